@@ -1,0 +1,1 @@
+//! Runs coding agents and commands under supervision and confinement.

@@ -1,0 +1,1 @@
+//! The rules of a baton run, with no I/O.

@@ -1,0 +1,1 @@
+//! Carries out a baton run: journal, briefs, checks, documents and the driver.

@@ -1,0 +1,1 @@
+//! Reads source code: public API, imports, tests and uses of a name.

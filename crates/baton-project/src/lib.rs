@@ -1,0 +1,1 @@
+//! Reads a project: configuration, roles, rules, requests and its build tools.

@@ -1,0 +1,1 @@
+//! Scripted agents, scripted model APIs and scratch repositories for baton's tests.

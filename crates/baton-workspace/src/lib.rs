@@ -1,0 +1,1 @@
+//! The git side of a baton run: snapshots, pooled worktrees and delivery.
