@@ -1,1 +1,25 @@
 //! Runs coding agents and commands under supervision and confinement.
+//!
+//! A [`Context`] says where and under which limits something runs. A [`Job`] is a command to run in one,
+//! and [`Agent::run`] plays a [`Turn`] in one. Both block, and both leave no process behind, even if this
+//! process is killed. Nothing needs setting up in `main`.
+
+mod agent;
+mod cancel;
+mod confine;
+mod environment;
+mod platform;
+mod port;
+mod process;
+mod secrets;
+
+pub use agent::{
+    Abilities, Agent, Billing, Conversation, DeniedWrite, Ending, Failure, Host, McpServer,
+    NotInstalled, Progress, Turn, Usage,
+};
+pub use cancel::Cancel;
+pub use confine::{Confinement, Layer, Policy, UnsafeFolder};
+pub use environment::Environment;
+pub use port::Port;
+pub use process::{Context, Exit, Finished, Job, ProcessError, Service, Warm};
+pub use secrets::Secrets;
