@@ -1,0 +1,146 @@
+//! Path patterns: whether one matches a path, and whether two could match the same path.
+//!
+//! A pattern matches itself literally (`app/[id]/page.tsx`), as a glob, and as a folder.
+
+use unicode_normalization::UnicodeNormalization;
+
+const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
+
+/// One spelling for a path or pattern: composed, with no leading `./` or trailing `/`.
+pub(crate) fn normalise(text: &str) -> String {
+    text.trim_start_matches("./").trim_end_matches('/').nfc().collect()
+}
+
+pub(crate) fn matches(pattern: &str, path: &str) -> bool {
+    let (pattern, path) = (normalise(pattern), normalise(path));
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    let hit = |candidate: &str| {
+        // A leading `!` would negate the glob, and so match nearly everything.
+        pattern == candidate
+            || (!pattern.starts_with('!') && fast_glob::glob_match(&pattern, candidate))
+    };
+    hit(&path) || (may_name_folder(&pattern) && folders.into_iter().any(hit))
+}
+
+/// `src/ui` may be a folder; `src/*.css` is taken to name files.
+fn may_name_folder(pattern: &str) -> bool {
+    pattern.rsplit('/').next().is_some_and(|name| !name.contains('*'))
+}
+
+/// Whether a path stays inside the folder that it is relative to.
+pub(crate) fn is_inside(path: &str) -> bool {
+    !path.trim().is_empty()
+        && !path.starts_with(['/', '~'])
+        && path.split(['/', '\\']).all(|part| part != ".." && !part.eq_ignore_ascii_case(".git"))
+}
+
+/// False only when it is certain that no file matches both.
+pub(crate) fn may_overlap(a: &str, b: &str) -> bool {
+    let (a, b) = (normalise(a).to_lowercase(), normalise(b).to_lowercase());
+    segments_meet(&segments(&a), &segments(&b))
+}
+
+/// The pattern's segments, as far as they can be compared one by one.
+fn segments(pattern: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for part in pattern.split('/') {
+        let braces_span_folders = part.matches('{').count() != part.matches('}').count();
+        if braces_span_folders || (part == "**" && parts.contains(&"**")) {
+            parts.push("**");
+            return parts;
+        }
+        parts.push(part);
+    }
+    if may_name_folder(pattern) {
+        parts.push("**");
+    }
+    parts
+}
+
+fn segments_meet(a: &[&str], b: &[&str]) -> bool {
+    match (a, b) {
+        ([], []) => true,
+        (all @ ["**", rest @ ..], other) | (other, all @ ["**", rest @ ..]) => {
+            segments_meet(rest, other) || (!other.is_empty() && segments_meet(all, &other[1..]))
+        }
+        ([x, a @ ..], [y, b @ ..]) => names_meet(x, y) && segments_meet(a, b),
+        ([], _) | (_, []) => false,
+    }
+}
+
+fn names_meet(a: &str, b: &str) -> bool {
+    match (fixed_ends(a), fixed_ends(b)) {
+        (None, None) => a == b,
+        (Some(_), None) => fast_glob::glob_match(a, b),
+        (None, Some(_)) => fast_glob::glob_match(b, a),
+        (Some((a_start, a_end)), Some((b_start, b_end))) => {
+            (a_start.starts_with(b_start) || b_start.starts_with(a_start))
+                && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
+        }
+    }
+}
+
+/// The text before the first wildcard and after the last, if there is a wildcard.
+fn fixed_ends(name: &str) -> Option<(&str, &str)> {
+    Some((&name[..name.find(WILDCARDS)?], &name[name.rfind(WILDCARDS)? + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_a_literal_a_glob_or_a_folder() {
+        assert!(matches("app/[id]/page.tsx", "app/[id]/page.tsx"));
+        assert!(matches("src/**", "src/a/.hidden"));
+        assert!(matches("./src/", "src/a/b.js"));
+        assert!(matches("src/*.{js,ts}", "src/a.ts"));
+        assert!(!matches("src/*", "src/a/b.js"));
+        assert!(!matches("src", "src2/a.js"));
+        assert!(!matches("!src/**", "docs/a.md"));
+    }
+
+    #[test]
+    fn composed_and_decomposed_korean_match() {
+        let decomposed: String = "문서/일정.md".nfd().collect();
+        assert!(matches("문서/**", &decomposed));
+        assert!(matches(&decomposed, "문서/일정.md"));
+    }
+
+    #[test]
+    fn plainly_separate_patterns_do_not_overlap() {
+        for (a, b) in [
+            ("src/a.js", "src/b.js"),
+            ("src/ui/**", "src/api/**"),
+            ("**/*.css", "**/*.js"),
+            ("src/*.css", "src/app.js"),
+        ] {
+            assert!(!may_overlap(a, b), "{a} and {b}");
+        }
+    }
+
+    fn joined(parts: &'static [&'static str]) -> impl Strategy<Value = String> {
+        prop::collection::vec(prop::sample::select(parts), 1..4).prop_map(|parts| parts.join("/"))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn patterns_that_share_a_file_overlap(
+            a in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}"]),
+            b in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}"]),
+        ) {
+            let folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a/", "b/b/", "a/b/a/"];
+            let mut files = folders.iter().flat_map(|f| ["a", "b", "a.js"].map(|n| format!("{f}{n}")));
+            if let Some(shared) = files.find(|file| matches(&a, file) && matches(&b, file)) {
+                prop_assert!(may_overlap(&a, &b), "both match {shared}");
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Everything that can happen in a run. The journal is a list of these.
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+use crate::{Change, Report, ReportedFinding, Revision};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Event {
+    Started(Box<Start>),
+    /// An earlier pipeline's unfinished session is taken over. Its claims are not verified.
+    Imported(Box<Import>),
+    StructureGiven {
+        text: String,
+    },
+
+    StepStarted {
+        step: StepId,
+        stage: String,
+        role: String,
+        attempt: u32,
+    },
+    StepAccepted {
+        step: StepId,
+        report: Box<Report>,
+        landing: Landing,
+        attempt: Attempt,
+    },
+    StepRefused {
+        step: StepId,
+        reasons: Vec<String>,
+        attempt: Attempt,
+    },
+    StepBlocked {
+        step: StepId,
+        report: Box<Report>,
+        attempt: Attempt,
+    },
+    /// The step's report waits until the user explains something about its workspace.
+    StepHeld {
+        step: StepId,
+        report: Option<Box<Report>>,
+        cause: Cause,
+        attempt: Attempt,
+    },
+    /// The attempt was cut short through no fault of the role's, and does not count.
+    StepSuspended {
+        step: StepId,
+        attempt: Attempt,
+    },
+    Checked(Box<CheckRun>),
+    /// Files changed in the checkout while no step was running.
+    Unexplained {
+        paths: Vec<String>,
+    },
+
+    Asked {
+        question: Question,
+    },
+    ApprovedAhead {
+        documents: Vec<Document>,
+    },
+    Answered {
+        choice: Choice,
+        words: Words,
+    },
+    UserEdited {
+        landing: Landing,
+    },
+    Told {
+        words: Words,
+        timing: Timing,
+    },
+    Revised {
+        words: Words,
+    },
+    /// The checkout's newer changes came in. `head` holds markers in the conflicting files.
+    Synced {
+        base: Revision,
+        head: Revision,
+        conflicts: Vec<String>,
+    },
+    Reloaded {
+        rules: Box<Rules>,
+    },
+
+    Paused,
+    /// Something outside the run must be mended first, such as a key or a set-up command.
+    Halted {
+        cause: String,
+    },
+    Resumed {
+        driver: Driver,
+    },
+    Aborted,
+    /// `result` is the head with the run's rendered documents laid over it.
+    Finished {
+        outcome: Outcome,
+        result: Revision,
+    },
+    Applied,
+    /// Something that the user should know, which changes nothing.
+    Remarked {
+        text: String,
+    },
+}
+
+/// Changes that become part of the run.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Landing {
+    pub changes: Vec<Change>,
+    /// The run's head with them in.
+    pub head: Revision,
+    /// The cases in the test-case document, if it is among the changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cases: Option<Vec<Item>>,
+}
+
+/// What an attempt leaves behind, however it ended.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attempt {
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Conversation>,
+    /// The tree that the workspace holds now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draft: Option<String>,
+    /// A commit that keeps the out-of-scope changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_out: Option<String>,
+}
+
+/// What the user said, word for word.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Words {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
+}
+
+impl Words {
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.attachments.is_empty()
+    }
+}
+
+/// When the user's words take effect.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timing {
+    Later,
+    Now,
+    Replan,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Import {
+    /// The stages that it completed, in order. A rejected review is marked as failed.
+    pub history: Vec<ImportedStage>,
+    pub in_scope: Vec<String>,
+    pub out_of_scope: Vec<String>,
+    pub unresolved_issues: Vec<String>,
+    /// The findings of its last review that nobody has answered.
+    pub findings: Vec<ReportedFinding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ImportedStage {
+    pub stage: String,
+    pub summary: String,
+    pub failed: bool,
+    /// Whether the user granted another round after it.
+    pub granted: bool,
+}
