@@ -1,0 +1,81 @@
+//! What tools leave in a project, and what builds need that git ignores.
+
+use std::path::Path;
+
+use crate::path::{file_name, path_on_disk};
+
+/// Caches and dependency folders that their names give away.
+pub(crate) const FOLDERS: &[&str] = &[
+    "node_modules",
+    ".pnpm-store",
+    ".next",
+    ".nuxt",
+    ".svelte-kit",
+    ".turbo",
+    ".parcel-cache",
+    ".nyc_output",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".venv",
+    "*.egg-info",
+    ".gradle",
+    ".kotlin",
+    ".dart_tool",
+];
+
+/// Litter: ignored like the folders, but not worth keeping warm.
+pub(crate) const FILES: &[&str] = &[".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo"];
+
+/// Ignored files that builds need.
+const LOCAL_FILES: &[&str] = &[".env*", ".npmrc", "local.properties", "google-services.json"];
+
+/// Build folders with names that source folders have too. Each counts only with one of these
+/// paths beside it, and one of those inside it.
+const BUILD_FOLDERS: &[(&str, &[&str], &[&str])] = &[
+    ("target", &["Cargo.toml"], &["CACHEDIR.TAG", ".rustc_info.json", "debug", "release"]),
+    ("target", &["pom.xml"], &["maven-status", "classes"]),
+    (
+        "build",
+        &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+        &["tmp", "classes", "intermediates", "kotlin", "reports"],
+    ),
+    ("venv", &["."], &["pyvenv.cfg"]),
+];
+
+fn is_named(patterns: &[&str], path: &str) -> bool {
+    let name = file_name(path);
+    patterns.iter().any(|pattern| match pattern.split_once('*') {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => name == *pattern,
+    })
+}
+
+pub(crate) fn is_local_file(path: &str) -> bool {
+    is_named(LOCAL_FILES, path)
+}
+
+pub(crate) fn is_litter(path: &str) -> bool {
+    is_named(FILES, path)
+}
+
+/// Whether a folder at `path` could be a cache, by its name alone.
+pub(crate) fn has_cache_name(path: &str) -> bool {
+    is_named(FOLDERS, path) || BUILD_FOLDERS.iter().any(|(name, ..)| *name == file_name(path))
+}
+
+pub(crate) fn is_build_folder(root: &Path, path: &str) -> bool {
+    let holds = |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
+    BUILD_FOLDERS.iter().filter(|(name, ..)| *name == file_name(path)).any(|(_, beside, inside)| {
+        let folder = path_on_disk(root, path);
+        holds(&folder, inside) && folder.parent().is_some_and(|parent| holds(parent, beside))
+    })
+}
+
+pub(crate) fn is_cache(root: &Path, path: &str) -> bool {
+    is_named(FOLDERS, path) || is_build_folder(root, path)
+}

@@ -1,0 +1,208 @@
+//! The branch `baton/NAME`: a run's own changes, with nothing of the user's uncommitted work.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fmt;
+
+use crate::git::both;
+use crate::path::to_text;
+use crate::{ChangeKind, GitError, Oid, RefUpdate, Repo, Result};
+
+/// The empty file, in both of git's hash functions. Everybody has one, and it tells nothing.
+const EMPTY_BLOBS: [&str; 2] = [
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Branch {
+    /// The branch is one commit on the given HEAD. Its tree is the result's only if nothing was
+    /// uncommitted and HEAD has not moved.
+    Made { name: String, commit: Oid, tree: Oid },
+    /// There is no branch: the changes to these paths conflict with HEAD, or rest on uncommitted work.
+    CannotStand(Vec<String>),
+    /// There is no branch: HEAD already has all that the run changed.
+    Empty,
+    /// A branch that baton may not move is in the way, and was left as it is.
+    Held(BranchHeld),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BranchHeld {
+    /// The user made it or committed to it, or has a branch named just `baton`.
+    NotOurs,
+    CheckedOut,
+}
+
+impl fmt::Display for BranchHeld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotOurs => "a branch of yours is in its way; rename that branch",
+            Self::CheckedOut => "it is checked out; switch to another branch",
+        })
+    }
+}
+
+/// The branch as it is before it is moved.
+struct Tip {
+    commit: Oid,
+    tree: Oid,
+    parent: Option<Oid>,
+    held: Option<BranchHeld>,
+}
+
+fn branch_ref(run: &str) -> String {
+    format!("refs/heads/baton/{run}")
+}
+
+/// Remembers where baton last put the branch. Anywhere else, it is the user's.
+fn mark_ref(run: &str) -> String {
+    format!("refs/baton/branches/{run}")
+}
+
+impl Repo {
+    /// Makes `baton/RUN` hold what `result` changed since `base`, as one commit on `head`. Where
+    /// that cannot be, a branch left from an earlier call is deleted.
+    pub fn publish_branch(
+        &self,
+        run: &str,
+        base: &Oid,
+        result: &Oid,
+        head: Option<&Oid>,
+        message: &str,
+    ) -> Result<Branch> {
+        let (replayed, tip) = both(|| self.replay(base, result, head), || self.tip(run));
+        let (replayed, tip) = (replayed?, tip?);
+        let made = |commit, tree| Branch::Made { name: format!("baton/{run}"), commit, tree };
+        if let Some(tip) = &tip {
+            let is_current = replayed.as_ref() == Ok(&tip.tree) && tip.parent.as_ref() == head;
+            if is_current && tip.held != Some(BranchHeld::NotOurs) {
+                return Ok(made(tip.commit.clone(), tip.tree.clone()));
+            }
+            if let Some(held) = tip.held {
+                return Ok(Branch::Held(held));
+            }
+        }
+        let old = tip.map(|tip| tip.commit);
+        let tree = match replayed {
+            Ok(tree) => tree,
+            Err(absent) => return self.move_branch(run, old.as_ref(), None).map(|()| absent),
+        };
+        let commit = self.commit_as_user(&tree, head.cloned().as_slice(), message)?;
+        match self.move_branch(run, old.as_ref(), Some(&commit)) {
+            Ok(()) => Ok(made(commit, tree)),
+            Err(_) if self.find_ref("refs/heads/baton")?.is_some() => {
+                Ok(Branch::Held(BranchHeld::NotOurs))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Deletes `baton/RUN`, unless it is held.
+    pub fn delete_branch(&self, run: &str) -> Result<Option<BranchHeld>> {
+        match self.tip(run)? {
+            Some(Tip { held: None, commit, .. }) => {
+                self.move_branch(run, Some(&commit), None).map(|()| None)
+            }
+            other => Ok(other.and_then(|tip| tip.held)),
+        }
+    }
+
+    /// Pushes `baton/RUN` and nothing else. It replaces what baton pushed before, but never a
+    /// commit that somebody added to that.
+    pub fn push(&self, run: &str, remote: &str) -> Result<()> {
+        let (branch, pushed) = (branch_ref(run), format!("refs/baton/pushed/{run}"));
+        let Some(commit) = self.find_ref(&branch)? else {
+            let message = format!("there is no branch baton/{run}");
+            return Err(GitError::Failed { command: "push", message }.into());
+        };
+        if self.common_dir().join("lfs/objects").is_dir() {
+            // git-lfs would upload its files from the pre-push hook, and no hook runs here.
+            self.git("lfs").args(["push", "--", remote, &branch]).run()?;
+        }
+        let push = |lease: Option<Oid>| {
+            self.git("push")
+                .args(["--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"])
+                .args(lease.map(|last| format!("--force-with-lease={branch}:{last}")))
+                .args(["--", remote, &format!("{commit}:{branch}")])
+                .run()
+        };
+        if let Err(refused) = push(None) {
+            push(Some(self.find_ref(&pushed)?.ok_or(refused)?))?;
+        }
+        self.update_refs(&[RefUpdate::Set(pushed, commit)])
+    }
+
+    /// The branch's tree, or the reason why there is no branch.
+    fn replay(&self, base: &Oid, result: &Oid, head: Option<&Oid>) -> Result<Result<Oid, Branch>> {
+        let head = head.map_or_else(|| self.empty_tree(), |head| self.tree_of(head))?;
+        let merge = self.merge(base, &head, result)?;
+        let mut blocked = merge.conflicts;
+        if blocked.is_empty() && self.tree_of(base)? != head {
+            blocked = self.borrowed(base, &head, &merge.tree)?;
+        }
+        Ok(match blocked.is_empty() {
+            false => Err(Branch::CannotStand(blocked)),
+            true if merge.tree == head => Err(Branch::Empty),
+            true => Ok(merge.tree),
+        })
+    }
+
+    /// The files in `tree` that are copies of uncommitted ones, which a merge lets through.
+    fn borrowed(&self, base: &Oid, head: &Oid, tree: &Oid) -> Result<Vec<String>> {
+        let (users, runs) = both(|| self.changes(head, base), || self.changes(head, tree));
+        let private: HashSet<_> = users?.into_iter().filter_map(|change| change.blob).collect();
+        // Going from `base` to `tree` deletes the untracked files, so a near copy reads as a rename.
+        let (near_copies, moved_by_run) =
+            both(|| self.renamed(base, tree), || self.renamed(head, tree));
+        let (near_copies, moved_by_run, mut runs) = (near_copies?, moved_by_run?, runs?);
+        runs.retain(|change| {
+            let Some(blob) = change.blob.as_ref().filter(|b| !EMPTY_BLOBS.contains(&b.as_str()))
+            else {
+                return false;
+            };
+            let is_new = change.kind == ChangeKind::Added && !moved_by_run.contains(&change.path);
+            private.contains(blob) || is_new && near_copies.contains(&change.path)
+        });
+        Ok(runs.into_iter().map(|change| change.path).collect())
+    }
+
+    /// The new names of the files that were moved between two trees.
+    fn renamed(&self, old: &Oid, new: &Oid) -> Result<BTreeSet<String>> {
+        let options = ["-z", "-M", "-l0", "--diff-filter=R", "--name-only"];
+        Ok(self.diff_tree(old, new, &options)?.list()?.into_iter().collect())
+    }
+
+    fn tip(&self, run: &str) -> Result<Option<Tip>> {
+        let (branch, mark) = (branch_ref(run), mark_ref(run));
+        let format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(parent)%00%(worktreepath)";
+        let listing = to_text(&self.git("for-each-ref").args([format, &branch, &mark]).run()?);
+        let rows: Vec<Vec<_>> = listing.lines().map(|row| row.split('\0').collect()).collect();
+        let row = |name: &str| rows.iter().find(|row| row[0] == name).map(Vec::as_slice);
+        let Some(&[_, commit, tree, parent, worktree]) = row(&branch) else { return Ok(None) };
+        let held = if row(&mark).and_then(|row| row.get(1)) != Some(&commit) {
+            Some(BranchHeld::NotOurs)
+        } else {
+            (!worktree.is_empty()).then_some(BranchHeld::CheckedOut)
+        };
+        let parent = (!parent.is_empty()).then(|| parent.into());
+        Ok(Some(Tip { commit: commit.into(), tree: tree.into(), parent, held }))
+    }
+
+    /// Moves the branch and its mark together, provided that the branch is still at `old`.
+    fn move_branch(&self, run: &str, old: Option<&Oid>, new: Option<&Oid>) -> Result<()> {
+        let (branch, mark) = (branch_ref(run), mark_ref(run));
+        let mut records = match (old, new) {
+            (None, None) => return Ok(()),
+            (None, Some(new)) => vec![format!("create {branch}"), new.to_string()],
+            (Some(old), Some(new)) => {
+                vec![format!("update {branch}"), new.to_string(), old.to_string()]
+            }
+            (Some(old), None) => vec![format!("delete {branch}"), old.to_string()],
+        };
+        records.extend(match new {
+            Some(new) => vec![format!("update {mark}"), new.to_string(), String::new()],
+            None => vec![format!("delete {mark}"), String::new()],
+        });
+        self.transact(&records, [branch.as_str(), mark.as_str()].into_iter())
+    }
+}

@@ -1,0 +1,8 @@
+//! Bringing a run's result home: into the checkout, or onto a branch.
+
+mod apply;
+mod branch;
+mod swap;
+
+pub use apply::Applied;
+pub use branch::{Branch, BranchHeld};

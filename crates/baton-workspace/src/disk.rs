@@ -1,0 +1,127 @@
+//! File operations that the other modules share. None of them follows a symbolic link in a worktree.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{At, Result};
+use crate::path::{from_os, parents, path_on_disk};
+
+/// Turns "there is no such file" into `None`.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// What lies at `path`, as git sees it: nothing lies beyond a symbolic link.
+pub(crate) fn look(root: &Path, path: &str) -> Option<Metadata> {
+    let found = path_on_disk(root, path).symlink_metadata().ok()?;
+    (!is_beyond_link(root, path)).then_some(found)
+}
+
+pub(crate) fn is_beyond_link(root: &Path, path: &str) -> bool {
+    parents(path).any(|folder| path_on_disk(root, folder).is_symlink())
+}
+
+/// The paths directly inside `folder`.
+pub(crate) fn children(root: &Path, folder: &str) -> Result<Vec<String>> {
+    let full = path_on_disk(root, folder);
+    let entries = fs::read_dir(&full).at(&full)?;
+    entries.map(|entry| Ok(format!("{folder}/{}", from_os(entry.at(&full)?.file_name())))).collect()
+}
+
+/// The files and links at or under `path`. What `skip` names below `path` is not entered.
+pub(crate) fn files_under(
+    root: &Path,
+    path: &str,
+    skip: &dyn Fn(&str) -> bool,
+) -> Result<Vec<String>> {
+    let (mut files, mut pending) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(path) = pending.pop() {
+        match look(root, &path) {
+            Some(found) if found.is_dir() => {
+                pending.extend(children(root, &path)?.into_iter().filter(|child| !skip(child)));
+            }
+            Some(found) if found.is_file() || found.is_symlink() => files.push(path),
+            _ => {}
+        }
+    }
+    Ok(files)
+}
+
+/// Removes a file, a link or a whole folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    let removed = match if_present(path.symlink_metadata()).at(path)? {
+        Some(found) if found.is_dir() => fs::remove_dir_all(path),
+        Some(_) => fs::remove_file(path),
+        None => Ok(()),
+    };
+    if_present(removed).map(drop).at(path)
+}
+
+/// Removes `path`, and then the folders that this leaves empty.
+pub(crate) fn remove_under(root: &Path, path: &str) -> Result<()> {
+    if look(root, path).is_some() {
+        remove(&path_on_disk(root, path))?;
+        remove_empty_parents(root, path);
+    }
+    Ok(())
+}
+
+pub(crate) fn remove_empty_parents(root: &Path, path: &str) {
+    for folder in parents(path).rev() {
+        if fs::remove_dir(path_on_disk(root, folder)).is_err() {
+            break;
+        }
+    }
+}
+
+/// Replaces a file in one move, so that a reader or a crash sees the old one or the new one.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).at(folder)?;
+    // `File::create` gives the usual permissions, where a temporary file would be private.
+    let mut draft = tempfile::Builder::new().make_in(folder, |p| File::create_new(p)).at(folder)?;
+    draft.write_all(contents).at(path)?;
+    if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
+        draft.as_file().set_permissions(old.permissions()).at(path)?;
+    }
+    draft.persist(path).map(drop).map_err(|e| e.error).at(path)
+}
+
+/// Makes `path` a file with these contents, touching nothing if it already is one.
+pub(crate) fn ensure(path: &Path, contents: &[u8]) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(old) if !old.is_file() => remove(path)?,
+        Ok(old) if old.len() == contents.len() as u64 && fs::read(path).at(path)? == contents => {
+            return Ok(());
+        }
+        _ => {}
+    }
+    replace(path, contents)
+}
+
+/// Reads a note that baton can do without: a missing or damaged one is `None`.
+pub(crate) fn read_note<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub(crate) fn write_note(path: &Path, note: &impl Serialize) -> Result<()> {
+    replace(path, &serde_json::to_vec(note).map_err(io::Error::from).at(path)?)
+}
+
+/// Waits for a lock that other threads and processes respect, and that dies with its holder.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    let file = File::options().create(true).append(true).open(path).at(path)?;
+    file.lock().at(path)?;
+    Ok(file)
+}
+
+pub(crate) fn scratch() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("baton-").tempdir().at(&std::env::temp_dir())
+}

@@ -1,0 +1,134 @@
+//! A folder's private index, and the note that saves asking git which tree it holds.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::Folder;
+use crate::path::to_text;
+use crate::{Mode, Oid, Result, disk};
+
+/// Below this size of index, hashing its files again costs less than a process.
+const LARGE_INDEX_BYTES: u64 = 16 * 1024;
+
+/// What is known of one version of the index.
+#[derive(Serialize, Deserialize)]
+pub(super) struct IndexNote {
+    version: (u64, SystemTime),
+    pub(super) tree: Oid,
+    /// Files that were taken regardless of the ignore rules, and so are tracked by now.
+    pub(super) forced: BTreeSet<String>,
+    /// Whether many files are as young as the index, which makes git hash them on every look.
+    racy: bool,
+}
+
+impl Folder {
+    pub(crate) fn index(&self) -> PathBuf {
+        self.state.join("index")
+    }
+
+    /// False also for the stump that a power cut can leave.
+    pub(crate) fn has_index(&self) -> bool {
+        let mut magic = [0; 4];
+        File::open(self.index()).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && &magic == b"DIRC"
+    }
+
+    /// Takes the index for one operation. git's own lock can then only be a leftover from a crash.
+    pub(crate) fn lock(&self) -> Result<File> {
+        let lock = disk::lock(&self.state.join("lock"))?;
+        disk::remove(&self.state.join("index.lock"))?;
+        if !self.has_index() {
+            disk::remove(&self.index())?;
+        }
+        Ok(lock)
+    }
+
+    fn index_version(&self) -> Option<(u64, SystemTime)> {
+        let index = self.index().metadata().ok()?;
+        Some((index.len(), index.modified().ok()?))
+    }
+
+    /// The note on the index as it is now, if there is one.
+    pub(super) fn index_note(&self) -> Option<IndexNote> {
+        let note: IndexNote = disk::read_note(&self.state.join("index.json"))?;
+        (Some(note.version) == self.index_version()).then_some(note)
+    }
+
+    pub(super) fn note_index(
+        &self,
+        tree: &Oid,
+        forced: BTreeSet<String>,
+        racy: bool,
+    ) -> Result<()> {
+        let Some(version) = self.index_version() else { return Ok(()) };
+        let racy = racy && version.0 > LARGE_INDEX_BYTES;
+        let note = IndexNote { version, tree: tree.clone(), forced, racy };
+        disk::write_note(&self.state.join("index.json"), &note)
+    }
+
+    /// The note on the index, after rewriting an index whose files have since come of age.
+    /// git compares their times by the second.
+    pub(super) fn settled_note(&self) -> Result<Option<IndexNote>> {
+        let Some(note) = self.index_note() else { return Ok(None) };
+        let second = |time: SystemTime| {
+            time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or(Duration::ZERO).as_secs()
+        };
+        if !note.racy || second(SystemTime::now()) <= second(note.version.1) {
+            return Ok(Some(note));
+        }
+        self.git("update-index").args(["-q", "--refresh"]).output(&[0, 1])?;
+        self.note_index(&note.tree, note.forced, false)?;
+        Ok(self.index_note())
+    }
+
+    /// The mode, object and path of every entry.
+    pub(super) fn entries(&self) -> Result<Vec<(Mode, Oid, String)>> {
+        let parse = |record: &String| {
+            let (header, path) = record.split_once('\t')?;
+            let mut fields = header.split(' ');
+            Some((Mode::parse(fields.next()?)?, fields.next()?.into(), path.to_owned()))
+        };
+        Ok(self.git("ls-files").args(["-z", "--stage"]).list()?.iter().filter_map(parse).collect())
+    }
+
+    pub(super) fn update_index(&self, options: &[&str], paths: &[impl AsRef<str>]) -> Result<()> {
+        if !paths.is_empty() {
+            self.git("update-index").args(options).args(["-z", "--stdin"]).records(paths).run()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_tree(&self) -> Result<Oid> {
+        self.repo.new_tree(self.git("write-tree")).or_else(|_| {
+            self.store_pruned_files()?;
+            self.repo.new_tree(self.git("write-tree"))
+        })
+    }
+
+    /// `git gc` does not know this index, and may have pruned blobs that only it named.
+    fn store_pruned_files(&self) -> Result<()> {
+        let mut entries = self.entries()?;
+        entries.retain(|(mode, _, path)| {
+            *mode != Mode::Submodule && disk::look(&self.path, path).is_some()
+        });
+        let ids: String = entries.iter().map(|(_, id, _)| format!("{id}\n")).collect();
+        let answers = to_text(&self.repo.git("cat-file").arg("--batch-check").input(ids).run()?);
+        let pruned = entries.iter().zip(answers.lines()).filter(|(_, a)| a.ends_with(" missing"));
+        let pruned: Vec<_> = pruned.map(|((_, _, path), _)| path).collect();
+        self.update_index(&["--force-remove"], &pruned)?;
+        self.update_index(&["--add"], &pruned)
+    }
+
+    /// Whether `tree` is surely still stored, as far as can be told without starting git.
+    pub(super) fn is_stored(&self, tree: &Oid) -> bool {
+        let loose = tree.as_str().split_at_checked(2).is_some_and(|(folder, name)| {
+            self.repo.common_dir().join("objects").join(folder).join(name).exists()
+        });
+        loose || self.head().is_some_and(|head| head.tree == *tree)
+    }
+}

@@ -1,0 +1,105 @@
+//! A folder whose tree baton watches: the user's checkout, or a pooled worktree.
+//!
+//! Every call names the repository's git directory and an index of baton's own, so nothing that
+//! anybody does with git inside the folder changes what baton sees there.
+
+mod capture;
+mod files;
+mod index;
+mod own_git;
+mod reset;
+mod submodules;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use capture::CaptureOptions;
+pub(crate) use reset::innermost;
+
+use crate::error::{At, Result};
+use crate::git::Git;
+use crate::{Error, IgnoreRules, Repo, disk};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Checkout,
+    Worktree,
+    /// A submodule's files, inside a worktree.
+    Submodule,
+}
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    repo: Repo,
+    path: PathBuf,
+    /// Holds the index, the ignore rules and baton's notes, out of an agent's reach.
+    state: PathBuf,
+    ignore: IgnoreRules,
+    kind: Kind,
+}
+
+impl Folder {
+    pub(crate) fn new(
+        kind: Kind,
+        repo: &Repo,
+        path: &Path,
+        state: &Path,
+        ignore: &IgnoreRules,
+    ) -> Result<Self> {
+        let state = std::path::absolute(state).at(state)?;
+        disk::ensure(&exclude_file(&state), &ignore.to_file())?;
+        Ok(Self { repo: repo.clone(), path: path.to_owned(), state, ignore: ignore.clone(), kind })
+    }
+
+    pub(crate) fn in_place(repo: &Repo, state: &Path, ignore: &IgnoreRules) -> Result<Self> {
+        Self::new(Kind::Checkout, repo, repo.root(), state, ignore)
+    }
+
+    /// Opens a folder under the ignore rules that it was last given, or else the checkout's.
+    pub(crate) fn reopen(kind: Kind, repo: &Repo, path: &Path, state: &Path) -> Result<Self> {
+        let file = exclude_file(state);
+        let rules = match disk::if_present(fs::read(&file)).at(&file)? {
+            Some(contents) => IgnoreRules::from_file(&contents),
+            None => repo.snapshot()?.ignore,
+        };
+        Self::new(kind, repo, path, state, &rules)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    pub fn ignore(&self) -> &IgnoreRules {
+        &self.ignore
+    }
+
+    /// Whether this is the user's own checkout.
+    pub fn is_in_place(&self) -> bool {
+        self.kind == Kind::Checkout
+    }
+
+    pub(crate) fn git(&self, name: &'static str) -> Git {
+        self.repo.git_in(name, &self.path, &self.index())
+    }
+
+    /// `ls-files` under the frozen ignore rules.
+    fn ls_files(&self) -> Git {
+        self.git("ls-files").args(["-z", "--exclude-from"]).arg(self.exclude_file())
+    }
+
+    pub(crate) fn exclude_file(&self) -> PathBuf {
+        exclude_file(&self.state)
+    }
+
+    fn refuse_in_place(&self) -> Result<()> {
+        if self.is_in_place() { Err(Error::InPlace(self.path.clone())) } else { Ok(()) }
+    }
+}
+
+fn exclude_file(state: &Path) -> PathBuf {
+    state.join("exclude")
+}

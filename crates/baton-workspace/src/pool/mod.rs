@@ -1,0 +1,208 @@
+//! The pool of worktrees, which keeps dependencies and build caches warm from one run to the next.
+//!
+//! The pool's lock is held only to choose a slot, and a slot's lock while it is built, so many
+//! processes check out files at once. Whoever takes both takes the pool's first.
+
+mod lease;
+mod local_files;
+mod slot;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, process};
+
+pub use lease::{Lease, LeaseRequest};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use slot::{Record, Slot};
+
+use crate::disk::{self, if_present};
+use crate::error::{At, Result};
+use crate::path::from_os;
+use crate::{Error, Oid, Repo};
+
+/// The worktrees of one repository.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    repo: Repo,
+    home: PathBuf,
+}
+
+/// Work that was found in a worktree before it was reused or removed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SavedWork {
+    pub owner: String,
+    /// A ref under `refs/baton/saved/`.
+    pub reference: String,
+    pub commit: Oid,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Cleaned {
+    pub removed: Vec<PathBuf>,
+    pub bytes: u64,
+    pub saved: Vec<SavedWork>,
+    /// The owners whose worktrees stay, since they are not released.
+    pub in_use: Vec<String>,
+}
+
+/// `BATON_HOME`, or else the platform's folder for application data. Not its cache folder: a
+/// stopped run's worktree may hold the only copy of someone's edits.
+pub fn default_home() -> Result<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    if let Some(home) = variable("BATON_HOME") {
+        return std::path::absolute(&home).at(&home);
+    }
+    let data = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
+    // Also on macOS, where the space in "Application Support" would break many build scripts.
+    let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
+    Ok(data.ok_or(Error::NoHome)?.join("baton"))
+}
+
+impl Pool {
+    /// Touches nothing until a worktree is leased.
+    pub fn new(repo: &Repo, home: impl Into<PathBuf>) -> Self {
+        Self { repo: repo.clone(), home: home.into() }
+    }
+
+    /// A worktree for `request.owner`. If the owner has one, it comes back untouched, whatever
+    /// commit it is at, and no process is started. Otherwise one is made to hold `request.commit`.
+    pub fn lease(&self, request: LeaseRequest<'_>) -> Result<Lease> {
+        let dir = self.create_dir()?;
+        let pool_lock = lock(&dir)?;
+        let slots = self.slots(&dir)?;
+        let own = slots.iter().find(|(_, record)| record.owner == request.owner);
+        let released = slots.iter().filter(|(_, record)| record.released.is_some());
+        // The longest unused, since a run that has just ended is the likeliest to be looked at.
+        let slot = match own.or_else(|| released.min_by_key(|(_, record)| record.released)) {
+            Some((slot, _)) => slot.clone(),
+            None => Slot::vacant(&self.repo, &dir),
+        };
+        let _slot_lock = slot.lock()?;
+        let old = slot.record()?;
+        let filled_for = old.as_ref().and_then(|record| record.filled_for.clone());
+        let record = Record::new(request.owner, filled_for);
+        if old.as_ref() != Some(&record) {
+            slot.write(&record)?;
+        }
+        drop(pool_lock);
+        Lease::open(&slot, record, request)
+    }
+
+    /// The folder that holds an owner's files, leased or released, if there still is one.
+    pub fn path_of(&self, owner: &str) -> Result<Option<PathBuf>> {
+        let Some(dir) = self.dir()? else { return Ok(None) };
+        let holds_files = |(slot, record): &(Slot, Record)| {
+            record.owner == owner && record.filled_for.as_deref() == Some(owner) && slot.exists()
+        };
+        Ok(self.slots(&dir)?.into_iter().find(holds_files).map(|(slot, _)| slot.path()))
+    }
+
+    /// The owners that hold a worktree and have not released it.
+    pub fn owners(&self) -> Result<Vec<String>> {
+        let Some(dir) = self.dir()? else { return Ok(Vec::new()) };
+        let records = self.slots(&dir)?.into_iter().map(|(_, record)| record);
+        Ok(records.filter(|record| record.released.is_none()).map(|record| record.owner).collect())
+    }
+
+    /// Lets others take an owner's worktree. Until one does, it stays as it is.
+    pub fn release(&self, owner: &str) -> Result<()> {
+        self.release_where(|held_by| held_by == owner)
+    }
+
+    /// Releases the worktrees of all the owners that `is_done` names.
+    pub fn release_where(&self, is_done: impl Fn(&str) -> bool) -> Result<()> {
+        let Some(dir) = self.dir()? else { return Ok(()) };
+        let _pool_lock = lock(&dir)?;
+        for (slot, record) in self.slots(&dir)? {
+            if record.released.is_none() && is_done(&record.owner) {
+                slot.release()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the released worktrees, first saving whatever in them no ref holds.
+    pub fn clean(&self) -> Result<Cleaned> {
+        let mut cleaned = Cleaned::default();
+        let Some(dir) = self.dir()? else { return Ok(cleaned) };
+        let _pool_lock = lock(&dir)?;
+        for (slot, record) in self.slots(&dir)? {
+            if record.released.is_none() {
+                cleaned.in_use.push(record.owner);
+                continue;
+            }
+            let _slot_lock = slot.lock()?;
+            if let Some(owner) = &record.filled_for {
+                cleaned.saved.extend(slot.save_unreferenced(owner)?);
+            }
+            cleaned.bytes += slot.remove(record)?;
+            cleaned.removed.push(slot.path());
+        }
+        Ok(cleaned)
+    }
+
+    /// A random mark in the repository, so that a new repository at the same path does not
+    /// inherit the worktrees of the old one.
+    fn mark_file(&self) -> PathBuf {
+        self.repo.common_dir().join("baton/pool-id")
+    }
+
+    fn dir(&self) -> Result<Option<PathBuf>> {
+        let Some(dir) = self.dir_name()? else { return Ok(None) };
+        if_present(dir.canonicalize()).at(&dir)
+    }
+
+    fn dir_name(&self) -> Result<Option<PathBuf>> {
+        let mark = if_present(fs::read(self.mark_file())).at(&self.mark_file())?;
+        Ok(mark.map(|mark| {
+            let digest =
+                Sha256::new_with_prefix(from_os(self.repo.common_dir())).chain_update(mark);
+            self.home.join("worktrees").join(&format!("{:x}", digest.finalize())[..12])
+        }))
+    }
+
+    fn create_dir(&self) -> Result<PathBuf> {
+        if let Some(dir) = self.dir()? {
+            return Ok(dir);
+        }
+        let file = self.mark_file();
+        let folder = file.parent().unwrap_or(&file);
+        fs::create_dir_all(folder).at(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+        let mark = format!(
+            "{} {}\n",
+            process::id(),
+            from_os(draft.path().file_name().unwrap_or_default())
+        );
+        draft.write_all(mark.as_bytes()).at(folder)?;
+        // Of several processes that get here at once, the first one's mark stands.
+        let placed = draft.persist_noclobber(&file).map(drop).map_err(|e| e.error);
+        let Some(dir) = self.dir_name()? else { return placed.map(|()| file.clone()).at(&file) };
+        create_private(&dir).at(&dir)?;
+        // The home folder may itself lie in a checkout.
+        disk::ensure(&self.home.join("worktrees/.gitignore"), b"*\n")?;
+        dir.canonicalize().at(&dir)
+    }
+
+    fn slots(&self, dir: &Path) -> Result<Vec<(Slot, Record)>> {
+        let mut slots = Vec::new();
+        for slot in Slot::all(&self.repo, dir)? {
+            slots.extend(slot.record()?.map(|record| (slot, record)));
+        }
+        Ok(slots)
+    }
+}
+
+fn lock(dir: &Path) -> Result<File> {
+    disk::lock(&dir.join("lock"))
+}
+
+/// Worktrees hold copies of `.env` files, so they are for their user's eyes only.
+fn create_private(dir: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(dir)?;
+    #[cfg(unix)]
+    fs::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Finding a repository, without starting git.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, fs};
+
+use crate::error::{At, Result};
+use crate::git::Git;
+use crate::path::{to_os, to_text};
+use crate::{Error, Oid};
+
+/// A file in a pooled worktree's git directory that names the checkout it serves.
+pub(crate) const CHECKOUT_LINK: &str = "baton-checkout";
+
+#[derive(Debug, thiserror::Error)]
+pub enum DiscoverError {
+    #[error("{} is not in a git repository; go to your project, or run `git init` there", .0.display())]
+    NotARepository(PathBuf),
+    #[error("{} does not lead to a git directory; if the repository was moved, run `git worktree repair` in it", .0.display())]
+    BrokenLink(PathBuf),
+}
+
+/// A checkout of a git repository. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Repo(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    /// The tree of each commit seen so far. It never changes, and asking git costs a process.
+    trees: Mutex<HashMap<Oid, Oid>>,
+}
+
+impl Repo {
+    /// Finds the checkout that holds `cwd`. From inside a pooled worktree, that is the checkout
+    /// which the worktree serves.
+    pub fn discover(cwd: impl AsRef<Path>) -> Result<Self> {
+        let cwd = cwd.as_ref().canonicalize().at(cwd.as_ref())?;
+        let ceilings = env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+        let ceilings: Vec<_> =
+            env::split_paths(&ceilings).filter_map(|dir| dir.canonicalize().ok()).collect();
+        let is_reachable = |folder: &&Path| *folder == cwd || !ceilings.iter().any(|c| c == folder);
+        for folder in cwd.ancestors().take_while(is_reachable) {
+            let Some(repo) = Self::at(folder)? else { continue };
+            let Some(checkout) = read_link(repo.git_dir(), CHECKOUT_LINK, "") else {
+                return Ok(repo);
+            };
+            return Self::at(&checkout)?.ok_or(DiscoverError::NotARepository(checkout).into());
+        }
+        Err(DiscoverError::NotARepository(cwd).into())
+    }
+
+    /// The repository whose root is exactly `root`.
+    pub(crate) fn at(root: &Path) -> Result<Option<Self>> {
+        let dot_git = root.join(".git");
+        let git_dir = if dot_git.is_file() {
+            read_link(root, ".git", "gitdir: ")
+                .filter(|git_dir| git_dir.join("HEAD").is_file())
+                .ok_or(DiscoverError::BrokenLink(dot_git))?
+        } else if dot_git.join("HEAD").is_file() {
+            dot_git.canonicalize().at(&dot_git)?
+        } else {
+            return Ok(None);
+        };
+        if !is_mine(root) || !is_mine(&git_dir) {
+            // Naming the git directory skips git's `safe.directory` check, so ask for it here.
+            Git::new("rev-parse", root).arg("--git-dir").run()?;
+        }
+        let common_dir = read_link(&git_dir, "commondir", "").unwrap_or_else(|| git_dir.clone());
+        let inner = Inner { root: root.to_owned(), git_dir, common_dir, trees: Mutex::default() };
+        Ok(Some(Self(Arc::new(inner))))
+    }
+
+    /// The top folder of the checkout.
+    pub fn root(&self) -> &Path {
+        &self.0.root
+    }
+
+    /// This checkout's own git directory, which holds its HEAD and index.
+    pub fn git_dir(&self) -> &Path {
+        &self.0.git_dir
+    }
+
+    /// The git directory that all linked worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.0.common_dir
+    }
+
+    /// A call that works on objects and refs. It gets no index, so it neither pays for reading
+    /// the user's nor can write to it.
+    pub(crate) fn git(&self, name: &'static str) -> Git {
+        self.git_in(name, self.root(), &self.git_dir().join("baton-no-index"))
+    }
+
+    /// A call that works on the files in `folder`, as listed in `index`.
+    pub(crate) fn git_in(&self, name: &'static str, folder: &Path, index: &Path) -> Git {
+        Git::new(name, folder)
+            .env("GIT_DIR", self.git_dir())
+            .env("GIT_WORK_TREE", folder)
+            .env("GIT_INDEX_FILE", index)
+    }
+
+    pub(crate) fn known_trees(&self) -> MutexGuard<'_, HashMap<Oid, Oid>> {
+        self.0.trees.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Follows a file that holds a path, relative to its own folder or absolute.
+fn read_link(folder: &Path, name: &str, prefix: &str) -> Option<PathBuf> {
+    let text = to_text(&fs::read(folder.join(name)).ok()?);
+    let target = text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
+    folder.join(to_os(target)).canonicalize().ok()
+}
+
+#[cfg(unix)]
+fn is_mine(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())
+}
+
+#[cfg(not(unix))]
+fn is_mine(_: &Path) -> bool {
+    false
+}
+
+impl Error {
+    /// Whether this says that there is no repository here at all.
+    pub fn is_not_a_repository(&self) -> bool {
+        matches!(self, Self::Discover(DiscoverError::NotARepository(_)))
+    }
+}

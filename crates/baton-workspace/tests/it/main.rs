@@ -1,0 +1,13 @@
+//! The crate against the real git program, in scratch repositories.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod apply;
+mod branch;
+mod capture;
+mod objects;
+mod pool;
+mod processes;
+mod repositories;
+mod snapshot;
+mod support;
