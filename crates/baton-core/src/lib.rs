@@ -21,7 +21,7 @@ pub use cards::{Card, MAX_CARDS};
 pub use report::*;
 pub use run::*;
 pub use schema::report_schema;
-pub use scope::Scope;
+pub use scope::{Scope, any_matches};
 pub use tree::{Change, ChangeKind, Revision};
 pub use workflow::{Stage, StageKind, Workflow};
 

@@ -52,7 +52,8 @@ impl Scope {
     }
 }
 
-pub(crate) fn any_matches(patterns: &[String], path: &str) -> bool {
+/// Whether any pattern names the path: literally, as a glob, or as a folder that holds it.
+pub fn any_matches(patterns: &[String], path: &str) -> bool {
     patterns.iter().any(|pattern| glob::matches(pattern, path))
 }
 

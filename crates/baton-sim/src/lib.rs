@@ -49,7 +49,7 @@ pub fn start(workflow: &str) -> Start {
             parallel: 4,
             budget: Budget::default(),
             approve_ahead: false,
-            setup: Value::Null,
+            setup: String::new(),
         },
     }
 }

@@ -25,7 +25,8 @@ pub struct CheckResult {
     pub millis: u64,
     /// The failing part of the output.
     pub output: String,
-    /// Equal for two failures that differ only in timings and the like.
+    /// Equal for two failures that differ only in timings and the like, and for two passes of one
+    /// command on the same code.
     pub fingerprint: String,
     /// The tests that failed, where the check reports them one by one.
     pub failed_tests: Vec<String>,

@@ -6,7 +6,7 @@ use super::*;
 use crate::{Change, Report, ReportedFinding, Revision};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Event {
     Started(Box<Start>),
     /// An earlier pipeline's unfinished session is taken over. Its claims are not verified.

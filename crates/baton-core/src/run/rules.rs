@@ -71,8 +71,8 @@ pub struct Rules {
     pub budget: Budget,
     /// Whether the user approved plans in advance.
     pub approve_ahead: bool,
-    /// What the engine froze for its own use: prompts, commands, agents. Opaque here.
-    pub setup: serde_json::Value,
+    /// A digest of what the engine froze for its own use: prompts, commands and agents.
+    pub setup: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -63,6 +63,8 @@ pub struct State {
     pub decisions: Vec<Decision>,
     pub notes: Vec<Note>,
     pub remarks: Vec<String>,
+    /// The last step that had been started when the user last edited a file by hand.
+    pub edited_after: Option<StepId>,
 
     pub usage: Usage,
     /// What had been spent when the user last granted the budget anew.
@@ -160,6 +162,7 @@ impl State {
             decisions: Vec::new(),
             notes: Vec::new(),
             remarks: Vec::new(),
+            edited_after: None,
             usage: Usage::default(),
             budget_floor: Usage::default(),
             paused: false,
@@ -231,9 +234,13 @@ impl State {
             .collect()
     }
 
-    /// The changed paths that are not the run's own documents or evidence.
+    /// Whether the path is one of the run's own documents, or QA's evidence.
+    pub fn is_document(&self, path: &str) -> bool {
+        self.documents.contains_key(path)
+    }
+
     pub fn changed_code(&self) -> impl Iterator<Item = &String> {
-        self.changed.keys().filter(|path| !self.documents.contains_key(*path))
+        self.changed.keys().filter(|path| !self.is_document(path))
     }
 
     /// The question that is open, whether or not it has been shown yet.

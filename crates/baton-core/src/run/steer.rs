@@ -55,6 +55,7 @@ impl State {
             Cause::Unexplained { paths } => !paths.iter().all(edited),
             _ => true,
         });
+        self.edited_after = self.steps.iter().rfind(|step| step.has_started()).map(|step| step.id);
         self.land(landing);
         match (voided, self.stage()) {
             (Some(approval), _) => {

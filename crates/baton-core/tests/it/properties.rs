@@ -53,7 +53,7 @@ fn nothing_is_built_without_a_standing_approval() {
         let gated = sim.state.rules.workflow_name == "feature"
             || sim.state.route.as_deref() == Some("large");
         let building = sim.state.running().any(|step| step.kind == ReportKind::Work);
-        assert!(!(gated && building) || !sim.state.approvals.is_empty());
+        assert!(!(gated && building && sim.state.approvals.is_empty()));
     };
     every_run(Steering::Everything, watch, drop);
 }
