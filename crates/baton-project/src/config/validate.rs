@@ -1,0 +1,146 @@
+//! The rules of a configuration that its types cannot hold.
+
+use std::path::Path;
+
+use super::{BUILTIN_AGENTS, Config, values};
+use crate::{FileError, did_you_mean, toml_file};
+
+pub(super) fn validate(config: &Config, file: &Path, source: &str) -> Result<(), FileError> {
+    let validator = Validator { config, file, source };
+    validator.agents()?;
+    validator.checks()?;
+    validator.servers()?;
+    validator.numbers()?;
+    validator.places()
+}
+
+struct Validator<'a> {
+    config: &'a Config,
+    file: &'a Path,
+    source: &'a str,
+}
+
+type Verdict = Result<(), FileError>;
+
+impl Validator<'_> {
+    fn refuse(&self, keys: &[&str], message: &str, fix: &str) -> Verdict {
+        let message = format!("`{}` {message}", keys.join("."));
+        Err(FileError::new(self.file, message, fix).at(toml_file::line_of(self.source, keys)))
+    }
+
+    fn agents(&self) -> Verdict {
+        for (name, agent) in &self.config.agents {
+            let keys = ["agents", name];
+            match (&agent.command, &agent.acp) {
+                (Some(_), Some(_)) => {
+                    return self.refuse(&keys, "has both `command` and `acp`", "keep one of them");
+                }
+                (None, None) if !BUILTIN_AGENTS.contains(&name.as_str()) => {
+                    let fix = "add `command = [\"program\", …]` or `acp = [\"program\", …]`";
+                    return self.refuse(&keys, "does not say what to run", fix);
+                }
+                (Some(words), _) | (_, Some(words))
+                    if words.first().is_none_or(String::is_empty) =>
+                {
+                    return self.refuse(
+                        &keys,
+                        "names no program",
+                        "start the list with the program",
+                    );
+                }
+                _ => {}
+            }
+        }
+        self.known_agent(&["agent"], self.config.agent.as_deref())?;
+        self.config.roles.iter().try_for_each(|(name, role)| {
+            self.known_agent(&["roles", name, "agent"], role.agent.as_deref())
+        })
+    }
+
+    fn known_agent(&self, keys: &[&str], agent: Option<&str>) -> Verdict {
+        match agent {
+            Some(agent) if !self.config.agent_names().any(|known| known == agent) => {
+                let fix = did_you_mean(agent, self.config.agent_names());
+                self.refuse(keys, &format!("names the unknown agent `{agent}`"), &fix)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn checks(&self) -> Verdict {
+        for check in self.config.checks.iter().flatten() {
+            let keys = ["checks", &check.name];
+            if check.name.is_empty() || check.name.contains(|c: char| c == '/' || c.is_control()) {
+                return self.refuse(
+                    &keys,
+                    "is not a usable name",
+                    "name it with a word, such as `test`",
+                );
+            }
+            if check.run.trim().is_empty() {
+                let fix = "give it a command, or remove it";
+                return self.refuse(&keys, "has no command, so it could never fail", fix);
+            }
+            if check.junit.as_deref().is_some_and(|junit| values::path_glob(junit).is_err()) {
+                let fix = "write a file, folder or glob from the project's root";
+                return self.refuse(
+                    &["checks", &check.name, "junit"],
+                    "is not a path in the project",
+                    fix,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn servers(&self) -> Verdict {
+        for (role, settings) in &self.config.roles {
+            for (name, server) in &settings.mcp {
+                let keys = ["roles", role, "mcp", name];
+                if server.command.is_some() == server.url.is_some() {
+                    return self.refuse(
+                        &keys,
+                        "needs either `command` or `url`",
+                        "give exactly one",
+                    );
+                }
+                if server.url.is_some() && !(server.args.is_empty() && server.env.is_empty()) {
+                    let fix = "remove `args` and `env`, which belong to a `command`";
+                    return self.refuse(&keys, "has a `url`, so baton does not start it", fix);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn numbers(&self) -> Verdict {
+        let Config { limits, app, .. } = self.config;
+        let unusable = [
+            (["limits", "parallel"], limits.parallel == 0),
+            (
+                ["limits", "budget_usd"],
+                limits.budget_usd.is_some_and(|usd| !usd.is_finite() || usd <= 0.0),
+            ),
+            (["limits", "budget_tokens"], limits.budget_tokens == Some(0)),
+            (["app", "port"], app.port == Some(0)),
+        ];
+        match unusable.iter().find(|(_, unusable)| *unusable) {
+            Some((keys, _)) => {
+                self.refuse(keys, "must be a number above 0", "raise it, or remove the line")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn places(&self) -> Verdict {
+        if self.config.app.ready.as_ref().is_some_and(|path| !path.starts_with('/')) {
+            return self.refuse(&["app", "ready"], "is not a URL path", "write it as \"/health\"");
+        }
+        let rooted = |folder: &String| folder.starts_with("~/") || Path::new(folder).is_absolute();
+        if !self.config.sandbox.write.iter().all(rooted) {
+            let fix = "start each folder with / or ~/; the workspace is writable already";
+            return self.refuse(&["sandbox", "write"], "holds a relative path", fix);
+        }
+        Ok(())
+    }
+}
