@@ -1,1 +1,73 @@
 //! Scripted agents, scripted model APIs and scratch repositories for baton's tests.
+//!
+//! A [`Script`] says what the agent does at each stage. Every [`Host`] plays the same one: the instant
+//! `scripted-agent` through the command protocol, and the real programs through real tool calls.
+//!
+//! ```no_run
+//! use baton_testkit::{Host, Scratch, Script, moves::*};
+//!
+//! let scratch = Scratch::new().with_host(Host::Claude).with_tools(&["node"]);
+//! scratch.write(".baton/config.toml", Host::Claude.config() + "[checks]\ntest = 'grep -q right a.txt'");
+//! scratch.commit("Configure baton");
+//! scratch.play(Script::new().on("develop", [write("a.txt", "wrong")]).on("develop", [write("a.txt", "right")]));
+//!
+//! let run = scratch.run("baton", &["run", "--workflow", "quick", "Mend a.txt"]);
+//! run.assert_code(0);
+//! assert_eq!(scratch.stages(), ["develop", "develop"]);
+//! ```
+//!
+//! The real programs come from `cargo xtask test`, which installs them in `target/hosts` or in `BATON_TEST_HOSTS`.
+
+mod api;
+mod command;
+mod defaults;
+mod host;
+pub mod moves;
+mod player;
+mod scratch;
+mod script;
+mod server;
+mod wire;
+
+use std::time::{Duration, Instant};
+
+pub use api::{Reply, Request, Said};
+pub use host::{Host, SCRIPTED_AGENT};
+pub use moves::{ApiError, Gate, Move};
+pub use player::Call;
+pub use scratch::{Ran, Scratch};
+pub use script::Script;
+pub use serde_json::{Value, json};
+
+/// Waits for `condition`, and panics with `what` after a minute.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Whether the process whose id is in `pid` (as `echo $$` writes it) is running.
+pub fn is_alive(pid: &str) -> bool {
+    let pid: u32 = pid.trim().parse().expect("a process id");
+    let ps =
+        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
+    let state = ps.expect("the tests need `ps`; install procps").stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+}
+
+/// Locks a mutex that a failed test may have poisoned.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// The items of a JSON array; none for anything else.
+fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> + Clone {
+    value.as_array().into_iter().flatten()
+}
+
+fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
