@@ -1,8 +1,9 @@
 //! What tools leave in a project, and what builds need that git ignores.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::path::{file_name, path_on_disk};
+use crate::path::{file_name, parents, path_on_disk};
 
 /// Caches and dependency folders that their names give away.
 pub(crate) const FOLDERS: &[&str] = &[
@@ -63,9 +64,14 @@ pub(crate) fn is_litter(path: &str) -> bool {
     is_named(FILES, path)
 }
 
-/// Whether a folder at `path` could be a cache, by its name alone.
-pub(crate) fn has_cache_name(path: &str) -> bool {
-    is_named(FOLDERS, path) || BUILD_FOLDERS.iter().any(|(name, ..)| *name == file_name(path))
+/// The folders above `files` that could be caches, by their names alone.
+pub(crate) fn among_parents(files: &[String]) -> Vec<String> {
+    let folders: BTreeSet<_> = files.iter().flat_map(|file| parents(file)).collect();
+    let has_cache_name = |folder: &&str| {
+        is_named(FOLDERS, folder)
+            || BUILD_FOLDERS.iter().any(|(name, ..)| *name == file_name(folder))
+    };
+    folders.into_iter().filter(has_cache_name).map(str::to_owned).collect()
 }
 
 pub(crate) fn is_build_folder(root: &Path, path: &str) -> bool {

@@ -61,7 +61,7 @@ const SETTINGS: &[&str] = &[
     "sparse.expectFilesOutsideOfPatterns=false",
     // The journal will name these objects, so they must outlive a power cut.
     "core.fsync=objects",
-    "core.fsyncMethod=batch",
+    "core.fsyncMethod=fsync",
     "core.quotePath=false",
 ];
 
@@ -114,6 +114,11 @@ impl Git {
 
     pub(crate) fn config(self, setting: &str) -> Self {
         self.global(["-c", setting])
+    }
+
+    /// Syncs new objects in one go, if there may be enough of them to repay what that costs.
+    pub(crate) fn storing(self, objects: usize) -> Self {
+        if objects > 8 { self.config("core.fsyncMethod=batch") } else { self }
     }
 
     pub(crate) fn input(mut self, input: impl Into<Vec<u8>>) -> Self {

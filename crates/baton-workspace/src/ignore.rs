@@ -24,13 +24,9 @@ pub struct IgnoreRule {
 
 impl IgnoreRules {
     /// The well-known caches, less the folders among them that the project keeps under git.
-    pub(crate) fn for_caches<'a>(tracked: impl Iterator<Item = &'a str>) -> Self {
-        let mut rules: Vec<_> =
-            caches::FOLDERS.iter().chain(caches::FILES).map(|name| (*name).to_owned()).collect();
-        let mut seen = HashSet::new();
-        let kept = tracked.flat_map(parents).filter(|folder| caches::has_cache_name(folder));
-        rules.extend(kept.filter(|folder| seen.insert(*folder)).map(exemption));
-        Self(rules)
+    pub(crate) fn for_caches(tracked: &[String]) -> Self {
+        let names = caches::FOLDERS.iter().chain(caches::FILES).map(|name| (*name).to_owned());
+        Self(names.chain(tracked.iter().map(|folder| exemption(folder))).collect())
     }
 
     /// Adds an ignore file that lies in `folder`, which is empty for the root.

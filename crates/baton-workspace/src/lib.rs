@@ -25,7 +25,7 @@ mod snapshot;
 
 pub use deliver::{Applied, Branch, BranchHeld};
 pub use error::{Error, Result};
-pub use folder::{CaptureOptions, Folder};
+pub use folder::{CaptureOptions, Captured, Folder};
 pub use git::GitError;
 pub use ignore::{IgnoreRule, IgnoreRules};
 pub use objects::{Change, ChangeKind, Diff, Entry, FileStat, Match, Merge, Mode, RefUpdate};

@@ -7,13 +7,13 @@ use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::caches::has_cache_name;
 use crate::disk::{self, if_present};
 use crate::error::{At, Result};
+use crate::folder::{is_large, touched_files};
 use crate::git::{both, split_records};
 use crate::ignore::IGNORE_FILE;
 use crate::path::{file_name, parents, path_on_disk, to_os};
-use crate::{CaptureOptions, Folder, IgnoreRules, Oid, Repo};
+use crate::{CaptureOptions, Folder, IgnoreRules, Oid, Repo, caches};
 
 /// The checkout at one moment: staged, unstaged and untracked files alike.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Snapshot {
 #[derive(Default)]
 struct Survey {
     tracked: Vec<String>,
+    /// Folders that are named like caches and hold tracked files.
+    tracked_caches: Vec<String>,
     /// Also the ignore files that are ignored themselves.
     untracked: Vec<String>,
     /// Whether a tracked file differs from its entry, or may.
@@ -79,18 +81,23 @@ impl Repo {
 
     /// Copies the user's index into `state`, clears the marks in it that hide changes, and lists it.
     fn survey(&self, state: &Path) -> Result<Survey> {
-        let (index, caches) = (state.join("index"), state.join("caches"));
+        let (index, rules) = (state.join("index"), state.join("caches"));
         let git = |name| self.git_in(name, self.root(), &index);
         let users_index = self.git_dir().join("index");
         if_present(copy_with_time(&users_index, &index)).at(&users_index)?;
-        fs::write(&caches, IgnoreRules::for_caches([].into_iter()).to_file()).at(&caches)?;
+        fs::write(&rules, IgnoreRules::for_caches(&[]).to_file()).at(&rules)?;
         let listing = git("ls-files")
-            .args(["-z", "-v", "--cached", "--others", "--modified", "--exclude-from"])
-            .arg(&caches)
-            .args(["--exclude-standard", "--exclude=!.gitignore"])
-            .list()?;
+            .args(["-z", "-v", "--cached", "--others", "--exclude-from"])
+            .arg(&rules)
+            .args(["--exclude-standard", "--exclude=!.gitignore"]);
+        let (listing, touched) = if is_large(&index) {
+            both(|| listing.list(), || touched_files(git("diff-files")))
+        } else {
+            (listing.arg("--modified").list(), Ok(Vec::new()))
+        };
+        let listing = listing?;
 
-        let mut survey = Survey::default();
+        let mut survey = Survey { dirty: !touched?.is_empty(), ..Survey::default() };
         let (mut assumed, mut skipped, mut unmerged) = (Vec::new(), Vec::new(), Vec::new());
         for (tag, path) in listing.iter().filter_map(|record| record.split_once(' ')) {
             match tag {
@@ -117,13 +124,14 @@ impl Repo {
             git("update-index").args(["--add", mend, "-z", "--stdin"]).records(paths).run()?;
             survey.dirty = true;
         }
+        survey.tracked_caches = caches::among_parents(&survey.tracked);
         // The listing passed over caches that the project tracks, which may hold new files.
-        survey.dirty |= survey.tracked.iter().flat_map(|path| parents(path)).any(has_cache_name);
+        survey.dirty |= !survey.tracked_caches.is_empty();
         Ok(survey)
     }
 
     fn freeze(&self, survey: &Survey, global: Option<PathBuf>) -> Result<IgnoreRules> {
-        let mut rules = IgnoreRules::for_caches(survey.tracked.iter().map(String::as_str));
+        let mut rules = IgnoreRules::for_caches(&survey.tracked_caches);
         for file in global.into_iter().chain([self.common_dir().join("info/exclude")]) {
             // git also goes on without these when it cannot read them.
             rules.add_file("", &fs::read(file).unwrap_or_default());

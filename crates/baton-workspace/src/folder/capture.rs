@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Folder;
+use super::{Folder, Kind, is_large, touched_files};
+use crate::git::both;
 use crate::path::file_name;
-use crate::{Oid, Result, caches, check_path, disk};
+use crate::{Change, GitError, Oid, Result, caches, check_path, disk};
 
 /// An index entry that makes git look inside a nested repository. The next scan finds it deleted.
 const PLACEHOLDER: &str = ".baton-placeholder";
@@ -24,6 +25,15 @@ impl Default for CaptureOptions<'_> {
     }
 }
 
+/// A folder's files as a commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Captured {
+    pub commit: Oid,
+    pub tree: Oid,
+    /// How the commit differs from its parent.
+    pub changes: Vec<Change>,
+}
+
 /// Where the folder differs from its index.
 #[derive(Default)]
 pub(super) struct Scan {
@@ -36,14 +46,15 @@ pub(super) struct Scan {
 
 impl Folder {
     /// Stores everything in the folder that is not ignored, and gives its tree. With nothing
-    /// changed this is one git call. The files of a repository made inside count as any others.
+    /// changed this is one git call, or two at once in a large tree. The files of a repository
+    /// made inside count as any others.
     pub fn capture(&self, options: CaptureOptions<'_>) -> Result<Oid> {
         let _lock = self.lock()?;
         let note = self.settled_note()?;
         let forced = self.forced_files(options)?;
         let is_new = |path: &&String| note.as_ref().is_none_or(|note| !note.forced.contains(*path));
         let mut extra: Vec<_> = forced.iter().filter(is_new).cloned().collect();
-        let (mut changed, mut entered) = (false, BTreeSet::new());
+        let (mut changed, mut entered) = (0, BTreeSet::new());
         loop {
             let Scan { modified, untracked, mut nested } = self.scan(options.leave)?;
             // A file that became a nested repository is listed only once its entry is gone.
@@ -57,7 +68,7 @@ impl Folder {
             let (cut_off, mut paths): (Vec<_>, Vec<_>) =
                 modified.into_iter().partition(|path| disk::is_beyond_link(&self.path, path));
             paths.extend(untracked.into_iter().chain(extra.drain(..)));
-            changed |= !(cut_off.is_empty() && paths.is_empty() && nested.is_empty());
+            changed += cut_off.len() + paths.len() + nested.len();
             self.update_index(&["--force-remove"], &cut_off)?;
             self.update_index(&["--add", "--remove", "--replace"], &paths)?;
             self.enter(&nested)?;
@@ -65,32 +76,69 @@ impl Folder {
                 break;
             }
         }
-        if let Some(note) = note.filter(|note| !changed && self.is_stored(&note.tree)) {
+        if let Some(note) = note.filter(|note| changed == 0 && self.is_stored(&note.tree)) {
             self.repo.learn_tree(&note.tree, &note.tree);
             return Ok(note.tree);
         }
-        let tree = self.write_tree()?;
+        let tree = self.write_tree(changed)?;
         self.note_index(&tree, forced, true)?;
         Ok(tree)
     }
 
+    /// Captures the folder and commits it on `parent`, comparing the two while the commit is made.
+    /// With nothing changed the commit is `parent` itself.
+    pub fn commit(
+        &self,
+        parent: &Oid,
+        options: CaptureOptions<'_>,
+        message: &str,
+    ) -> Result<Captured> {
+        let (tree, before) = (self.capture(options)?, self.repo.tree_of(parent)?);
+        if tree == before {
+            return Ok(Captured { commit: parent.clone(), tree, changes: Vec::new() });
+        }
+        let (commit, changes) = both(
+            || self.repo.commit_tree(&tree, std::slice::from_ref(parent), message),
+            || self.repo.changes(&before, &tree),
+        );
+        Ok(Captured { commit: commit?, changes: changes?, tree })
+    }
+
     pub(super) fn scan(&self, leave: &dyn Fn(&str) -> bool) -> Result<Scan> {
-        let mut scan = Scan::default();
-        let listing = self.ls_files().args(["-t", "--others", "--modified"]).list()?;
-        for (tag, path) in listing.iter().filter_map(|record| record.split_once(' ')) {
-            if leave(path) && file_name(path) != PLACEHOLDER {
-                continue;
-            }
-            if tag != "?" {
-                scan.modified.push(path.to_owned());
-            } else if self.ignore.build_folder_of(&self.path, path).is_none() {
+        let (mut modified, others) = self.differences()?;
+        modified.retain(|path| !leave(path) || file_name(path) == PLACEHOLDER);
+        let mut scan = Scan { modified, ..Scan::default() };
+        for path in others {
+            if !leave(&path) && self.ignore.build_folder_of(&self.path, &path).is_none() {
                 match path.strip_suffix('/') {
                     Some(folder) => scan.nested.push(folder.to_owned()),
-                    None => scan.untracked.push(path.to_owned()),
+                    None => scan.untracked.push(path),
                 }
             }
         }
         Ok(scan)
+    }
+
+    /// The modified paths and the untracked ones.
+    fn differences(&self) -> Result<(Vec<String>, Vec<String>)> {
+        // `diff-files` looks at files on many threads, which repays a second process. It also lists
+        // files that were only touched, and those must not count as edits to a submodule.
+        if self.kind != Kind::Submodule && is_large(&self.index()) {
+            let (modified, others) = both(
+                || touched_files(self.git("diff-files")),
+                || self.ls_files().arg("--others").list(),
+            );
+            return Ok((modified?, others?));
+        }
+        let (mut modified, mut others) = (Vec::new(), Vec::new());
+        for record in self.ls_files().args(["-t", "--others", "--modified"]).list()? {
+            match record.split_once(' ') {
+                Some(("?", path)) => others.push(path.to_owned()),
+                Some((_, path)) => modified.push(path.to_owned()),
+                None => return Err(GitError::Unreadable("ls-files").into()),
+            }
+        }
+        Ok((modified, others))
     }
 
     fn enter(&self, nested: &[String]) -> Result<()> {

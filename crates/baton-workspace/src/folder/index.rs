@@ -3,17 +3,28 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::Folder;
+use crate::git::Git;
 use crate::path::to_text;
 use crate::{Mode, Oid, Result, disk};
 
-/// Below this size of index, hashing its files again costs less than a process.
-const LARGE_INDEX_BYTES: u64 = 16 * 1024;
+/// From about this size, some 700 files, looking at the files costs more than starting git.
+const LARGE_INDEX_BYTES: u64 = 64 * 1024;
+
+pub(crate) fn is_large(index: &Path) -> bool {
+    index.metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES)
+}
+
+/// Runs `diff-files` for the files that may differ from their entries.
+pub(crate) fn touched_files(diff_files: Git) -> Result<Vec<String>> {
+    let options = ["-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"];
+    Ok(diff_files.config("core.preloadIndex=true").args(options).list()?)
+}
 
 /// What is known of one version of the index.
 #[derive(Serialize, Deserialize)]
@@ -98,16 +109,19 @@ impl Folder {
 
     pub(super) fn update_index(&self, options: &[&str], paths: &[impl AsRef<str>]) -> Result<()> {
         if !paths.is_empty() {
-            self.git("update-index").args(options).args(["-z", "--stdin"]).records(paths).run()?;
+            self.git("update-index")
+                .storing(paths.len())
+                .args(options)
+                .args(["-z", "--stdin"])
+                .records(paths)
+                .run()?;
         }
         Ok(())
     }
 
-    pub(super) fn write_tree(&self) -> Result<Oid> {
-        self.repo.new_tree(self.git("write-tree")).or_else(|_| {
-            self.store_pruned_files()?;
-            self.repo.new_tree(self.git("write-tree"))
-        })
+    pub(super) fn write_tree(&self, changed_paths: usize) -> Result<Oid> {
+        let write = || self.repo.new_tree(self.git("write-tree").storing(changed_paths));
+        write().or_else(|_| self.store_pruned_files().and_then(|()| write()))
     }
 
     /// `git gc` does not know this index, and may have pruned blobs that only it named.

@@ -13,7 +13,8 @@ mod submodules;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use capture::CaptureOptions;
+pub use capture::{CaptureOptions, Captured};
+pub(crate) use index::{is_large, touched_files};
 pub(crate) use reset::innermost;
 
 use crate::error::{At, Result};

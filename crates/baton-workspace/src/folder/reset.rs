@@ -33,14 +33,21 @@ impl Folder {
     }
 
     /// Makes the index and its files match `commit`. Unless the files are known to be `dirty`, an
-    /// index that already holds it is taken at its word.
+    /// index with a note is taken at its word.
     pub(crate) fn check_out(&self, commit: &Oid, dirty: bool) -> Result<()> {
         let tree = self.repo.tree_of(commit)?;
-        if !dirty && self.index_note().is_some_and(|note| note.tree == tree) {
+        let held = self.index_note().filter(|_| !dirty).map(|note| note.tree);
+        if held.as_ref() == Some(&tree) {
             return Ok(());
         }
-        let git = self.git("read-tree").config("checkout.workers=0");
-        git.args(["--reset", "-u", tree.checked()?]).run()?;
+        let read_tree = |trees: &[&Oid]| {
+            let git = self.git("read-tree").config("checkout.workers=0").args(["--reset", "-u"]);
+            git.args(trees.iter().map(|tree| tree.as_str())).run()
+        };
+        // Told where it starts from, git looks only at the files that differ.
+        if held.is_none_or(|held| read_tree(&[&held, &tree]).is_err()) {
+            read_tree(&[&tree])?;
+        }
         self.check_out_beyond_sparse(&tree)?;
         self.note_index(&tree, BTreeSet::new(), true)
     }

@@ -9,8 +9,22 @@ use crate::support::*;
 
 #[test]
 fn every_kind_of_change_is_seen_and_undone() {
+    see_and_undo_changes(&Project::with(&[]));
+}
+
+#[test]
+fn every_kind_of_change_is_seen_and_undone_in_a_large_tree() {
+    let project = Project::with(&[]);
+    (0..300).for_each(|number| project.write(&[(&format!("many/{number:0>200}"), "")]));
+    project.git(&["add", "many"]);
+    see_and_undo_changes(&project);
+    assert!(project.root.join(".git/index").metadata().unwrap().len() > 64 * 1024);
+}
+
+fn see_and_undo_changes(project: &Project) {
     let names = ["edit", "gone", "mode", "link", "to-dir", "to-file/a", "to-link/a", "real/a"];
-    let project = Project::with(&names.map(|name| (name, "old")));
+    project.commit(&names.map(|name| (name, "old")));
+    project.write(&[("real/a", "own")]);
     let (snapshot, lease) = project.start("run");
     let at = |path: &str| lease.path().join(path);
     ["gone", "link", "to-dir"].iter().for_each(|path| fs::remove_file(at(path)).unwrap());

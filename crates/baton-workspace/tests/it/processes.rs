@@ -112,8 +112,9 @@ fn a_run_starts_no_git_that_it_can_do_without() {
     starts("ls-files", || repo.changes(&snapshot.tree, &capture(&lease)).unwrap());
 
     write(lease.path(), &[("a", "1")]);
-    let step =
-        starts("commit-tree ls-files update-index write-tree", || accept(&lease, &snapshot.commit));
+    let step = starts("commit-tree diff-tree ls-files update-index write-tree", || {
+        accept(&lease, &snapshot.commit)
+    });
     starts("ls-files", || capture(&lease));
     starts("ls-files", || lease.reset_to(&step).unwrap());
     starts("ls-files", || lease.sweep(&|_| false).unwrap());

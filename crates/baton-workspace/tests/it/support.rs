@@ -151,8 +151,7 @@ pub(crate) fn capture(folder: &Folder) -> Oid {
 }
 
 pub(crate) fn accept(folder: &Folder, parent: &Oid) -> Oid {
-    let parents = std::slice::from_ref(parent);
-    let commit = folder.repo().commit_tree(&capture(folder), parents, "step").unwrap();
+    let commit = folder.commit(parent, CaptureOptions::default(), "step").unwrap().commit;
     folder.set_head(&commit).unwrap();
     commit
 }
