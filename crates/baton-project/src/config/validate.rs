@@ -81,6 +81,15 @@ impl Validator<'_> {
                 let fix = "give it a command, or remove it";
                 return self.refuse(&keys, "has no command, so it could never fail", fix);
             }
+            if check
+                .run
+                .split(['"', '\''])
+                .step_by(2)
+                .any(|bare| bare.contains(['\u{a0}', '\u{3000}']))
+            {
+                let message = "has a non-breaking or wide space, at which the shell does not split";
+                return self.refuse(&keys, message, "replace it with a plain space");
+            }
             if check.junit.as_deref().is_some_and(|junit| values::path_glob(junit).is_err()) {
                 let fix = "write a file, folder or glob from the project's root";
                 return self.refuse(

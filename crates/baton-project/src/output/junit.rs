@@ -104,8 +104,8 @@ impl Report {
         self.depth += 1;
         self.has_root = true;
         match (element.local_name().as_ref(), &mut self.current) {
-            (b"testsuite", _) => self.suites.push(attribute(element, "name")),
-            (b"testcase", _) => {
+            ("testsuite", _) => self.suites.push(attribute(element, "name")),
+            ("testcase", _) => {
                 let mut parts: Vec<_> =
                     self.suites.iter().take(Self::MOST_SUITES).cloned().collect();
                 parts.extend([attribute(element, "classname"), attribute(element, "name")]);
@@ -118,17 +118,17 @@ impl Report {
                 };
                 self.current = Some(Test { id: parts.join("::"), status });
             }
-            (b"failure" | b"error", Some(test)) => test.status = Status::Failed,
-            (b"skipped", Some(test)) => test.status = test.status.max(Status::Skipped),
+            ("failure" | "error", Some(test)) => test.status = Status::Failed,
+            ("skipped", Some(test)) => test.status = test.status.max(Status::Skipped),
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &[u8]) {
+    fn close(&mut self, name: &str) {
         self.depth = self.depth.saturating_sub(1);
         match name {
-            b"testsuite" => drop(self.suites.pop()),
-            b"testcase" => self.tests.extend(self.current.take()),
+            "testsuite" => drop(self.suites.pop()),
+            "testcase" => self.tests.extend(self.current.take()),
             _ => {}
         }
     }
@@ -137,8 +137,8 @@ impl Report {
 fn attribute(element: &BytesStart<'_>, name: &str) -> String {
     let Ok(Some(found)) = element.try_get_attribute(name) else { return String::new() };
     found
-        .unescape_value()
-        .unwrap_or_else(|_| String::from_utf8_lossy(&found.value))
+        .normalized_value(quick_xml::XmlVersion::default())
+        .unwrap_or_else(|_| found.value.clone())
         .trim()
         .to_owned()
 }

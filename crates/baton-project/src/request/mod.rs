@@ -65,7 +65,7 @@ impl Request {
         if text.trim().is_empty() {
             return Err(FileError::new(file, "it is empty", "say what should be done"));
         }
-        Ok(Self { text: text.trim().to_owned(), sections: labels::sections(&text::nfc(text)) })
+        Ok(Self { text: text.trim().to_owned(), sections: labels::sections(&readable(text)) })
     }
 
     /// The points under a label, from every section that has it.
@@ -103,4 +103,9 @@ impl Request {
     pub fn run_name(&self, is_taken: impl FnMut(&str) -> bool) -> String {
         name::distinct(&name::slug(&self.title()), is_taken)
     }
+}
+
+/// The text for reading labels and titles: composed, and without a terminal's colour codes.
+fn readable(text: &str) -> String {
+    text::nfc(&anstream::adapter::strip_str(text).to_string())
 }

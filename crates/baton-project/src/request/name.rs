@@ -64,7 +64,7 @@ pub fn validate_name(name: &str) -> Result<String, NameError> {
 }
 
 pub(super) fn title(request: &Request) -> String {
-    let text = text::nfc(&request.text);
+    let text = super::readable(&request.text);
     let first_line = || {
         let lines = markdown::lines(&text);
         let is_prose = |line: &&markdown::Line<'_>| {

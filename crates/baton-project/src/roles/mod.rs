@@ -6,6 +6,8 @@ pub(crate) mod frontmatter;
 mod resolve;
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -132,27 +134,18 @@ impl Roles {
     }
 
     fn read_file(&mut self, path: &Path, source: Source) -> Option<Role> {
-        let mut claims = vec![key(&file::stem(path))];
-        let parsed = read(path).and_then(|contents| {
-            let parsed = file::parse(path, source, &contents);
-            if parsed.is_err() {
-                let named = contents.lines().find_map(|line| line.strip_prefix("name:"));
-                claims.extend(named.map(|name| key(name.trim().trim_matches(['"', '\'']))));
-            }
-            parsed
-        });
-        let error = match parsed {
+        let parsed = read(path).and_then(|contents| file::parse(path, source, &contents));
+        let (error, claims) = match parsed {
             Ok(parsed) if parsed.has_header => {
                 self.warnings.extend(parsed.warnings);
                 return Some(parsed.role);
             }
             Ok(_) => {
-                claims.clear();
                 let fix =
                     "to make it a role, add frontmatter with a `name`, or give its path in `use`";
-                FileError::new(path, "no frontmatter", fix)
+                (FileError::new(path, "no frontmatter", fix), Vec::new())
             }
-            Err(error) => error,
+            Err(error) => (error, claims(path)),
         };
         self.skipped.push(Skipped { error, source, claims });
         None
@@ -163,6 +156,19 @@ fn read(path: &Path) -> Result<String, FileError> {
     text::read_optional(path, limits::ROLE_BYTES)?.ok_or_else(|| {
         FileError::new(path, "it links to a file that is missing", "mend or remove the link")
     })
+}
+
+/// The name of a damaged file, and the one that it seems to give itself.
+fn claims(path: &Path) -> Vec<String> {
+    let mut head = Vec::new();
+    if path.is_file() {
+        // The fault is reported already; this is only to learn whose it is.
+        let _ = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
+    }
+    let head = String::from_utf8_lossy(&head);
+    let named = head.lines().find_map(|line| line.strip_prefix("name:"));
+    let named = named.map(|name| key(name.trim().trim_matches(['"', '\''])));
+    named.into_iter().chain([key(&file::stem(path))]).collect()
 }
 
 /// `Code Reviewer`, `code_reviewer` and `code-reviewer` are one name.

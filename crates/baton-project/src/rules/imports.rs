@@ -24,8 +24,8 @@ pub(super) fn mentions(text: &str) -> Vec<(usize, String)> {
     let mut found = Vec::new();
     for (offset, _) in text.match_indices('@') {
         while hidden.next_if(|range| range.end <= offset).is_some() {}
-        let before = text[..offset].chars().next_back();
-        let starts_word = before.is_none_or(|c| c.is_whitespace() || "*_([".contains(c));
+        let before = text[..offset].trim_end_matches(['*', '_', '(', '[']).chars().next_back();
+        let starts_word = before.is_none_or(char::is_whitespace);
         if starts_word && !hidden.peek().is_some_and(|range| range.contains(&offset)) {
             found.push((offset, word(&text[offset + 1..])));
         }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::map::generate_map;
 pub use self::structure::Structure;
 use crate::FileError;
+use crate::roles::frontmatter::{self, Split};
 
 /// How many imports deep Claude Code is relied on to read. Deeper files go into the brief.
 const CLAUDE_IMPORT_DEPTH: usize = 4;
@@ -120,7 +121,7 @@ impl RuleFile {
 
     /// Claude Code reads a rule with `paths:` only once it opens a matching file.
     fn is_for_some_paths(&self) -> bool {
-        use crate::roles::frontmatter::{Split, fields, split};
-        matches!(split(&self.text), Split::Found { header, .. } if fields(header).iter().any(|(key, _)| key == "paths"))
+        let Split::Found { header, .. } = frontmatter::split(&self.text) else { return false };
+        frontmatter::fields(header).iter().any(|(key, _)| key == "paths")
     }
 }

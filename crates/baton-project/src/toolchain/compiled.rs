@@ -1,6 +1,6 @@
 //! Cargo, Go, Gradle and Maven, which fetch their own dependencies and need no set-up.
 
-use super::folder::Folder;
+use super::folder::{Folder, literal};
 use super::{Environment, Stack, strings};
 use crate::{Check, Config, FileError};
 
@@ -11,7 +11,7 @@ pub(super) fn cargo(folder: &Folder<'_>, _: &Config) -> Found {
         return Ok(None);
     }
     // Without `--locked`, Cargo would rewrite a stale lock file.
-    let locked = if folder.has("Cargo.lock") { " --locked" } else { "" };
+    let locked = if folder.has_lock("Cargo.lock") { " --locked" } else { "" };
     let mut checks = Vec::new();
     if folder.has_any(&["rustfmt.toml", ".rustfmt.toml"]) {
         checks.push(Check::new("format", "cargo fmt --all --check"));
@@ -59,7 +59,8 @@ pub(super) fn gradle(folder: &Folder<'_>, _: &Config) -> Found {
     let run =
         format!("{} {task} --continue --console=plain", launcher(folder, "gradlew", "gradle"));
     let check = Check { junit: Some("**/build/test-results".into()), ..Check::new("test", run) };
-    let keep = strings([".gradle", ".kotlin", "build", "*/build", "*/*/build"]);
+    let mut keep = strings([".gradle", ".kotlin", "build"]);
+    keep.extend(output_folders(folder, &["build.gradle", "build.gradle.kts"], "build"));
     Ok(Some(Stack { checks: vec![check], keep, ..Stack::default() }))
 }
 
@@ -72,11 +73,16 @@ pub(super) fn maven(folder: &Folder<'_>, _: &Config) -> Found {
         junit: Some("**/target/surefire-reports/TEST-*.xml".into()),
         ..Check::new("test", run)
     };
-    Ok(Some(Stack {
-        checks: vec![check],
-        keep: strings(["target", "*/target"]),
-        ..Stack::default()
-    }))
+    let keep = [strings(["target"]), output_folders(folder, &["pom.xml"], "target")].concat();
+    Ok(Some(Stack { checks: vec![check], keep, ..Stack::default() }))
+}
+
+/// Each module's output folder. Elsewhere a folder of that name may be source code.
+fn output_folders(folder: &Folder<'_>, manifests: &[&str], name: &str) -> Vec<String> {
+    let within = |module: &Folder<'_>| {
+        literal(module.path(name)[folder.dir.len()..].trim_start_matches('/'))
+    };
+    folder.members(manifests).iter().map(within).collect()
 }
 
 /// The project's wrapper script, which loses its executable bit when committed from Windows.

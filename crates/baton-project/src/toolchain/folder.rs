@@ -33,12 +33,41 @@ impl<'a> Folder<'a> {
         self.names.get_or_init(|| paths::names_in(&self.root.join(&self.dir)))
     }
 
+    /// The subprojects, one or two folders down, that have one of these manifests.
+    pub(super) fn members(&self, manifests: &[&str]) -> Vec<Self> {
+        let (mut members, groups): (Vec<_>, Vec<_>) =
+            self.subfolders().partition(|child| child.has_any(manifests));
+        members.extend(
+            groups.iter().flat_map(Self::subfolders).filter(|child| child.has_any(manifests)),
+        );
+        members
+    }
+
+    fn subfolders(&self) -> impl Iterator<Item = Self> {
+        let names =
+            self.names().iter().filter(|name| !name.starts_with('.') && *name != "node_modules");
+        names.filter(|name| self.has_folder(name)).map(|name| self.join(name))
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.names().iter().any(|found| found == name)
     }
 
     pub(super) fn has_any(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.has(name))
+    }
+
+    /// Whether a worktree will have this lock file too: libraries often have git ignore theirs.
+    pub(super) fn has_lock(&self, name: &str) -> bool {
+        let ignores = |folder: &Self| {
+            let rules = folder.peek(".gitignore");
+            let deciding = rules
+                .lines()
+                .map(str::trim)
+                .rfind(|rule| fast_glob::glob_match(rule.trim_start_matches(['!', '/']), name));
+            deciding.is_some_and(|rule| !rule.starts_with('!'))
+        };
+        self.has(name) && !ignores(self) && !ignores(&self.top())
     }
 
     /// A real folder: a link could lead out of the project.

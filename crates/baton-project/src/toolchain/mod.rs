@@ -46,8 +46,8 @@ pub struct Toolchain {
     pub definitions: BTreeMap<String, Vec<String>>,
     /// For worktrees only.
     pub setup: Option<Setup>,
-    /// Globs for the folders and files where set-up and builds keep their state. They are no part
-    /// of a tree even where git does not ignore them, and should outlive a sweep.
+    /// Globs for the folders and files where set-up and builds keep their state. What is untracked
+    /// there is no part of a tree, even if git does not ignore it, and should outlive a sweep.
     pub keep: Vec<String>,
     pub environment: Environment,
     /// A shell command that serves the app on `$PORT`.

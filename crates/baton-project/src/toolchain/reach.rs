@@ -134,7 +134,9 @@ impl Reach {
                 .iter()
                 .any(|flag| command.has_any(&[flag]) || command.value_of(flag).is_some());
         let mut found = false;
-        for package in if fans_out { members(folder) } else { vec![folder.clone()] } {
+        for package in
+            if fans_out { folder.members(&["package.json"]) } else { vec![folder.clone()] }
+        {
             let Ok(Some(manifest)) = package.package_json() else { continue };
             for (name, script) in scripts(&manifest) {
                 let hooked = name.strip_prefix("pre").or_else(|| name.strip_prefix("post"));
@@ -173,20 +175,4 @@ pub(super) fn script_names(command: &Command) -> Vec<&str> {
             .map(|(_, name)| name)
     });
     own.chain(shorthand).collect()
-}
-
-/// The packages of a workspace, which sit one or two folders down.
-fn members<'a>(folder: &Folder<'a>) -> Vec<Folder<'a>> {
-    let below = |parent: &Folder<'a>| {
-        let names =
-            parent.names().iter().filter(|name| !name.starts_with('.') && *name != "node_modules");
-        names
-            .filter(|name| parent.has_folder(name))
-            .map(|name| parent.join(name))
-            .collect::<Vec<_>>()
-    };
-    let children = below(folder);
-    let grandchildren: Vec<_> =
-        children.iter().filter(|child| !child.has("package.json")).flat_map(below).collect();
-    [children, grandchildren].concat()
 }

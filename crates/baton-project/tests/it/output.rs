@@ -1,0 +1,95 @@
+use std::path::Path;
+
+use baton_project::output::junit::{self, Status};
+use baton_project::output::{failing_part, fingerprint, mentioned_paths};
+
+use crate::project;
+
+const REPORT: &str = r#"<?xml version="1.0"?><testsuites>
+  <testcase name="top &amp; bare" classname="test"><failure message="x"/></testcase>
+  <testsuite name="math" failures="0">
+    <testcase name="adds" classname="math"><system-out><![CDATA[<failure/>]]></system-out></testcase>
+    <testsuite name="inner"><testcase name="later"><skipped/></testcase></testsuite>
+    <testcase name="throws"><error>boom</error></testcase>
+  </testsuite></testsuites>"#;
+
+#[test]
+fn junit_counts_every_case_wherever_it_stands() {
+    let tests = junit::parse(Path::new("r.xml"), REPORT).unwrap();
+    let found: Vec<_> = tests.iter().map(|test| (test.id.as_str(), test.status)).collect();
+    let expected = [
+        ("test::top & bare", Status::Failed),
+        ("math::adds", Status::Passed),
+        ("math::inner::later", Status::Skipped),
+        ("math::throws", Status::Failed),
+    ];
+    assert_eq!(found, expected);
+    assert!(junit::parse(Path::new("r.xml"), "Tests passed").is_err());
+}
+
+#[test]
+fn a_junit_path_may_be_a_file_a_folder_or_a_glob() {
+    let root = project(&[
+        ("app/build/test-results/test/a.xml", REPORT),
+        ("app/build/test-results/test/out.bin", "x"),
+        ("build/test-results/b.xml", REPORT),
+    ]);
+    let count = |pattern| junit::read(root.path(), pattern).unwrap().len();
+    assert_eq!(
+        ["./build/test-results/b.xml", "app/", "**/build/test-results", "build/*/*.xml", "none"]
+            .map(count),
+        [4, 4, 8, 4, 0]
+    );
+}
+
+#[test]
+fn the_failing_part_is_found_in_the_middle_of_a_long_log() {
+    let passes = "\u{1b}[32m✓\u{1b}[0m handles an error 한글\n".repeat(500);
+    let log = format!(
+        "0 errors\n{passes}\u{1b}[31mAssertionError\u{1b}[0m: 1 != 2\n\tat a.js:3\n{passes}10%\r1 failed\n"
+    );
+    let part = failing_part(&log, 400);
+    assert!(part.starts_with("[…]\nAssertionError: 1 != 2\n\tat a.js:3\n[…]\n"), "{part}");
+    assert!(part.ends_with("\n1 failed") && part.len() <= 400, "{part}");
+    assert_eq!(failing_part("short\n", 400), "short");
+}
+
+#[test]
+fn a_fingerprint_ignores_what_varies_between_runs() {
+    let first = "   Compiling a\n✖ adds (1.5ms)\n duration_ms: 3.2\n10:01:02 at /w/1/a.js:3:9 /tmp/x1/f\n\
+                 thread 't' (12) panicked\n1 != 2 <A at 0x7f00aa11bb22>\n=== 1 failed in 0.12s ===";
+    let second = "✖ adds (912 ms)\n duration_ms: 40\nthread 't' (977) panicked\n\
+                  11:41:59 at /w/2/a.js:3:9 /tmp/zz/f\n1 != 2 <A at 0x7f99cc11bb00>\n== 1 failed in 1m 3s ==";
+    let print = |log: &str| fingerprint(log, &[Path::new("/w/1"), Path::new("/w/2")]);
+    assert_eq!(print(first), print(second));
+    for (old, new) in [("1 != 2", "1 != 3"), ("adds", "sums"), ("a.js:3:9", "a.js:4:9")] {
+        assert_ne!(print(first), print(&first.replace(old, new)), "{new}");
+    }
+}
+
+#[test]
+fn mentions_are_whole_paths_or_unambiguous_ends() {
+    let paths = [
+        "index.js",
+        "src/index.js",
+        "src/a.ts",
+        "src/data.ts",
+        "x/u.go",
+        "y/u.go",
+        "app/[id]/내 글.tsx",
+        "k/B.kt",
+        "test",
+    ];
+    for (text, expected) in [
+        ("at f (/w/1/src/index.js:3:1)", vec!["src/index.js"]),
+        (
+            "\u{1b}[1msrc/data.ts\u{1b}[0m(3,1): error. See ./index.js.",
+            vec!["index.js", "src/data.ts"],
+        ),
+        ("u.go:3 and B.kt:9, src\\a.ts에서", vec!["src/a.ts", "k/B.kt"]),
+        ("in app/[id]/내 글.tsx", vec!["app/[id]/내 글.tsx"]),
+        ("node_modules/z/index.js src/a.tsx other/B.kt test/x", vec![]),
+    ] {
+        assert_eq!(mentioned_paths(text, &paths), expected, "{text}");
+    }
+}
