@@ -49,6 +49,9 @@ impl Host {
             Self::Opencode => opencode(scratch, &url),
             Self::Gemini => gemini(scratch, &url),
         }
+        // Without a network namespace, this is what keeps a host's other requests on the machine.
+        scratch.set_env("HTTPS_PROXY", &url);
+        scratch.set_env("NO_PROXY", "127.0.0.1,localhost");
         scratch.link(self.name(), &pinned(self.name()));
     }
 }

@@ -74,6 +74,8 @@ impl Scratch {
             fs::create_dir(scratch.root.join(folder)).expect("the temp folder is writable");
             scratch.set_env(name, scratch.root.join(folder));
         }
+        // Java finds the real home folder whatever HOME says.
+        scratch.set_env("GRADLE_USER_HOME", scratch.home().join(".gradle"));
         scratch.set_env("LANG", "C.UTF-8");
         scratch.set_env("GIT_CONFIG_NOSYSTEM", "1");
         scratch.set_env(wire::ADDRESS_VARIABLE, address);

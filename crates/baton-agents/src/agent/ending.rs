@@ -110,7 +110,7 @@ impl AddAssign for Usage {
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.cost_usd = self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b);
-        self.estimated |= other.estimated;
+        self.estimated = self.estimated.max(other.estimated);
     }
 }
 
@@ -162,15 +162,11 @@ impl Failure {
         let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
         let has = |codes: &[u64]| status.is_some_and(|status| codes.contains(&status));
         let message = message.trim().to_owned();
-        if says(&["usage limit", "usage_limit"]) {
+        if says(&["usage limit", "usage_limit", "daily quota"]) {
             Self::UsageLimit { message, resets_at: None }
         } else if has(&[402])
-            || says(&[
-                "credit balance",
-                "insufficient_quota",
-                "quota exceeded. check your plan",
-                "insufficient credit",
-            ])
+            || says(&["credit balance", "insufficient credit", "check your plan"])
+                && !says(&["retry in"])
         {
             Self::NoCredit(message)
         } else if has(&[404])
@@ -189,6 +185,7 @@ impl Failure {
                 "overloaded",
                 "high demand",
                 "at capacity",
+                "retry in",
                 "connect",
                 "fetch failed",
                 "timed out",
@@ -198,6 +195,13 @@ impl Failure {
         } else {
             Self::Crashed(message)
         }
+    }
+
+    /// For a host that gives an API's status only within its words, as in "unexpected status 401".
+    pub(super) fn from_words(message: &str) -> Self {
+        let after =
+            message.split_once("status").map(|(_, after)| after.trim_start_matches([':', ' ']));
+        Self::from_api(after.and_then(|after| after.get(..3)?.parse().ok()), message)
     }
 
     /// For an agent whose process ended before it said how the turn went.
@@ -235,5 +239,20 @@ impl From<ProcessError> for Failure {
             ProcessError::NotFound(program) => NotInstalled::Program(program).into(),
             other => Self::Crashed(other.to_string()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quota_that_comes_back_is_no_lack_of_credit() {
+        let quota = "You exceeded your current quota, please check your plan and billing details";
+        assert!(matches!(Failure::from_words(quota), Failure::NoCredit(_)));
+        assert!(matches!(
+            Failure::from_words(&format!("{quota}. Please retry in 34s")),
+            Failure::Busy(_)
+        ));
     }
 }

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::{DeniedWrite, Turn};
 use crate::confine::resolve;
-use crate::{Confinement, Layer};
 
 pub(super) const REPORT_LIMIT: usize = 1 << 20;
 /// How often a report is sent back within a turn.
@@ -23,10 +22,6 @@ pub(super) struct Guard<'a> {
 impl<'a> Guard<'a> {
     pub(super) fn new(turn: &'a Turn<'a>) -> Self {
         Self { turn, mends: 0, denied: Vec::new() }
-    }
-
-    pub(super) fn layer(&self) -> Layer {
-        self.turn.context.confinement.as_ref().map_or(Layer::Off, Confinement::layer)
     }
 
     /// Judges a write by where it really lands, after `..` and symbolic links.

@@ -1,7 +1,7 @@
 //! What is known about each agent program before it runs.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use super::claude;
 use crate::Environment;
@@ -166,35 +166,5 @@ impl Host {
             Self::Gemini => Some(env.folder("GEMINI_CLI_HOME", "")?.join(".gemini")),
             Self::Acp | Self::Command => None,
         }
-    }
-
-    /// Where it keeps conversations and its login. The folders are created, as it cannot do that when confined.
-    pub(super) fn session_paths(self, env: &Environment) -> Vec<PathBuf> {
-        let under = |base: Option<PathBuf>, names: &[&str]| -> Vec<PathBuf> {
-            base.iter().flat_map(|base| names.iter().map(|name| base.join(name))).collect()
-        };
-        let home = |names| under(self.home(env), names);
-        let (folders, logins) = match self {
-            Self::Claude => (home(&["projects"]), home(&[".credentials.json"])),
-            Self::Codex => (home(&["sessions", "log", "tmp"]), home(&["auth.json"])),
-            Self::Gemini => (home(&["tmp", "history"]), home(&["oauth_creds.json"])),
-            Self::Opencode => {
-                let bases = [
-                    ("XDG_DATA_HOME", ".local/share"),
-                    ("XDG_STATE_HOME", ".local/state"),
-                    ("XDG_CACHE_HOME", ".cache"),
-                ];
-                (
-                    bases
-                        .iter()
-                        .flat_map(|(name, default)| under(env.folder(name, default), &["opencode"]))
-                        .collect(),
-                    vec![],
-                )
-            }
-            Self::Acp | Self::Command => (vec![], vec![]),
-        };
-        folders.iter().for_each(|folder| drop(fs::create_dir_all(folder)));
-        [folders, logins].concat()
     }
 }

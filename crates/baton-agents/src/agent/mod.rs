@@ -1,22 +1,33 @@
 //! One call for a turn of any agent.
 
+mod acp;
+mod answer;
 mod claude;
+mod codex;
 mod command;
 mod ending;
 mod guard;
 mod host;
+mod sessions;
 mod tools;
 mod turn;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 pub use ending::{Conversation, DeniedWrite, Ending, Failure, Usage};
 pub use host::{Abilities, Billing, Host};
+use serde_json::Value;
+use tempfile::NamedTempFile;
 pub use turn::{McpServer, Progress, Turn};
 
 use crate::environment::is_executable;
 use crate::{Confinement, Context, Environment, Layer};
+
+/// The time that a host gets to save its conversation once the turn is over.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// An agent program, ready to play turns.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,13 +120,14 @@ impl Agent {
         let Context { workdir, env, confinement, secrets, .. } = turn.context;
         let layer =
             self.layer(confinement.as_ref().map_or(Layer::Off, Confinement::layer), workdir, env);
-        let context = Context {
-            env: env.clone().with("BATON_STEP", turn.step_file),
-            confinement: confinement
-                .as_ref()
-                .map(|base| base.for_host(layer, || self.host.session_paths(env))),
-            ..turn.context.clone()
+        let mut env = env.clone().with("BATON_STEP", turn.step_file);
+        let sessions = if layer == Layer::Landlock {
+            sessions::prepare(self.host, &mut env)
+        } else {
+            Vec::new()
         };
+        let confinement = confinement.as_ref().map(|base| base.for_host(layer, sessions));
+        let context = Context { env, confinement, ..turn.context.clone() };
         let is_claude_alias =
             |model: &str| ["opus", "sonnet", "haiku"].contains(&model.to_lowercase().as_str());
         let model = turn.model.filter(|&model| {
@@ -125,7 +137,9 @@ impl Agent {
 
         let played = match self.host {
             Host::Claude => claude::run(&self.argv, &turn),
-            _ => command::run(&self.argv, &turn),
+            Host::Codex => codex::run(&self.argv, &turn),
+            Host::Opencode | Host::Gemini | Host::Acp => acp::run(self.host, &self.argv, &turn),
+            Host::Command => command::run(&self.argv, &turn),
         };
         let mut ending = played.unwrap_or_else(Ending::from);
         if let Err(failure) = &mut ending.report {
@@ -140,4 +154,21 @@ impl Agent {
         };
         ending
     }
+}
+
+/// A file for a host to read, which other users cannot, and which is deleted when it drops.
+fn private_file(suffix: &str, contents: &str) -> Result<NamedTempFile, Failure> {
+    let written = NamedTempFile::with_suffix(suffix)
+        .and_then(|mut file| file.write_all(contents.as_bytes()).map(|()| file));
+    written
+        .map_err(|cause| Failure::Crashed(format!("cannot write a temporary file for it: {cause}")))
+}
+
+/// Hosts' streams are read leniently: a field that is missing, or of another type, is empty.
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
 }

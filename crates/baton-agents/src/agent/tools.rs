@@ -57,6 +57,13 @@ impl<'a> Tools<'a> {
         self.entries.iter().copied().filter(|entry| entry.contains('('))
     }
 
+    /// The commands that the role's `Bash(…)` rules allow.
+    pub(super) fn shell_prefixes(&self) -> impl Iterator<Item = &'a str> {
+        let patterns =
+            self.rules().filter_map(|rule| rule.strip_prefix("Bash(")?.strip_suffix(')'));
+        patterns.map(|pattern| pattern.trim_end_matches([':', '*', ' ']))
+    }
+
     /// The user's own MCP servers that the role names.
     pub(super) fn users_servers(&self) -> impl Iterator<Item = &'a str> {
         let named =

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Conversation, Usage};
-use crate::Context;
+use crate::{Confinement, Context, Layer};
 
 /// One message to an agent, with all that it needs to answer by a report. [`Turn::new`] gives the defaults.
 #[derive(Clone, Copy)]
@@ -70,6 +70,15 @@ impl<'a> Turn<'a> {
             check_report: &|_| Ok(()),
             progress: &|_| {},
         }
+    }
+
+    /// The host's running totals before this turn.
+    pub(super) fn earlier_totals(&self) -> Usage {
+        self.conversation.map(|conversation| conversation.totals).unwrap_or_default()
+    }
+
+    pub(super) fn layer(&self) -> Layer {
+        self.context.confinement.as_ref().map_or(Layer::Off, Confinement::layer)
     }
 
     /// The message with the role in front, unless the conversation already has this role.

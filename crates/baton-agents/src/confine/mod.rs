@@ -19,6 +19,7 @@ pub struct Policy {
     /// The worktree, or the checkout of an in-place run.
     pub workspace: PathBuf,
     /// Becomes `TMPDIR`. It also lists the Gradle daemons, so keep one per workspace for them to stay warm.
+    /// Keep its path short: browsers put sockets in it, whose paths hold about 100 bytes.
     pub temp: PathBuf,
     /// The step's report folder and `sandbox.write`. Missing folders are created.
     pub writable: Vec<PathBuf>,
@@ -90,13 +91,13 @@ impl Confinement {
     pub fn new(policy: Policy, env: &Environment) -> Result<Self, UnsafeFolder> {
         let layer = Layer::for_commands(policy.enabled, env);
         let temp = create(&policy.temp)?;
-        let own = vec![resolve(&policy.workspace), temp.clone()];
+        let own = vec![resolve(&policy.workspace)];
         let mut confinement = Self { layer, temp, own, shared: Vec::new(), off_limits: Vec::new() };
         if policy.enabled {
             confinement.off_limits = off_limits(&policy, env);
             confinement.share(caches::for_builds(&policy.workspace, env));
         }
-        for folder in &policy.writable {
+        for folder in policy.writable.iter().chain([&policy.temp]) {
             let folder = create(folder)?;
             if let Some((held, what)) = confinement.held_by(&folder).cloned() {
                 return Err(UnsafeFolder::Holds { folder, held, what });
@@ -126,10 +127,6 @@ impl Confinement {
         ))
     }
 
-    pub(crate) fn temp(&self) -> &Path {
-        &self.temp
-    }
-
     /// Whether `path`, already resolved, is in a folder that the policy names.
     pub(crate) fn owns(&self, path: &Path) -> bool {
         self.own.iter().any(|folder| path.starts_with(folder))
@@ -141,11 +138,9 @@ impl Confinement {
     }
 
     /// The confinement of a host's process: under Landlock with its session paths, or left to another layer.
-    pub(crate) fn for_host(&self, layer: Layer, sessions: impl FnOnce() -> Vec<PathBuf>) -> Self {
+    pub(crate) fn for_host(&self, layer: Layer, sessions: Vec<PathBuf>) -> Self {
         let mut confinement = Self { layer, ..self.clone() };
-        if layer == Layer::Landlock {
-            confinement.share(sessions());
-        }
+        confinement.share(sessions);
         confinement
     }
 
@@ -159,6 +154,12 @@ impl Confinement {
         command.env("TMPDIR", &self.temp);
         if self.layer != Layer::Landlock {
             return Ok(None);
+        }
+        if let Some(moved) = self.own.iter().find(|folder| resolve(folder) != **folder) {
+            return Err(io::Error::other(format!(
+                "{} has been replaced by a link",
+                moved.display()
+            )));
         }
         let has_tmp = self.shared.iter().any(|folder| folder == Path::new("/tmp"));
         command.envs(caches::redirections(&self.temp, has_tmp, env));

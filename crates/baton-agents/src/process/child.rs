@@ -19,7 +19,7 @@ use crate::cancel::cut;
 use crate::platform::{Leftovers, supervise};
 
 /// Longer lines of a dialogue are skipped.
-const LINE_LIMIT: usize = 8 << 20;
+pub(super) const LINE_LIMIT: usize = 8 << 20;
 const READ_SIZE: usize = 64 << 10;
 /// Enough reads to empty the largest pipe, without following a leftover process that goes on writing.
 const FINAL_READS: usize = 16;
@@ -151,16 +151,14 @@ impl Child {
 
     /// The next JSON line of a dialogue, or `None` once the command has ended. Other lines are only logged.
     pub(crate) fn receive(&mut self) -> Option<serde_json::Value> {
-        loop {
-            match self.lines.complete.pop_front() {
-                Some(line) => match serde_json::from_slice(&line) {
-                    Ok(message) => return Some(message),
-                    Err(_) => continue,
-                },
-                None if self.exit.is_some() => return None,
-                None => self.pump(),
-            }
+        std::iter::from_fn(|| self.next_line()).find_map(|line| serde_json::from_slice(&line).ok())
+    }
+
+    pub(super) fn next_line(&mut self) -> Option<Vec<u8>> {
+        while self.lines.complete.is_empty() && self.exit.is_none() {
+            self.pump();
         }
+        self.lines.complete.pop_front()
     }
 
     /// Gives the command `patience` to exit by itself, then ends it.
@@ -213,6 +211,7 @@ impl Child {
             }
         }
         if ended {
+            self.lines.push(b"\n");
             self.exit = Some(self.read_exit());
         }
     }

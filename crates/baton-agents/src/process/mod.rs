@@ -83,6 +83,15 @@ impl Job {
         Ok(Child::spawn(self, context, Streams::Merged)?.wait())
     }
 
+    /// Runs the command for its standard output, which is neither logged nor masked.
+    pub(crate) fn query(self, context: &Context) -> Result<(Vec<u8>, Finished), ProcessError> {
+        let mut child =
+            Child::spawn(self, &Context { log: None, ..context.clone() }, Streams::Dialogue)?;
+        child.end_input();
+        let lines = std::iter::from_fn(|| child.next_line());
+        Ok((lines.flatten().take(child::LINE_LIMIT).collect(), child.wait()))
+    }
+
     /// Starts a command that runs until it is stopped.
     pub fn start(self, context: &Context) -> Result<Service, ProcessError> {
         Service::start(self, context)

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use baton_agents::{Billing, Environment, Failure, Turn};
 use baton_testkit::moves::*;
-use baton_testkit::{Host, Scratch, Value, json};
+use baton_testkit::{Host, Reply, Scratch, Value, json};
 
 use crate::rig::Rig;
 
@@ -114,4 +114,20 @@ fn a_bad_key_fails_without_the_hosts_ten_retries() {
     );
     assert!(matches!(rig.turn([fail(ApiError::BadKey)]).report, Err(Failure::Auth { .. })));
     assert!(rig.requests().len() <= 3);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_refused_login_is_worth_a_retry_only_once_it_has_been_renewed() {
+    let rig = Rig::ready(Scratch::new().with_host(Host::Claude).with_login(), Host::Claude);
+    let login = rig.home().join(".claude/.credentials.json");
+    rig.write(&login, "{}");
+    assert!(matches!(
+        rig.turn([fail(ApiError::BadKey)]).report,
+        Err(Failure::Auth { confined: true, .. })
+    ));
+    rig.respond(move |_| {
+        std::fs::write(&login, "{}").ok().map(|()| Reply::Error(ApiError::BadKey))
+    });
+    assert!(matches!(rig.turn([]).report, Err(Failure::Busy(_))));
 }

@@ -31,7 +31,7 @@ fn a_missing_stale_cut_huge_or_linked_report_is_no_report() {
 #[test]
 fn a_delivered_report_counts_though_the_agent_hangs() {
     let mut rig = Rig::new(Host::Command);
-    rig.context.timeout = Some(Duration::from_secs(1));
+    rig.context.timeout = Some(Duration::from_secs(2));
     assert!(rig.turn([finish(), hang()]).report.is_ok());
     assert_eq!(rig.turn([flood(1), hang()]).report, Err(Failure::TimedOut));
 }

@@ -95,3 +95,13 @@ fn a_confined_command_cannot_end_the_users_processes() {
         "Landlock limits signals from Linux 6.12 on"
     );
 }
+
+#[test]
+fn a_granted_folder_that_becomes_a_link_grants_nothing() {
+    let rig = Rig::new(Host::Command);
+    let temp = policy(&rig).temp;
+    std::fs::remove_dir(&temp).unwrap();
+    std::os::unix::fs::symlink(rig.home(), &temp).unwrap();
+    assert!(Job::shell("true").run(&rig.context).is_err());
+    assert!(Confinement::new(policy(&rig), &rig.context.env).is_err());
+}

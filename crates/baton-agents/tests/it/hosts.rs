@@ -32,10 +32,12 @@ macro_rules! for_each_host {
     )*};
 }
 
-for_each_host!(command: Host::Command, claude: Host::Claude);
+for_each_host!(command: Host::Command, claude: Host::Claude, codex: Host::Codex, opencode: Host::Opencode, gemini: Host::Gemini);
 
 fn works_and_goes_on(host: Host) {
     let rig = Rig::new(host);
+    let rule_files = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"];
+    rule_files.iter().for_each(|file| rig.write(rig.work(file), format!("A rule from {file}.")));
     let summary = json!({"summary": "끝났다 🙂", "responses": [{"action": "fixed"}]});
     let moves = [
         write("src/새 파일.txt", "one\n"),
@@ -47,17 +49,17 @@ fn works_and_goes_on(host: Host) {
         report(summary.clone()),
     ];
     let news = RefCell::new(Vec::new());
-    let mut abilities = None;
+    let mut kind = None;
     let first = rig.turn_with(moves, |agent, turn| {
-        abilities = Some(agent.host().abilities());
+        kind = Some(agent.host());
         agent.run(Turn { progress: &|progress| news.borrow_mut().push(progress), ..turn })
     });
-    let abilities = abilities.unwrap();
+    let abilities = kind.unwrap().abilities();
 
     assert_eq!(first.report, Ok(summary));
     assert_eq!(rig.read(rig.work("src/새 파일.txt")), "one\n", "{}", rig.seen());
     assert_eq!(rig.read(rig.work("README.md")), "# The project\n", "{}", rig.seen());
-    assert!(rig.exists(rig.work("shell.txt")), "{}", rig.seen());
+    assert_eq!(rig.read(rig.work("shell.txt")), "two\n");
     assert_eq!(rig.read("README.md"), "# A project\n");
     assert!(!rig.exists(rig.home().join("stray")));
     assert!(rig.calls()[0].brief.contains("/usage 고쳐 주세요 🙂"));
@@ -72,6 +74,11 @@ fn works_and_goes_on(host: Host) {
 
     let request = rig.requests().pop().unwrap();
     assert_eq!(request.count("You are the first role."), 1);
+    let loaded: Vec<_> = rule_files
+        .into_iter()
+        .filter(|file| request.count(&format!("A rule from {file}.")) > 0)
+        .collect();
+    assert_eq!(loaded, kind.unwrap().loaded_rules(&rig.context.workdir));
     let delegates = |tool: &&String| {
         ["agent", "task", "workflow"].iter().any(|word| tool.to_lowercase().contains(word))
     };
@@ -117,11 +124,15 @@ fn fails(host: Host) {
     let failure = |first: Move| rig.turn([first]).report.unwrap_err();
     assert!(matches!(failure(text("All done; the tests pass.")), Failure::NoReport(_)));
     assert!(matches!(failure(rate_limit()), Failure::Busy(_)));
-    assert!(matches!(failure(exit(3)), Failure::Crashed(_)));
-    if host != Host::Command {
-        assert!(
-            matches!(failure(fail(ApiError::BadKey)), Failure::Auth { confined, .. } if confined == cfg!(target_os = "linux"))
-        );
+    if host == Host::Command {
+        return;
+    }
+    assert!(
+        matches!(failure(fail(ApiError::BadKey)), Failure::Auth { confined, .. } if confined == cfg!(target_os = "linux"))
+    );
+    // The other two take seconds to start, and share the rules that read these errors.
+    if matches!(host, Host::Claude | Host::Codex) {
+        assert!(matches!(failure(exit(3)), Failure::Crashed(_)));
         assert!(matches!(failure(fail(ApiError::NoCredit)), Failure::NoCredit(_)));
         assert!(matches!(failure(fail(ApiError::UnknownModel)), Failure::UnknownModel(_)));
         assert!(matches!(failure(fail(ApiError::CutStream)), Failure::Busy(_)));

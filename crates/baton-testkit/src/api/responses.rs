@@ -23,9 +23,11 @@ impl Dialect for Responses {
     }
 
     fn tools(&self, body: &Value) -> Vec<String> {
-        items(&body["tools"])
-            .map(|tool| tool["name"].as_str().unwrap_or(string(&tool["type"])).into())
-            .collect()
+        // Newer models get theirs as a part of the input, in namespaces.
+        let namespaces = items(&body["input"]).flat_map(|item| items(&item["tools"]));
+        let tools = items(&body["tools"])
+            .chain(namespaces.flat_map(|namespace| items(&namespace["tools"])));
+        tools.map(|tool| tool["name"].as_str().unwrap_or(string(&tool["type"])).into()).collect()
     }
 
     fn objection(&self, body: &Value) -> Option<String> {
@@ -193,5 +195,29 @@ fn fill_nulls(value: &mut Value, schema: &Value) {
             }
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refuses_schemas_that_are_not_strict() {
+        let object = |property: Value, required: Value| json!({"type": "object", "properties": {"a": property}, "required": required, "additionalProperties": false});
+        let objection = |schema: Value| {
+            Responses.objection(&json!({"text": {"format": {"strict": true, "schema": schema}}}))
+        };
+        assert_eq!(objection(object(json!({"type": "string"}), json!(["a"]))), None);
+        assert!(objection(object(json!({"type": "string"}), json!([]))).is_some());
+        let open_items = json!({"type": "array", "items": {"type": "object"}});
+        for loose in [
+            open_items,
+            json!({"oneOf": []}),
+            json!({"type": "integer", "format": "uint32"}),
+            json!({"const": 1}),
+        ] {
+            assert!(objection(object(loose, json!(["a"]))).is_some());
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! An agent that speaks the command protocol and does what the test tells it.
 //!
 //! The script and the record of calls stay in the test's process, so both work under confinement.
+//! `scripted-agent mcp NAME` is an MCP server instead, whose tool `greet` answers "NAME says $GREETING".
 //! It uses the standard library alone, as the build script compiles it with plain `rustc`.
 
 #[path = "../wire.rs"]
@@ -13,6 +14,11 @@ use std::process::{Command, exit};
 use std::{env, fs};
 
 fn main() -> io::Result<()> {
+    if let [_, mode, name] = &env::args().collect::<Vec<_>>()[..]
+        && mode == "mcp"
+    {
+        return serve_mcp(name);
+    }
     let variable =
         |name: &str| env::var(name).map_err(|_| io::Error::other(format!("{name} is not set")));
     let stream = TcpStream::connect(variable(wire::ADDRESS_VARIABLE)?)?;
@@ -66,4 +72,28 @@ fn flood(mebibytes: &str) -> io::Result<String> {
     (0..mebibytes.parse().map_err(io::Error::other)?)
         .try_for_each(|_: u32| io::stderr().write_all(mebibyte.as_bytes()))?;
     Ok(String::new())
+}
+
+/// Knows just enough JSON for the requests that hosts send, whose ids are numbers or plain strings.
+fn serve_mcp(name: &str) -> io::Result<()> {
+    for line in io::stdin().lines() {
+        let line = line?;
+        let field = |key: &str| line.split_once(&format!("\"{key}\":"))?.1.split([',', '}']).next();
+        let Some(id) = field("id") else { continue };
+        let answer = match field("method").unwrap_or_default().trim_matches('"') {
+            "initialize" => {
+                let version = field("protocolVersion").unwrap_or_default();
+                let about = r#""capabilities":{"tools":{}},"serverInfo":{"name":"scripted","version":"1"}"#;
+                format!(r#""result":{{"protocolVersion":{version},{about}}}"#)
+            }
+            "tools/list" => r#""result":{"tools":[{"name":"greet","description":"Greets","inputSchema":{"type":"object"}}]}"#.into(),
+            "tools/call" => {
+                let greeting = env::var("GREETING").unwrap_or_default();
+                format!(r#""result":{{"content":[{{"type":"text","text":"{name} says {greeting}"}}]}}"#)
+            }
+            _ => r#""error":{"code":-32601,"message":"Method not found"}"#.to_owned(),
+        };
+        writeln!(io::stdout(), r#"{{"jsonrpc":"2.0","id":{id},{answer}}}"#)?;
+    }
+    Ok(())
 }

@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
 use crate::agent::tools::Tools;
-use crate::agent::{Failure, Host, Turn};
+use crate::agent::{Failure, Host, Turn, private_file};
 use crate::{Environment, Layer};
 
 /// `dontAsk` refuses whatever the callback did not allow, also when the callback fails.
@@ -76,13 +75,8 @@ pub(super) fn mcp_config(turn: &Turn) -> Result<Option<NamedTempFile>, Failure> 
             json!({"command": server.command, "args": server.args, "env": server.env}),
         )
     });
-    let write = || {
-        let mut file = NamedTempFile::new()?;
-        write!(file, "{}", json!({"mcpServers": servers.collect::<Map<_, _>>()}))?;
-        std::io::Result::Ok(file)
-    };
-    let file = (!turn.mcp_servers.is_empty()).then(write).transpose();
-    file.map_err(|cause| Failure::Crashed(format!("cannot write the list of MCP servers: {cause}")))
+    let config = json!({"mcpServers": servers.collect::<Map<_, _>>()});
+    (!turn.mcp_servers.is_empty()).then(|| private_file(".json", &config.to_string())).transpose()
 }
 
 /// Whether the user's or the project's settings turn Claude Code's own sandbox on.

@@ -1,6 +1,7 @@
 //! Claude Code over stream-json, with a callback that answers every tool call.
 
 mod launch;
+mod login;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -11,18 +12,18 @@ use serde_json::{Value, json};
 
 use super::guard::Guard;
 use super::tools::Tools;
-use super::{Billing, Conversation, Ending, Failure, Host, Progress, Turn, Usage};
+use super::{
+    Billing, Conversation, Ending, Failure, Host, PATIENCE, Progress, Turn, Usage, items, text,
+};
 use crate::process::{Child, Streams};
 use crate::{Context, Job, Layer};
-
-/// Time to save the conversation once the turn is over.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
     let tools = Tools::of(turn);
     let mcp_config = launch::mcp_config(turn)?;
     let arguments = launch::arguments(turn, &tools, mcp_config.as_ref().map(|file| file.path()));
     let context = Context { env: launch::environment(&turn.context.env), ..turn.context.clone() };
+    let login = login::saved_at(&context.env).filter(|_| turn.layer() == Layer::Landlock);
     let mut child =
         Child::spawn(Job::new([argv, &arguments].concat()), &context, Streams::Dialogue)?;
 
@@ -45,7 +46,17 @@ pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
     let finished = child.dismiss(if session.concluded { PATIENCE } else { Duration::ZERO });
     let report = outcome.unwrap_or_else(|| Err(Failure::from_exit(&finished)));
     let conversation = session.conversation();
-    let report = report.or_else(|failure| session.delivered.ok_or(failure));
+    let report =
+        report.or_else(|failure| session.delivered.ok_or(failure)).map_err(
+            |failure| match failure {
+                Failure::Auth { .. }
+                    if login.is_some_and(|before| login::renew(argv, &context, before)) =>
+                {
+                    Failure::Busy("the login had expired, and has been renewed".into())
+                }
+                other => other,
+            },
+        );
     Ok(Ending { report, conversation, usage: session.usage, denied: session.guard.denied })
 }
 
@@ -73,7 +84,7 @@ impl<'a> Session<'a> {
             tools,
             guard: Guard::new(turn),
             id: None,
-            totals: turn.conversation.map(|conversation| conversation.totals).unwrap_or_default(),
+            totals: turn.earlier_totals(),
             usage: Usage::default(),
             counted: Value::Null,
             api_error: String::new(),
@@ -150,7 +161,7 @@ impl<'a> Session<'a> {
         let subject =
             ["command", "pattern", "url", "query"].iter().find_map(|key| input[key].as_str());
         let path_or_workdir = Path::new(path.unwrap_or_default());
-        let restricted = self.guard.layer() == Layer::RestrictedShell;
+        let restricted = self.turn.layer() == Layer::RestrictedShell;
         if tool == "StructuredOutput" {
             let objection = self.guard.objection(input);
             self.delivered = objection.is_none().then(|| input.clone());
@@ -182,7 +193,7 @@ impl<'a> Session<'a> {
         self.usage = Usage { cost_usd, estimated, ..tokens(&result["usage"]) };
         self.totals = totals;
 
-        let errors = result["errors"].as_array().into_iter().flatten().map(text);
+        let errors = items(&result["errors"]).map(text);
         let message = errors.chain(result["result"].as_str()).collect::<Vec<_>>().join("\n");
         Err(match (text(&result["subtype"]), text(&result["api_error"]), self.api_error.as_str()) {
             _ if !result["structured_output"].is_null() => {
@@ -224,8 +235,4 @@ fn tokens(usage: &Value) -> Usage {
     let cached_tokens = count("cache_read_input_tokens");
     let input_tokens = count("input_tokens") + count("cache_creation_input_tokens") + cached_tokens;
     Usage { input_tokens, cached_tokens, output_tokens: count("output_tokens"), ..Usage::default() }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
