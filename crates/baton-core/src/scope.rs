@@ -43,6 +43,18 @@ impl Scope {
             && (!shields(&self.rules, path) || lifted())
     }
 
+    /// What to tell a role that is about to write a path which is not allowed.
+    pub fn refusal(&self, path: &str) -> String {
+        let allowed = match self.allow.as_slice() {
+            [] => "This step changes no files".into(),
+            allow if any_matches(allow, path) => "It is protected in this run".into(),
+            allow => format!("You may change only {}", allow.join(", ")),
+        };
+        format!(
+            "{path} is outside your write scope. {allowed}. If the work needs it, report `blocked` with kind `scope`."
+        )
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.allow.is_empty()
     }

@@ -87,7 +87,7 @@ impl Sim {
             Some(Effect::ApproveAhead(documents)) => Event::ApprovedAhead { documents },
             Some(Effect::MapStructure) => Event::StructureGiven { text: "a map".into() },
             Some(Effect::Finish(outcome)) => {
-                Event::Finished { outcome, result: self.state.head.clone() }
+                Event::Finished { outcome, result: self.state.head.clone(), branch: None }
             }
             Some(Effect::Step(_) | Effect::Check) | None => return,
         };

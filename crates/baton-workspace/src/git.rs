@@ -88,6 +88,8 @@ impl Git {
         if !matches!(name, "push" | "lfs") {
             // A partial clone would fetch what it lacks, through commands that its configuration names.
             command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+            // Ctrl-C is baton's to handle; it must not cut git short in the middle of a write.
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
         Self { command, name, args: Vec::new(), input: Vec::new() }
     }
@@ -136,10 +138,15 @@ impl Git {
         self.input(input)
     }
 
-    fn spawn(&mut self) -> Result<Child, GitError> {
+    /// Starts the command with its standard input left open, for a dialogue.
+    pub(crate) fn start(&mut self) -> Result<Child, GitError> {
         self.command.arg(self.name).args(&self.args);
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.command.spawn().map_err(GitError::Start)?;
+        self.command.spawn().map_err(GitError::Start)
+    }
+
+    fn spawn(&mut self) -> Result<Child, GitError> {
+        let mut child = self.start()?;
         if let Some(mut stdin) = child.stdin.take() {
             let input = std::mem::take(&mut self.input);
             let fits = input.len() <= PIPE_BYTES;

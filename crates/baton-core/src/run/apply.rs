@@ -59,7 +59,9 @@ impl State {
             Event::Halted { cause } => self.halted = Some(cause),
             Event::Resumed { driver } => self.resume(driver),
             Event::Aborted => self.abort(),
-            Event::Finished { outcome, result } => self.end = Some(End::Done { outcome, result }),
+            Event::Finished { outcome, result, branch } => {
+                self.end = Some(End::Done { outcome, result, branch })
+            }
             Event::Applied => self.applied = self.result().cloned(),
             Event::Remarked { text } => self.remarks.push(text),
         }

@@ -98,6 +98,7 @@ pub enum Event {
     Finished {
         outcome: Outcome,
         result: Revision,
+        branch: Option<String>,
     },
     Applied,
     /// Something that the user should know, which changes nothing.
@@ -128,9 +129,25 @@ pub struct Attempt {
     /// The tree that the workspace holds now.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draft: Option<String>,
-    /// A commit that keeps the out-of-scope changes.
+    /// The git ref that keeps the out-of-scope changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taken_out: Option<String>,
+    /// What confined the agent.
+    pub protection: String,
+}
+
+impl Event {
+    /// The attempt that this event ends, if it ends one.
+    pub fn attempt(&self) -> Option<&Attempt> {
+        match self {
+            Event::StepAccepted { attempt, .. }
+            | Event::StepRefused { attempt, .. }
+            | Event::StepBlocked { attempt, .. }
+            | Event::StepHeld { attempt, .. }
+            | Event::StepSuspended { attempt, .. } => Some(attempt),
+            _ => None,
+        }
+    }
 }
 
 /// What the user said, word for word.

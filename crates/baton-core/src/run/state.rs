@@ -83,7 +83,7 @@ pub(super) struct Rounds {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum End {
-    Done { outcome: Outcome, result: Revision },
+    Done { outcome: Outcome, result: Revision, branch: Option<String> },
     Aborted,
 }
 

@@ -51,7 +51,7 @@ pub struct Step {
     pub base: Option<Revision>,
     /// The tree that its workspace held when the last unfinished attempt ended.
     pub draft: Option<String>,
-    /// Commits that hold changes which were taken out.
+    /// The git refs that keep changes which were taken out.
     pub taken_out: Vec<String>,
     /// A report that was only held up by a question, so the agent need not be called again.
     pub held: Option<Report>,
@@ -114,8 +114,8 @@ pub enum Reason {
 #[serde(deny_unknown_fields)]
 pub struct Conversation {
     pub agent: String,
-    /// The role that last spoke in it.
-    pub role: String,
+    pub id: String,
+    /// What the agent needs to go on with it.
     pub handle: serde_json::Value,
 }
 

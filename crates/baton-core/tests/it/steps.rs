@@ -91,7 +91,11 @@ fn a_replay_rejects_what_the_rules_would_not_have_accepted() {
         landing.changes[0].path = ".claude/settings.json".into();
     }
     assert!(matches!(sim.state.apply(&forged), Err(Refusal::Unacceptable { .. })));
-    let early = Event::Finished { outcome: Outcome::Approved, result: sim.state.head.clone() };
+    let early = Event::Finished {
+        outcome: Outcome::Approved,
+        result: sim.state.head.clone(),
+        branch: None,
+    };
     assert!(sim.state.apply(&early).is_err());
 }
 

@@ -43,6 +43,11 @@ impl Folder {
         self.point_at(commit)
     }
 
+    /// The tree of the commit that a worktree was last reset or pointed to.
+    pub fn head_tree(&self) -> Option<Oid> {
+        self.head().map(|head| head.tree)
+    }
+
     pub(crate) fn head(&self) -> Option<Head> {
         disk::read_note(&self.state.join("head.json"))
     }

@@ -3,12 +3,14 @@
 mod compare;
 mod merge;
 mod read;
+mod reader;
 mod refs;
 mod write;
 
 pub use compare::{Change, ChangeKind, Diff, FileStat};
 pub use merge::Merge;
 pub use read::{Entry, Match};
+pub use reader::BlobReader;
 pub use refs::RefUpdate;
 use serde::{Deserialize, Serialize};
 

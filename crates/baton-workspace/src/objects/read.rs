@@ -84,6 +84,20 @@ impl Repo {
         Ok(blobs.into_iter().skip(1).map(contents).collect())
     }
 
+    /// The text files below `folder` that hold any of `words`.
+    pub fn files_holding(&self, tree: &Oid, folder: &str, words: &[&str]) -> Result<Vec<String>> {
+        let git = self.git("grep").args(["-z", "-l", "-I", "-F", "--no-color", "--no-textconv"]);
+        let git = git.args(["-f", "-", tree.checked()?, "--"]).input(words.join("\n"));
+        let git = git.args((!folder.is_empty()).then(|| format!(":(literal){folder}")));
+        let prefix = format!("{tree}:");
+        let records = crate::git::split_records(&git.output(&[0, 1])?.stdout);
+        Ok(records
+            .iter()
+            .filter_map(|record| record.strip_prefix(&prefix))
+            .map(String::from)
+            .collect())
+    }
+
     /// The first `limit` lines of text files that hold one of `words` as a whole word.
     pub fn grep(&self, tree: &Oid, words: &[impl AsRef<str>], limit: usize) -> Result<Vec<Match>> {
         let words = words.iter().flat_map(|word| word.as_ref().lines());
@@ -109,13 +123,17 @@ fn parse_entry(record: &str) -> Option<Entry> {
     Some(Entry { path: path.to_owned(), blob: blob.into(), mode: Mode::parse(mode)? })
 }
 
-enum Object {
+pub(super) enum Object {
     Missing,
     Blob(Vec<u8>),
     Skipped,
 }
 
-fn read_object(output: &mut dyn BufRead, name: &str, max_bytes: u64) -> io::Result<Object> {
+pub(super) fn read_object(
+    output: &mut dyn BufRead,
+    name: &str,
+    max_bytes: u64,
+) -> io::Result<Object> {
     let mut header = Vec::new();
     output.read_until(b'\n', &mut header)?;
     // The answer for a missing object repeats its name, line breaks and all.
