@@ -148,9 +148,9 @@ impl State {
     fn admit_import(&self, import: &Import) -> Result<(), Refusal> {
         let fresh = self.imported.is_none() && !self.steps.iter().any(Step::has_started);
         require(fresh, Refusal::OutOfTurn("an import"))?;
-        let unknown =
-            import.history.iter().find(|past| self.workflow().stage(&past.stage).is_none());
-        unknown.map_or(Ok(()), |past| Err(Refusal::StageGone(past.stage.clone())))
+        let mut named = import.history.iter().map(|past| &past.stage).chain(&import.sent_to);
+        let unknown = named.find(|id| self.workflow().stage(id).is_none());
+        unknown.map_or(Ok(()), |id| Err(Refusal::StageGone(id.clone())))
     }
 
     fn admit_reload(&self, rules: &Rules) -> Result<(), Refusal> {

@@ -1,5 +1,7 @@
 //! Everything that can happen in a run. The journal is a list of these.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::*;
@@ -184,6 +186,25 @@ pub struct Import {
     pub unresolved_issues: Vec<String>,
     /// The findings of its last review that nobody has answered.
     pub findings: Vec<ReportedFinding>,
+    /// The stage that the user, or failing checks, sent it to after the last one in `history`.
+    pub sent_to: Option<String>,
+    pub session: EarlierSession,
+}
+
+/// What the run's documents need in order to continue another pipeline's, and overwrite nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EarlierSession {
+    pub pipeline_id: String,
+    /// The run takes it on, since a session has one mode throughout.
+    pub mode: Option<Mode>,
+    pub sections: usize,
+    /// These three are those of its last section.
+    pub session_id: String,
+    pub latest_handoff: String,
+    pub review_cycle: u32,
+    /// The session document and those of review and QA stages, by path.
+    pub texts: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

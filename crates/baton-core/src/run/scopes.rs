@@ -6,8 +6,9 @@ use super::*;
 use crate::scope::{RULE_FILES, any_matches, with_lock_files};
 use crate::{Change, ChangeKind, ReportKind, Scope, Stage, StageKind};
 
-/// The file names, in a workflow's `handoffs` folder, that belong to the conductor.
-const CONDUCTOR_DOCUMENTS: [&str; 2] = ["session-context.md", "orchestrator-handoff.md"];
+// The file names, in a workflow's `handoffs` folder, that belong to the conductor.
+pub const SESSION_DOCUMENT: &str = "session-context.md";
+pub const CONDUCTOR_HANDOFF: &str = "orchestrator-handoff.md";
 
 /// A step's changes, by what becomes of them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -55,8 +56,9 @@ impl State {
         let mut paths: Vec<String> = stages.iter().filter_map(|s| s.render.clone()).collect();
         if let Some(folder) = &self.workflow().handoffs {
             let played = stages.iter().filter(|stage| stage.kind.report().is_some());
-            let files =
-                played.map(Stage::handoff_file).chain(CONDUCTOR_DOCUMENTS.map(String::from));
+            let files = played
+                .map(Stage::handoff_file)
+                .chain([SESSION_DOCUMENT, CONDUCTOR_HANDOFF].map(String::from));
             paths.extend(files.map(|file| format!("{folder}/{file}")));
         }
         paths.iter().map(|path| self.expand(path)).collect()

@@ -106,14 +106,20 @@ impl State {
         self.agreement.carry(&import.unresolved_issues);
         let stage_of =
             |state: &State, past: &ImportedStage| state.workflow().stage(&past.stage).cloned();
-        let earlier = import.history.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        self.mode = import.session.mode.unwrap_or(self.mode);
+        let (last, earlier) = match import.history.split_last() {
+            Some((last, earlier)) if import.sent_to.is_none() => (Some(last), earlier),
+            _ => (None, &import.history[..]),
+        };
         for past in earlier.iter().filter(|past| past.failed) {
             let Some(stage) = stage_of(self, past) else { continue };
             let rounds = self.loops.entry(stage.counter().into()).or_default();
             rounds.used += 1;
             rounds.granted += u32::from(past.granted);
         }
-        if let Some(last) = import.history.last()
+        if let Some(id) = &import.sent_to {
+            self.enter(self.flow().target(id).cloned(), Reason::InTurn);
+        } else if let Some(last) = last
             && let Some(stage) = stage_of(self, last)
         {
             for finding in &import.findings {

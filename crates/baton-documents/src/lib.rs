@@ -1,0 +1,21 @@
+//! Everything that a person reads about a run, in English and Korean, with no files or clock.
+//!
+//! Each text is a function of the journal: of the [`State`](baton_core::State), and of a
+//! [`Chronicle`] that has seen the same events. Words of users and agents enter only through
+//! [`markdown`], so they can never forge structure.
+
+mod chronicle;
+mod describe;
+mod language;
+pub mod markdown;
+mod question;
+mod report;
+mod rounds;
+mod session;
+mod wording;
+
+pub use chronicle::Chronicle;
+pub use describe::{describe, step_name};
+pub use language::Language;
+pub use question::{headline, question};
+pub use report::{Facts, final_report};

@@ -1,0 +1,142 @@
+//! What was not verified. Every report ends with this.
+
+use baton_core::*;
+
+use super::Writer;
+use crate::markdown::{code, codes};
+use crate::{say, wording};
+
+impl Writer<'_> {
+    pub(super) fn not_verified(&mut self) {
+        let Writer { state, language, .. } = *self;
+        let mut lines = self.doubts_of_checks();
+        lines.extend(self.doubts_of_review());
+        lines.extend(self.doubts_of_qa());
+        if state.mode == Mode::Chain {
+            lines.push(say!(
+                language,
+                "Chain mode tests the hand-offs on one path. The product's quality was not judged.",
+                "chain 모드는 대표 경로 하나로 인수인계만 시험합니다. 제품의 품질은 판단하지 않았습니다."
+            ));
+        }
+        if let Some(import) = state.imported.as_ref().filter(|import| !import.history.is_empty()) {
+            let stages = codes(import.history.iter().map(|past| &past.stage));
+            lines.push(say!(
+                language,
+                "What an earlier session says of these stages was imported, not verified: {stages}.",
+                "이전 세션의 기록은 가져오기만 했고 검증하지 않았습니다: {stages}."
+            ));
+        }
+        lines.push(say!(
+            language,
+            "Any behaviour that the checks and cases above do not cover.",
+            "위의 검사와 케이스가 다루지 않는 동작은 확인하지 않았습니다."
+        ));
+        self.section("Not verified", "검증하지 않은 것", lines);
+    }
+
+    fn doubts_of_checks(&self) -> Vec<String> {
+        let Writer { state, chronicle, language, .. } = *self;
+        let mut lines = Vec::new();
+        if state.rules.checks.is_empty() {
+            lines.push(say!(
+                language,
+                "No checks are configured, so baton built and tested nothing.",
+                "설정된 검사가 없어서 baton은 빌드도 테스트도 하지 않았습니다."
+            ));
+        } else if state.checks.is_empty() {
+            lines.push(say!(language, "The checks have not run.", "검사를 실행하지 않았습니다."));
+        } else if let Some(since) = self.changed_since(chronicle.checked) {
+            lines.push(say!(
+                language,
+                "The last check run is outdated; {since}.",
+                "마지막 검사는 지금 코드와 다릅니다. {since}."
+            ));
+        }
+        let unread = state.checks.last().map(|run| &run.inspection.unverified);
+        lines.extend(unread.filter(|files| !files.is_empty()).map(|files| {
+            let files = wording::some_paths(files, language);
+            say!(
+                language,
+                "The public API of {files} could not be compared.",
+                "공개 API를 비교하지 못한 파일: {files}."
+            )
+        }));
+        lines
+    }
+
+    fn doubts_of_review(&self) -> Vec<String> {
+        let Writer { state, chronicle, language, .. } = *self;
+        let Some(last) = chronicle.looks.iter().rfind(|look| look.review.is_some()) else {
+            return vec![say!(
+                language,
+                "No review saw the code in this run.",
+                "이번 실행에서는 코드 리뷰를 하지 않았습니다."
+            )];
+        };
+        let outdated = self.changed_since(last.moment).map(|since| {
+            say!(
+                language,
+                "The last review did not see the final code; {since}.",
+                "마지막 리뷰는 최종 코드를 보지 못했습니다. {since}."
+            )
+        });
+        let dependent = last.steps(state).filter(|step| shares_authors_conversation(state, step));
+        let dependent = dependent.map(|step| {
+            say!(
+                language,
+                "The review by {} was not independent: it shared a conversation with development.",
+                "{} 역할의 리뷰는 개발과 같은 대화에서 이루어져 독립적이지 않습니다.",
+                code(&step.role)
+            )
+        });
+        outdated.into_iter().chain(dependent).collect()
+    }
+
+    fn doubts_of_qa(&self) -> Vec<String> {
+        let Writer { state, chronicle, language, .. } = *self;
+        let looks = || chronicle.looks.iter().filter(|look| look.review.is_none());
+        if looks().next().is_none() {
+            return vec![say!(
+                language,
+                "No QA tried the result as a user would.",
+                "사용자 입장에서 결과를 써 보는 QA는 하지 않았습니다."
+            )];
+        }
+        let untried = |case: &&Case| matches!(case.status(), None | Some(CaseStatus::Unchecked));
+        // Only failed cases are tried again, so a pass may be older than the code.
+        let outdated = |case: &&Case| {
+            let tried = looks().rfind(|look| look.cases.iter().any(|tried| tried.id == case.id));
+            case.status() == Some(CaseStatus::Pass)
+                && tried.is_some_and(|look| self.changed_since(look.moment).is_some())
+        };
+        let ids =
+            |keep: &dyn Fn(&&Case) -> bool| codes(state.cases.iter().filter(keep).map(|c| &c.id));
+        let kinds = [
+            (
+                language.pick("Cases that QA did not check", "QA가 확인하지 않은 케이스"),
+                ids(&untried),
+            ),
+            (
+                language.pick(
+                    "Cases that passed, and were not tried again after the code changed",
+                    "통과한 뒤 코드가 바뀌었지만 다시 확인하지 않은 케이스",
+                ),
+                ids(&outdated),
+            ),
+        ];
+        let kinds = kinds.into_iter().filter(|(_, ids)| !ids.is_empty());
+        kinds.map(|(label, ids)| format!("{label}: {ids}.")).collect()
+    }
+}
+
+fn shares_authors_conversation(state: &State, review: &Step) -> bool {
+    let shared = |step: &Step| state.workflow().stage(&step.stage)?.conversation.as_ref();
+    let Some(conversation) = &review.conversation else { return false };
+    let mut work = state.accepted().filter(|step| step.kind == ReportKind::Work);
+    work.any(|work| {
+        work.conversation.as_ref().is_some_and(|theirs| theirs.agent == conversation.agent)
+            && shared(work) == shared(review)
+            && (shared(review).is_some() || work.role == review.role)
+    })
+}

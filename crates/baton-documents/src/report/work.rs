@@ -1,0 +1,162 @@
+//! What was done: the roles' claims, kept apart from what baton and QA found.
+
+use baton_core::*;
+
+use super::Writer;
+use crate::chronicle::Look;
+use crate::markdown::{code, quote, text};
+use crate::{say, wording};
+
+const FILES_SHOWN: usize = 100;
+
+impl Writer<'_> {
+    /// The last word of each piece of development.
+    pub(super) fn claims(&mut self) {
+        let Writer { state, language, .. } = *self;
+        if let Some(asked) = &self.facts.report_asked {
+            self.page.add(language.pick("## What you asked to be told", "## 요청하신 보고 항목"));
+            self.page.add(quote(asked));
+        }
+        let work = || state.accepted().filter(|step| step.kind == ReportKind::Work);
+        let is_last = |step: &&Step| {
+            let mends = matches!(step.reason, Reason::ChecksFailed | Reason::PromiseBroken);
+            !mends || work().next_back().is_some_and(|last| last.id == step.id)
+        };
+        let claims = work().filter(is_last).filter_map(|step| {
+            let card = step.card.iter().map(|card| format!(" {}", card.id)).collect::<String>();
+            let name = text(&format!("{}{card} ({})", step.stage, step.role));
+            Some(wording::remarked(name, &step.report.as_ref()?.summary))
+        });
+        self.section("What development says", "개발 쪽 보고", claims);
+    }
+
+    pub(super) fn criteria(&mut self) {
+        let Writer { state, language, .. } = *self;
+        let line = |case: &Case| {
+            let mut work = state.steps.iter().filter(|step| step.kind == ReportKind::Work);
+            let step = work.rfind(|step| match &case.card {
+                Some(id) => step.card.as_ref().is_some_and(|card| card.id == *id),
+                None => true,
+            });
+            let claim = match step.is_some_and(|step| step.status == StepStatus::Accepted) {
+                true => language.pick("Development says done", "개발: 완료했다고 보고"),
+                false => language.pick("Development is not done", "개발: 미완료"),
+            };
+            let card =
+                case.card.iter().map(|id| say!(language, " (card {})", " (카드 {})", code(id)));
+            let (title, card) = (wording::case_title(case), card.collect::<String>());
+            format!("{title}\n- {claim}{card} · {}", wording::case_result(case, language))
+        };
+        let all = state.cases.len();
+        let passed = state.cases.iter().filter(|c| c.status() == Some(CaseStatus::Pass)).count();
+        let title = say!(
+            language,
+            "## Done criteria: {passed} of {all} verified",
+            "## 완료 기준: {all}건 중 {passed}건 검증"
+        );
+        self.page.titled(&title, state.cases.iter().map(line));
+    }
+
+    pub(super) fn files(&mut self) {
+        let Writer { state, language, .. } = *self;
+        let lines = state.changed.iter().take(FILES_SHOWN).map(|(path, kind)| {
+            let how = match kind {
+                ChangeKind::Added => language.pick(" (new)", " (추가)"),
+                ChangeKind::Modified => "",
+                ChangeKind::Deleted => language.pick(" (deleted)", " (삭제)"),
+            };
+            code(path) + how
+        });
+        let more = state.changed.len().checked_sub(FILES_SHOWN).filter(|more| *more > 0);
+        let more = more.map(|more| {
+            say!(language, "and {more} more: see `baton diff`", "외 {more}개: `baton diff`로 확인")
+        });
+        self.section("Changed files", "변경된 파일", lines.chain(more));
+    }
+
+    pub(super) fn checks(&mut self) {
+        let Writer { state, language, .. } = *self;
+        let Some(run) = state.checks.last() else { return };
+        let tree = wording::tree(&run.tree);
+        let title = say!(language, "## Checks, on tree {tree}", "## 검사 (트리 {tree})");
+        self.page.titled(&title, run.results.iter().map(|result| wording::check(result, language)));
+
+        let Inspection { dropped_tests, test_edit, breaks, .. } = &run.inspection;
+        let dropped = dropped_tests.iter().map(|test| {
+            say!(
+                language,
+                "Removed or newly skipped: {}",
+                "삭제되었거나 건너뛰게 됨: {}",
+                code(test)
+            )
+        });
+        let edited = test_edit.iter().map(|edit| {
+            let files = wording::some_paths(&edit.files, language);
+            match edit.originals_fail.is_empty() {
+                true => say!(language, "Edited: {files}", "수정됨: {files}"),
+                false => say!(
+                    language,
+                    "Edited, and the originals fail: {files}",
+                    "수정됨(원래 테스트는 실패): {files}"
+                ),
+            }
+        });
+        self.section("Changes to tests", "테스트 변경", dropped.chain(edited));
+        let accepted = state.exceptions();
+        let breaks = breaks.iter().filter(|broken| !accepted.contains(&Exception::Break(broken)));
+        let breaks = breaks.map(|broken| wording::broken(broken, language));
+        self.section("Changes to the public API and rules", "공개 API와 규칙 변경", breaks);
+    }
+
+    pub(super) fn looks(&mut self) {
+        let Writer { state, chronicle, language, .. } = *self;
+        let line = |look: &Look| {
+            let (stage, tree) = (text(&look.stage), wording::tree(&look.tree));
+            let result = look.result(state, language);
+            let since = self.changed_since(look.moment).unwrap_or_else(|| {
+                say!(language, "no code changed after it", "그 뒤로 바뀐 코드 없음")
+            });
+            say!(
+                language,
+                "{stage} saw tree {tree}: {result}; {since}",
+                "{stage}, 트리 {tree}: {result}. {since}"
+            )
+        };
+        let lines: Vec<String> = chronicle.looks.iter().map(line).collect();
+        self.section("Reviews and QA", "리뷰와 QA", lines);
+    }
+
+    /// In words, the code that changed after a moment of the run, if any did.
+    pub(super) fn changed_since(&self, moment: usize) -> Option<String> {
+        let Writer { state, chronicle, language, .. } = *self;
+        let touched = chronicle.touched.iter().filter(|(_, when)| **when > moment);
+        let paths: Vec<_> =
+            touched.map(|(path, _)| path).filter(|p| !state.is_document(p)).collect();
+        let mut what = vec![wording::some_paths(&paths, language)];
+        if chronicle.synced > moment {
+            what.push(say!(language, "what `baton sync` brought in", "`baton sync`로 가져온 변경"));
+        }
+        what.retain(|part| !part.is_empty());
+        let what = (!what.is_empty()).then(|| what.join(", "))?;
+        Some(say!(language, "changed after it: {what}", "그 뒤에 바뀐 것: {what}"))
+    }
+
+    pub(super) fn remarks(&mut self) {
+        let Writer { state, facts, language, .. } = *self;
+        let taken_out = state.steps.iter().flat_map(|step| {
+            step.taken_out.iter().map(move |commit| {
+                let (role, show) = (code(&step.role), code(&format!("git show {commit}")));
+                say!(
+                    language,
+                    "Changes by {role} outside its scope were taken out: {show}",
+                    "{role} 역할이 범위 밖에서 바꾼 내용은 제외함: {show}"
+                )
+            })
+        });
+        let ignored = facts.new_ignore_rules.iter();
+        let ignored = ignored
+            .map(|rule| say!(language, "New ignore rule: {}", "새 ignore 규칙: {}", code(rule)));
+        let remarks = state.remarks.iter().map(|remark| text(remark));
+        self.section("Remarks", "참고", taken_out.chain(ignored).chain(remarks));
+    }
+}

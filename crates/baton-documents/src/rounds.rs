@@ -1,0 +1,94 @@
+//! The documents of review and QA stages, which keep every round.
+
+use baton_core::*;
+
+use crate::chronicle::{Chronicle, Look};
+use crate::markdown::{Page, code, link, quote, text};
+use crate::{Language, say, wording};
+
+/// Every round of the stages that render to `path`; none before the first.
+pub(crate) fn document(
+    state: &State,
+    chronicle: &Chronicle,
+    path: &str,
+    language: Language,
+) -> Option<String> {
+    let renders_here = |step: &Step| {
+        let render = state.workflow().stage(&step.stage).and_then(|stage| stage.render.as_ref());
+        render.is_some_and(|render| state.expand(render) == path)
+    };
+    let looks = chronicle.looks.iter().filter(|look| look.steps(state).any(renders_here));
+    let first = looks.clone().next()?;
+    let mut page = Page::default();
+    let (name, mut number) = (text(&state.name), 0);
+    match state.imported.as_ref().and_then(|import| Some((import, import.session.texts.get(path)?)))
+    {
+        Some((import, earlier)) => {
+            page.add(earlier);
+            number = import.history.iter().filter(|past| past.stage == first.stage).count();
+        }
+        None if first.review.is_some() => {
+            page.add(say!(language, "# Review: {name}", "# 리뷰: {name}"))
+        }
+        None => page.add(say!(language, "# QA results: {name}", "# QA 결과: {name}")),
+    }
+    for look in looks {
+        number += 1;
+        let result = look.result(state, language);
+        page.add(say!(language, "## Round {number}: {result}", "## {number}차: {result}"));
+        let (tree, time) = (wording::tree(&look.tree), wording::time(look.at));
+        page.add(say!(language, "Saw tree {tree}, {time}.", "확인한 트리 {tree}, {time}."));
+        for step in look.steps(state) {
+            page.add(format!("{}:", code(&step.role)));
+            page.add(quote(step.report.as_ref().map_or("", |report| &report.summary)));
+        }
+        match look.review.and_then(|index| state.reviews.get(index)) {
+            Some(round) => page.list(findings(state, round, language)),
+            None => page.list(look.cases.iter().map(|case| tried(case, path, language))),
+        }
+    }
+    Some(page.finish())
+}
+
+impl Look {
+    pub(crate) fn steps<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Step> {
+        self.steps.iter().filter_map(|id| state.step(*id))
+    }
+
+    pub(crate) fn result(&self, state: &State, language: Language) -> String {
+        if let Some(round) = self.review.and_then(|index| state.reviews.get(index)) {
+            return wording::verdict_in_words(round, language).into();
+        }
+        let count = |status| {
+            let count = self.cases.iter().filter(|case| case.status() == Some(status)).count();
+            let status = wording::case_status(Some(status), language);
+            (count > 0).then(|| say!(language, "{count} {status}", "{status} {count}건"))
+        };
+        let counts = [CaseStatus::Pass, CaseStatus::Fail, CaseStatus::Unchecked].map(count);
+        counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Each finding, with the answer that it got before the stage looked again.
+fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<String> {
+    let after = state.steps.iter().skip(round.steps.last().map_or(0, |id| id.0));
+    let between = after.take_while(|s| s.stage != round.stage || s.status != StepStatus::Accepted);
+    let reports = between.filter(|step| step.status == StepStatus::Accepted);
+    let responses: Vec<&Response> =
+        reports.filter_map(|step| step.report.as_ref()).flat_map(|r| &r.responses).collect();
+    let line = |finding: &Finding| {
+        let response = responses.iter().rfind(|response| response.finding == finding.id);
+        wording::answered_finding(finding, response.copied(), language)
+    };
+    round.findings.iter().map(line).collect()
+}
+
+fn tried(case: &Case, document: &str, language: Language) -> String {
+    let status = wording::case_status(case.status(), language);
+    let mut lines = vec![format!("**{status}** {}", wording::case_title(case))];
+    if let Some(result) = &case.result {
+        lines.extend((!result.note.trim().is_empty()).then(|| text(&result.note)));
+        lines.extend(result.evidence_paths.iter().map(|path| link(document, path)));
+    }
+    lines.join("\n- ")
+}

@@ -1,0 +1,323 @@
+//! The value of each field, at one place in the log.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use baton_core::*;
+
+use super::format::{self, CONDUCTOR, Move, NONE, STOP};
+use super::{Body, Dispatch, Entry, Log, Played, follows_checks};
+use crate::markdown::{code, codes, text};
+use crate::wording::{self, remarked};
+use crate::{Language, say};
+
+pub(super) enum Value {
+    /// These two hold Markdown.
+    Line(String),
+    List(Vec<String>),
+    /// Someone's words as they were given, of any length.
+    Prose(String),
+}
+
+use Value::{Line, List, Prose};
+
+pub(super) struct Place<'a> {
+    log: &'a Log,
+    state: &'a State,
+    language: Language,
+    index: usize,
+    entry: &'a Entry,
+    steps: Vec<&'a Step>,
+}
+
+impl<'a> Place<'a> {
+    /// The place of the last of these entries, speaking for the steps of them all.
+    pub(super) fn new(
+        log: &'a Log,
+        state: &'a State,
+        language: Language,
+        entries: Range<usize>,
+    ) -> Self {
+        let index = entries.end - 1;
+        let ids = log.entries[entries].iter().flat_map(|entry| match &entry.body {
+            Body::Played(played) => &played.steps[..],
+            Body::Dispatch(_) => &[],
+        });
+        let steps = ids.filter_map(|id| state.step(*id)).collect();
+        Place { log, state, language, index, entry: &log.entries[index], steps }
+    }
+
+    pub(super) fn title(&self) -> String {
+        match &self.entry.body {
+            Body::Dispatch(dispatch) => format!("Dispatch: {}", text(&dispatch.target)),
+            Body::Played(played) => text(&played.stage),
+        }
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<Value> {
+        self.shared(name).or_else(|| match &self.entry.body {
+            Body::Dispatch(dispatch) => self.of_dispatch(dispatch, name),
+            Body::Played(played) => {
+                let round = played.review.and_then(|index| self.state.reviews.get(index));
+                self.of_steps(played, name).or_else(|| self.of_review(round?, name))
+            }
+        })
+    }
+
+    fn shared(&self, name: &str) -> Option<Value> {
+        let Place { state, entry, .. } = *self;
+        let earlier = state.imported.as_ref().map(|import| &import.session);
+        let earlier = earlier.filter(|session| session.sections > 0);
+        let before = self.index.checked_sub(1).map(|index| &self.log.entries[index]);
+        let id =
+            |index: usize| format!("baton-{:03}", earlier.map_or(0, |e| e.sections) + index + 1);
+        let line = |value: &str| Line(code(value));
+        Some(match name {
+            "pipeline_id" => match earlier {
+                Some(session) => line(&session.pipeline_id),
+                None => {
+                    line(&format!("{}-{}", state.name, self.log.started.strftime("%Y%m%d-%H%M%S")))
+                }
+            },
+            "run_mode" => line(format::mode_name(state.mode)),
+            "current_stage" => line(entry.stage()),
+            "review_cycle" => {
+                Line((earlier.map_or(0, |e| e.review_cycle as usize) + entry.reviews).to_string())
+            }
+            "session_id" => line(&id(self.index)),
+            "parent_session_id" => match before {
+                Some(_) => line(&id(self.index - 1)),
+                None => line(earlier.map_or(NONE, |session| &session.session_id)),
+            },
+            "previous_handoff" => match before {
+                Some(before) => line(&self.handoff_path(before)),
+                None => line(earlier.map_or(NONE, |session| &session.latest_handoff)),
+            },
+            "latest_handoff" => line(&self.handoff_path(entry)),
+            "session_context_path" => line(&self.path(entry, SESSION_DOCUMENT)),
+            "in_scope" => texts(entry.agreement.in_scope.iter().map(|item| &item.summary)),
+            "out_of_scope" => texts(entry.agreement.out_of_scope().map(|gap| &gap.summary)),
+            "unresolved_issues" => texts(entry.agreement.unresolved.iter().map(|i| &i.summary)),
+            "resolved_issues" => {
+                let known = before.map_or(0, |before| before.agreement.resolved.len());
+                texts(entry.agreement.resolved.iter().skip(known).map(|issue| &issue.summary))
+            }
+            "carry_forward_rules" => {
+                texts(state.notes.iter().take(entry.notes).map(|note| &note.words.text))
+            }
+            "recorded_at" => Line(wording::time(entry.at)),
+            _ => return None,
+        })
+    }
+
+    fn of_dispatch(&self, dispatch: &Dispatch, name: &str) -> Option<Value> {
+        let workflow = &self.entry.rules.workflow;
+        Some(match name {
+            "completed_agent" => Line(code(CONDUCTOR)),
+            "dispatch_target" => Line(code(&dispatch.target)),
+            "user_decision" => Line(code(dispatch.decision?.name())),
+            "check_result" if follows_checks(&dispatch.reason) => Line(code("FAILED")),
+            "decision_summary" | "dispatch_reason" => Line(why(dispatch, self.language)),
+            "next_agent_focus" | "next_agent_required_actions" => {
+                let task = workflow.stage(&dispatch.target).map(|stage| &stage.task);
+                texts(task.filter(|task| !task.is_empty()))
+            }
+            "evidence_paths" => {
+                let mut earlier = self.log.entries[..self.index].iter();
+                match earlier.rfind(|entry| entry.stage() != CONDUCTOR) {
+                    Some(played) => paths([self.handoff_path(played)]),
+                    None => paths(workflow.required_files().map(|path| self.state.expand(path))),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn of_steps(&self, played: &Played, name: &str) -> Option<Value> {
+        let Place { state, entry, language, .. } = *self;
+        let last = self.steps.last()?;
+        let reports = || self.steps.iter().filter_map(|step| step.report.as_ref());
+        // Of a check loop, only the last word on where things are still holds.
+        let current = || reports().skip(if last.card.is_some() { 0 } else { self.steps.len() - 1 });
+        let written = || self.steps.iter().flat_map(|step| &step.changes).map(|c| &c.path);
+        let results = || reports().flat_map(|report| &report.results);
+        let filled =
+            |value: Value| Some(value).filter(|v| !matches!(v, List(items) if items.is_empty()));
+        Some(match name {
+            "completed_agent" => {
+                Line(codes(self.steps.iter().map(|step| &step.role).collect::<BTreeSet<_>>()))
+            }
+            "decision_summary" => {
+                Prose(reports().map(|report| &*report.summary).collect::<Vec<_>>().join("\n\n"))
+            }
+            "evidence_paths" => {
+                paths(current().flat_map(Report::evidence).collect::<BTreeSet<_>>())
+            }
+            "next_agent_focus" | "next_agent_required_actions" => {
+                texts(current().flat_map(|report| &report.next_actions))
+            }
+            "card" => Line(code(&last.card.as_ref()?.id)),
+            "route" => Line(code(last.report.as_ref()?.route.as_ref()?)),
+            "done_criteria" => filled(texts(reports().flat_map(|report| &report.done_criteria)))?,
+            "cards" => filled(List(reports().flat_map(|r| &r.cards).map(card).collect()))?,
+            "updated_documents" | "generated_artifacts" => paths(written()),
+            "next_agent_context" => paths(
+                written().chain(current().flat_map(Report::evidence)).collect::<BTreeSet<_>>(),
+            ),
+            "context_snapshot_path" => Line(NONE.into()),
+            "corrected_inconsistency_count"
+            | "test_coverage"
+            | "test_coverage_status"
+            | "security_checklist_status" => not_measured(),
+            "implemented_scope" => {
+                let gaps = &entry.agreement.gaps;
+                let is_claimed =
+                    |i: &&Item| !gaps.iter().any(|gap| gap.undone.as_ref() == Some(&i.id));
+                texts(entry.agreement.in_scope.iter().filter(is_claimed).map(|item| &item.summary))
+            }
+            "declared_gaps" => {
+                texts(entry.agreement.gaps.iter().filter(|gap| !gap.agreed).map(|gap| &gap.summary))
+            }
+            "changed_files" => List(self.code_changes(last.id)),
+            "test_results" => match state.checks.get(played.checks.clone()).and_then(<[_]>::last) {
+                Some(run) if !run.results.is_empty() => List(
+                    run.results.iter().map(|result| wording::check(result, language)).collect(),
+                ),
+                _ => not_measured(),
+            },
+            "resolved_issue_counts" => {
+                let responses = || reports().flat_map(|report| &report.responses);
+                let count = |action| responses().filter(|r| r.action == action).count();
+                counts([("fixed", count(Action::Fixed)), ("kept", count(Action::Kept))])
+            }
+            "qa_result" if last.kind == ReportKind::Qa => {
+                let failed = results().any(|result| result.status == CaseStatus::Fail);
+                Line(code(if failed { "FAILED" } else { "PASSED" }))
+            }
+            "case_results" => {
+                let line = |result: &CaseResult| {
+                    let status = wording::case_status(Some(result.status), language);
+                    remarked(format!("{} {status}", code(&result.case)), &result.note)
+                };
+                filled(List(results().map(line).collect()))?
+            }
+            _ => return None,
+        })
+    }
+
+    fn of_review(&self, round: &ReviewRound, name: &str) -> Option<Value> {
+        let count = |keep: &dyn Fn(&&Finding) -> bool| round.findings.iter().filter(keep).count();
+        let severity = |severity| wording::severity(severity, Language::English);
+        Some(match name {
+            "review_result" => Line(code(wording::verdict(round))),
+            "verified_files" => List(self.code_changes(*round.steps.last()?)),
+            "issue_counts" => counts(
+                [Severity::Critical, Severity::Major, Severity::Minor]
+                    .map(|level| (severity(level), count(&|finding| finding.severity == level))),
+            ),
+            "issue_classification_counts" => counts(
+                wording::CLASSES
+                    .map(|class| (wording::class_name(class), count(&|f| f.class == class))),
+            ),
+            "findings" => {
+                let line = |finding: &Finding| {
+                    let (class, level) =
+                        (wording::class_name(finding.class), severity(finding.severity));
+                    let head =
+                        format!("{} `{class}` `{level}`{}", finding.id, wording::place(finding));
+                    remarked(head, &finding.summary)
+                };
+                List(round.findings.iter().map(line).collect())
+            }
+            _ => return None,
+        })
+    }
+
+    /// What development had changed by the end of a step.
+    fn code_changes(&self, until: StepId) -> Vec<String> {
+        let work = self.state.accepted().filter(|s| s.kind == ReportKind::Work && s.id <= until);
+        let changes = work.flat_map(|step| &step.changes);
+        let latest: BTreeMap<_, _> = changes.map(|change| (&change.path, change.kind)).collect();
+        let note = |kind| if kind == ChangeKind::Deleted { format::DELETED } else { "" };
+        latest.into_iter().map(|(path, kind)| code(path) + note(kind)).collect()
+    }
+
+    fn handoff_path(&self, entry: &Entry) -> String {
+        self.path(entry, &entry.handoff_file())
+    }
+
+    fn path(&self, entry: &Entry, file: &str) -> String {
+        self.state.expand(&format::path(&entry.rules.workflow, file))
+    }
+}
+
+fn why(dispatch: &Dispatch, language: Language) -> String {
+    let target = code(&dispatch.target);
+    if let Some(outcome) = dispatch.outcome {
+        let outcome = code(&outcome.to_string());
+        return say!(
+            language,
+            "Nothing is left to do. The outcome is {outcome}.",
+            "남은 단계가 없다. 결과: {outcome}."
+        );
+    }
+    match (&dispatch.reason, dispatch.decision) {
+        _ if dispatch.target == STOP => {
+            say!(language, "The user ended the run.", "사용자가 실행을 끝냈다.")
+        }
+        (Reason::Findings(ids), _) => {
+            say!(
+                language,
+                "The review's findings need answers: {}.",
+                "리뷰 지적에 답해야 한다: {}.",
+                codes(ids)
+            )
+        }
+        (Reason::CasesFailed(ids), _) => {
+            say!(language, "These cases failed: {}.", "실패한 케이스가 있다: {}.", codes(ids))
+        }
+        (Reason::Conflicts(paths), _) => {
+            say!(
+                language,
+                "The user's newer changes conflict in {}.",
+                "사용자의 새 변경과 충돌한다: {}.",
+                codes(paths)
+            )
+        }
+        (Reason::ChecksFailed, _) => say!(language, "The checks failed.", "검사가 실패했다."),
+        (Reason::PromiseBroken, _) => say!(
+            language,
+            "The user refused a change to the public API, a structure rule or the tests.",
+            "사용자가 공개 API, 구조 규칙 또는 테스트의 변경을 거부했다."
+        ),
+        (_, None | Some(Move::Approve | Move::Accept)) => {
+            say!(language, "{target} is next in the workflow.", "워크플로의 다음 단계: {target}.")
+        }
+        (_, Some(_)) => say!(
+            language,
+            "The user sent the run to {target}.",
+            "사용자가 되돌려 보낸 단계: {target}."
+        ),
+    }
+}
+
+fn card(card: &Card) -> String {
+    let head = format!("{} {} ({})", code(&card.id), code(&card.role), codes(&card.files));
+    remarked(head, &card.title)
+}
+
+fn texts<'a>(all: impl IntoIterator<Item = &'a String>) -> Value {
+    List(all.into_iter().map(|words| text(words)).filter(|line| !line.is_empty()).collect())
+}
+
+fn paths(all: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
+    List(all.into_iter().map(|path| code(path.as_ref())).collect())
+}
+
+fn counts<const N: usize>(all: [(&str, usize); N]) -> Value {
+    List(all.iter().map(|(name, count)| format!("`{name}`: {count}")).collect())
+}
+
+fn not_measured() -> Value {
+    Line("not measured".into())
+}

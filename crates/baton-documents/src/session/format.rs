@@ -1,0 +1,125 @@
+//! The names that session and hand-off documents are made of, for both writing and checking them.
+
+use baton_core::{Mode, ReportKind, Stage, Workflow};
+
+pub(crate) const CONDUCTOR: &str = "pipeline-orchestrator";
+pub(crate) const SECTION: &str = "Session Update";
+pub(crate) const STOP: &str = "stop";
+pub(crate) const NONE: &str = "none";
+/// Follows a path in `changed_files`.
+pub(crate) const DELETED: &str = " (deleted)";
+
+pub(crate) const SECTION_FIELDS: [&str; 16] = [
+    "pipeline_id",
+    "run_mode",
+    "current_stage",
+    "review_cycle",
+    "session_id",
+    "parent_session_id",
+    "previous_handoff",
+    "latest_handoff",
+    "in_scope",
+    "out_of_scope",
+    "decision_summary",
+    "resolved_issues",
+    "unresolved_issues",
+    "next_agent_focus",
+    "evidence_paths",
+    "carry_forward_rules",
+];
+
+const HANDOFF_FIELDS: [&str; 14] = [
+    "completed_agent",
+    "pipeline_id",
+    "session_id",
+    "parent_session_id",
+    "run_mode",
+    "review_cycle",
+    "session_context_path",
+    "previous_handoff",
+    "in_scope",
+    "out_of_scope",
+    "decision_summary",
+    "evidence_paths",
+    "unresolved_issues",
+    "next_agent_required_actions",
+];
+
+/// The fields that a stage's hand-off must have; with no stage, the conductor's.
+pub(crate) fn handoff_fields(stage: Option<&Stage>) -> impl Iterator<Item = &'static str> {
+    let further: &[&str] = match stage.map(|stage| (stage.kind.report(), stage)) {
+        None => &["dispatch_target", "dispatch_reason"],
+        Some((Some(ReportKind::Document), stage)) if !stage.documents.is_empty() => {
+            &["generated_artifacts", "next_agent_context"]
+        }
+        Some((Some(ReportKind::Document), stage)) if !stage.write.is_empty() => &[
+            "updated_documents",
+            "corrected_inconsistency_count",
+            "context_snapshot_path",
+            "next_agent_context",
+        ],
+        Some((Some(ReportKind::Work), _)) => &[
+            "implemented_scope",
+            "declared_gaps",
+            "changed_files",
+            "test_results",
+            "test_coverage",
+            "resolved_issue_counts",
+            "next_agent_context",
+        ],
+        Some((Some(ReportKind::Review), _)) => &[
+            "review_result",
+            "verified_files",
+            "issue_counts",
+            "issue_classification_counts",
+            "test_coverage_status",
+            "security_checklist_status",
+        ],
+        Some(_) => &[],
+    };
+    HANDOFF_FIELDS.into_iter().chain(further.iter().copied())
+}
+
+pub(crate) fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Delivery => "project-delivery",
+        Mode::Chain => "skill-pipeline-validation",
+    }
+}
+
+/// Where a workflow keeps one of these documents.
+pub(crate) fn path(workflow: &Workflow, file: &str) -> String {
+    workflow.handoffs.as_ref().map_or(file.into(), |folder| format!("{folder}/{file}"))
+}
+
+/// A `user_decision`: the user's word that moved the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Move {
+    Approve,
+    Reject,
+    Retry,
+    Accept,
+    Replan,
+    Revise,
+    Sync,
+    Edit,
+    Abort,
+}
+
+pub(crate) const MOVES: [(Move, &str); 9] = [
+    (Move::Approve, "approve"),
+    (Move::Reject, "reject"),
+    (Move::Retry, "retry"),
+    (Move::Accept, "accept"),
+    (Move::Replan, "replan"),
+    (Move::Revise, "revise"),
+    (Move::Sync, "sync"),
+    (Move::Edit, "edit"),
+    (Move::Abort, "abort"),
+];
+
+impl Move {
+    pub(crate) fn name(self) -> &'static str {
+        MOVES.iter().find(|(known, _)| *known == self).map_or("", |(_, name)| name)
+    }
+}

@@ -1,0 +1,201 @@
+//! The session document's sections, as data: one for each dispatch, and one for each step.
+//!
+//! The document is append-only, so an entry holds all that could later change in the state, and
+//! work is entered only once its repairs and check loops are over.
+
+mod fields;
+pub(crate) mod format;
+mod write;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use baton_core::*;
+use format::{Move, STOP};
+use jiff::Timestamp;
+
+/// The target of a dispatch when all that is left is to check the last tree.
+const FINAL_CHECKS: &str = "final-checks";
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Log {
+    started: Timestamp,
+    entries: Vec<Entry>,
+    /// Work whose checks have not let it go yet.
+    held: Option<Entry>,
+    /// The first dispatch waits for the first step, since an import may come before it.
+    begun: bool,
+    undispatched: Option<StepId>,
+    stage: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+struct Entry {
+    at: Timestamp,
+    rules: Arc<Rules>,
+    agreement: Arc<Agreement>,
+    /// How many of the state's reviews and notes there were.
+    reviews: usize,
+    notes: usize,
+    body: Body,
+}
+
+#[derive(Debug, Clone)]
+enum Body {
+    Dispatch(Dispatch),
+    Played(Played),
+}
+
+#[derive(Debug, Clone)]
+struct Dispatch {
+    target: String,
+    reason: Reason,
+    decision: Option<Move>,
+    outcome: Option<Outcome>,
+}
+
+#[derive(Debug, Clone)]
+struct Played {
+    stage: String,
+    steps: Vec<StepId>,
+    /// Places in the state's reviews and check runs.
+    review: Option<usize>,
+    checks: Range<usize>,
+}
+
+impl Log {
+    pub(crate) fn add_step(
+        &mut self,
+        state: &State,
+        at: Timestamp,
+        step: &Step,
+        review: Option<usize>,
+    ) {
+        let checks = state.checks.len()..state.checks.len();
+        let mut played = match self.held.take_if(|held| held.stage() == step.stage) {
+            Some(Entry { body: Body::Played(earlier), .. }) => earlier,
+            _ => Played { stage: step.stage.clone(), steps: Vec::new(), review, checks },
+        };
+        played.steps.push(step.id);
+        self.entries.extend(self.held.take());
+        let entry = self.entry(state, at, Body::Played(played));
+        if step.kind == ReportKind::Work && step.card.is_none() {
+            self.held = Some(entry);
+        } else {
+            self.entries.push(entry);
+        }
+    }
+
+    /// Enters the dispatch that an event led to, if it led to one. `queued` is its first new step.
+    pub(crate) fn move_on(
+        &mut self,
+        state: &State,
+        at: Timestamp,
+        event: &Event,
+        queued: Option<&Step>,
+    ) {
+        match (event, &mut self.held) {
+            (Event::Started(_), _) => self.started = at,
+            (Event::Checked(_), Some(Entry { body: Body::Played(work), .. })) => {
+                work.checks.end = state.checks.len();
+            }
+            _ => {}
+        }
+        let decision = self.decision(state, event, queued);
+        self.stage.clone_from(&state.at);
+        self.undispatched = queued.map(|step| step.id).or(self.undispatched);
+        self.begun |=
+            decision.is_some() || matches!(event, Event::StepStarted { .. } | Event::Imported(_));
+        let outcome = finishing(state);
+        if !self.begun && outcome.is_none() {
+            return;
+        }
+        let step = self.undispatched.take().and_then(|id| state.step(id)).filter(|s| s.is_open());
+        let is_due = match step {
+            Some(step) => {
+                let in_loop = self.held.as_ref().is_some_and(|held| held.stage() == step.stage);
+                !(in_loop && follows_checks(&step.reason))
+            }
+            None => outcome.is_some() && !self.has_stopped(),
+        };
+        if is_due || decision.is_some() {
+            let target = match step {
+                Some(step) => &step.stage,
+                None if outcome.is_some() || state.end.is_some() => STOP,
+                None => state.at.as_deref().unwrap_or(FINAL_CHECKS),
+            };
+            let reason = step.map_or(Reason::InTurn, |step| step.reason.clone());
+            let dispatch = Dispatch { target: target.into(), reason, decision, outcome };
+            self.entries.extend(self.held.take());
+            self.entries.push(self.entry(state, at, Body::Dispatch(dispatch)));
+        }
+    }
+
+    /// Only what changes the order of stages counts. Answers within a step or a check loop do not.
+    fn decision(&self, state: &State, event: &Event, queued: Option<&Step>) -> Option<Move> {
+        match event {
+            Event::Told { timing: Timing::Replan, .. } => Some(Move::Replan),
+            Event::Revised { .. } => Some(Move::Revise),
+            Event::Synced { .. } => Some(Move::Sync),
+            Event::Aborted => Some(Move::Abort),
+            Event::UserEdited { .. } => {
+                let moved = self.stage != state.at || queued.is_some() || self.has_stopped();
+                moved.then_some(Move::Edit)
+            }
+            Event::Answered { choice, .. } => {
+                let on_verdict = match &state.decisions.last()?.question.cause {
+                    Cause::Limit { failure, .. } => !follows_checks(failure),
+                    Cause::Unverified { .. } => true,
+                    _ => queued.is_some_and(|step| matches!(step.reason, Reason::SentBack(_))),
+                };
+                match choice {
+                    Choice::Abort => Some(Move::Abort),
+                    Choice::Approve => Some(Move::Approve),
+                    Choice::Reject => Some(Move::Reject),
+                    Choice::Retry => on_verdict.then_some(Move::Retry),
+                    Choice::Accept => on_verdict.then_some(Move::Accept),
+                    Choice::Answer | Choice::Generate => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn has_stopped(&self) -> bool {
+        let last = self.entries.last().map(|entry| &entry.body);
+        matches!(last, Some(Body::Dispatch(dispatch)) if dispatch.target == STOP)
+    }
+
+    fn entry(&self, state: &State, at: Timestamp, body: Body) -> Entry {
+        let last = self.entries.last().map(|entry| &entry.agreement);
+        let unchanged = last.filter(|agreement| ***agreement == state.agreement).cloned();
+        Entry {
+            at,
+            rules: Arc::clone(&state.rules),
+            agreement: unchanged.unwrap_or_else(|| Arc::new(state.agreement.clone())),
+            reviews: state.reviews.len(),
+            notes: state.notes.len(),
+            body,
+        }
+    }
+}
+
+impl Entry {
+    fn stage(&self) -> &str {
+        match &self.body {
+            Body::Dispatch(_) => format::CONDUCTOR,
+            Body::Played(played) => &played.stage,
+        }
+    }
+}
+
+fn follows_checks(reason: &Reason) -> bool {
+    matches!(reason, Reason::ChecksFailed | Reason::PromiseBroken)
+}
+
+fn finishing(state: &State) -> Option<Outcome> {
+    match state.at.is_none().then(|| state.pending())?[..] {
+        [Effect::Finish(outcome)] => Some(outcome),
+        _ => None,
+    }
+}
