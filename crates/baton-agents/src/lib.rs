@@ -15,11 +15,12 @@ mod secrets;
 
 pub use agent::{
     Abilities, Agent, Billing, Conversation, DeniedWrite, Ending, Failure, Host, McpServer,
-    NotInstalled, Progress, Turn, Usage,
+    NotInstalled, Progress, REPORT_LIMIT, Turn, Usage,
 };
 pub use cancel::Cancel;
 pub use confine::{Confinement, Layer, Policy, UnsafeFolder};
 pub use environment::Environment;
+pub use platform::{detach, notification};
 pub use port::Port;
 pub use process::{Context, Exit, Finished, Job, ProcessError, Service, Warm};
 pub use secrets::Secrets;

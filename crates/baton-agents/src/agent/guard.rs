@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{DeniedWrite, Turn};
 use crate::confine::resolve;
 
-pub(super) const REPORT_LIMIT: usize = 1 << 20;
+pub const REPORT_LIMIT: usize = 1 << 20;
 /// How often a report is sent back within a turn.
 const MENDS: u32 = 2;
 /// The record of denied writes stops growing here; the denials go on.

@@ -18,6 +18,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use ending::{Conversation, DeniedWrite, Ending, Failure, Usage};
+pub use guard::REPORT_LIMIT;
 pub use host::{Abilities, Billing, Host};
 use serde_json::Value;
 use tempfile::NamedTempFile;

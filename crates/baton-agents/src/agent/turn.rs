@@ -110,13 +110,14 @@ impl<'a> Turn<'a> {
     }
 }
 
-/// An MCP server that speaks over standard input and output.
+/// An MCP server: a command that speaks over standard input and output, or else a `url`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct McpServer {
     pub name: String,
     pub command: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
 }
 
 /// News from a turn that is under way.

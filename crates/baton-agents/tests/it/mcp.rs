@@ -42,6 +42,7 @@ fn check(host: Host) {
 
     let env = [("GREETING".into(), "hello".into())].into();
     let given = [McpServer {
+        url: None,
         name: "given".into(),
         command: SCRIPTED_AGENT.into(),
         args: args("given"),

@@ -187,24 +187,4 @@ impl State {
             _ => self.accept(id, report),
         }
     }
-
-    /// Whether the budget is spent, counting what running steps have used and not yet reported.
-    pub fn is_over_budget(&self, in_flight: Usage) -> bool {
-        let (spent, floor, budget) = (self.usage + in_flight, self.budget_floor, self.rules.budget);
-        let dollars = spent.cost_usd.unwrap_or(0.0) - floor.cost_usd.unwrap_or(0.0);
-        budget.usd.is_some_and(|limit| dollars >= limit)
-            || budget.tokens.is_some_and(|limit| spent.tokens() - floor.tokens() >= limit)
-    }
-
-    /// The budget is asked about only while an agent is still to be paid for.
-    fn guard_budget(&mut self) {
-        let queued = self.current_steps().iter().any(|step| step.status == StepStatus::Queued);
-        let holds = queued && self.is_over_budget(Usage::default());
-        self.questions.retain(|question| question.cause != Cause::Budget);
-        match &self.waiting {
-            Some(shown) if shown.cause == Cause::Budget && !holds => self.waiting = None,
-            None if holds => self.ask(Cause::Budget),
-            _ => {}
-        }
-    }
 }

@@ -7,6 +7,7 @@ mod admit;
 mod agreement;
 mod answer;
 mod apply;
+mod budget;
 mod cases;
 mod checks;
 mod decide;

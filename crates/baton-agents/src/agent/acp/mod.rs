@@ -118,7 +118,10 @@ impl Client<'_> {
                 .iter()
                 .map(|(name, value)| json!({"name": name, "value": value}))
                 .collect();
-            json!({"name": server.name, "command": server.command, "args": server.args, "env": env})
+            match &server.url {
+                Some(url) => json!({"type": "http", "name": server.name, "url": url, "headers": []}),
+                None => json!({"name": server.name, "command": server.command, "args": server.args, "env": env}),
+            }
         });
         let mut setup = json!({"cwd": turn.context.workdir.to_string_lossy(), "mcpServers": servers.collect::<Vec<_>>()});
         let (session, conversation) = match turn.conversation {

@@ -70,10 +70,11 @@ pub(super) fn environment(env: &Environment) -> Environment {
 /// The turn's MCP servers, in a private file because their variables may be secret.
 pub(super) fn mcp_config(turn: &Turn) -> Result<Option<NamedTempFile>, Failure> {
     let servers = turn.mcp_servers.iter().map(|server| {
-        (
-            server.name.clone(),
-            json!({"command": server.command, "args": server.args, "env": server.env}),
-        )
+        let entry = match &server.url {
+            Some(url) => json!({"type": "http", "url": url}),
+            None => json!({"command": server.command, "args": server.args, "env": server.env}),
+        };
+        (server.name.clone(), entry)
     });
     let config = json!({"mcpServers": servers.collect::<Map<_, _>>()});
     (!turn.mcp_servers.is_empty()).then(|| private_file(".json", &config.to_string())).transpose()

@@ -52,14 +52,19 @@ pub(super) fn prepare(turn: &Turn, schema_file: &Path) -> (Vec<OsString>, Contex
             .map(String::as_str)
             .chain(["TMPDIR", "BREAKPAD_DUMP_LOCATION"])
             .collect();
-        let entry = [
-            ("command", json!(server.command)),
-            ("args", json!(server.args)),
-            ("env_vars", json!(passed_on)),
+        let reached_by = match &server.url {
+            Some(url) => vec![("url", json!(url))],
+            None => vec![
+                ("command", json!(server.command)),
+                ("args", json!(server.args)),
+                ("env_vars", json!(passed_on)),
+            ],
+        };
+        let entry = reached_by.into_iter().chain([
             ("enabled", json!(true)),
             ("required", json!(true)),
             ("default_tools_approval_mode", json!("approve")),
-        ];
+        ]);
         settings.extend(
             entry.map(|(key, value)| (format!("mcp_servers.{}.{key}", server.name), value)),
         );
