@@ -1,1 +1,37 @@
-//! Carries out a baton run: journal, briefs, checks, documents and the driver.
+//! Carries out what the core decides: the journal, workspaces, briefs, checks and delivery.
+//!
+//! A [`Project`] finds and starts runs. A [`Record`] is a run read back from its journal, and a
+//! [`Run`] is a record whose writer's lock this process holds.
+
+mod checks;
+mod error;
+mod outlook;
+mod project;
+mod record;
+mod run;
+mod setup;
+mod shell;
+mod site;
+mod status;
+mod step;
+mod store;
+pub mod workflows;
+
+pub use error::{Error, Result};
+pub use project::{Project, Wanted};
+pub use record::Record;
+pub use run::{Activity, Delivery, Launch, News, Order, Run};
+pub use setup::{Overrides, Player, Setup};
+pub use site::App;
+pub use status::{RunState, Status};
+pub use step::Assignment;
+pub use store::{Entry, JournalError, RunDir};
+
+use sha2::{Digest, Sha256};
+
+/// The SHA-256 of these parts, in hexadecimal.
+fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = Sha256::new();
+    parts.into_iter().for_each(|part| hasher.update(part));
+    format!("{:x}", hasher.finalize())
+}

@@ -1,0 +1,115 @@
+//! One check's command, and what its output says.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use baton_agents::{Exit, Job};
+use baton_core::{CheckResult, CheckStatus};
+use baton_project::Check;
+use baton_project::output::{failing_part, fingerprint, junit, mentioned_paths};
+
+use super::Checking;
+use crate::error::At;
+use crate::site::Place;
+use crate::{Activity, Error, Result};
+
+const OUTPUT_BYTES: usize = 4_000;
+/// File times come from a coarser clock than ours.
+const CLOCK_SLACK: Duration = Duration::from_millis(20);
+
+impl Checking<'_> {
+    /// Runs a check, and once more if it fails. `label` names a tree other than the head.
+    pub(super) fn run_check(
+        &self,
+        place: &Place,
+        check: &Check,
+        label: &str,
+    ) -> Result<CheckResult> {
+        let (first, exit) = self.run_once(place, check, label)?;
+        if exit.success() || exit == Exit::TimedOut || label == "before" {
+            return Ok(first);
+        }
+        let (second, exit) = self.run_once(place, check, label)?;
+        Ok(if exit.success() {
+            CheckResult { flaky: true, output: first.output, ..second }
+        } else {
+            first
+        })
+    }
+
+    fn run_once(&self, place: &Place, check: &Check, label: &str) -> Result<(CheckResult, Exit)> {
+        let site = &self.site;
+        let on = if label.is_empty() { String::new() } else { format!(".{label}") };
+        (self.tell)(Activity::Doing(format!("{}{on}: {}", check.name, check.run)));
+        let logs = site.dir.checks(self.state.checks.len() + 1);
+        fs::create_dir_all(&logs).at(&logs)?;
+        let port = site.port(false, &self.cancel, &self.tell)?;
+        let mut context = site.context(place, &self.cancel)?;
+        context.env.set("CI", "true");
+        context.env.set("PORT", port.number().to_string());
+        context.timeout = Some(check.timeout);
+        context.log = Some(logs.join(format!("{}{on}.log", check.name.replace('/', "-"))));
+
+        let began = SystemTime::now() - CLOCK_SLACK;
+        let finished = Job::shell(&check.run).keep_warm(&site.warm).run(&context)?;
+        let mut result = CheckResult {
+            name: check.name.clone(),
+            command: site.secrets.mask(&check.run),
+            millis: finished.duration.as_millis() as u64,
+            ..CheckResult::default()
+        };
+        let ending = match finished.exit {
+            Exit::Cancelled => return Err(Error::Cancelled),
+            Exit::Code(0) => {
+                return Ok((CheckResult { status: CheckStatus::Pass, ..result }, finished.exit));
+            }
+            Exit::Code(code) => format!("(exit code {code})"),
+            Exit::Signal(signal) => format!("(ended by signal {signal})"),
+            Exit::TimedOut => format!("(stopped after {:?})", check.timeout),
+        };
+        let hint =
+            context.confinement.as_ref().and_then(|confinement| confinement.hint(&finished.output));
+        let parts = [Some(failing_part(&finished.output, OUTPUT_BYTES)), Some(ending), hint];
+        result.output =
+            parts.iter().flatten().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n");
+        result.fingerprint = fingerprint(&finished.output, &[place.path(), &site.temp_of(place)?]);
+        result.files = self.changed_files_in(&result.output);
+        if let Some(pattern) = &check.junit {
+            let tests = failed_tests(place.path(), pattern, began);
+            result.failed_tests = tests.iter().map(|test| context.secrets.mask(test)).collect();
+        }
+        Ok((result, finished.exit))
+    }
+
+    /// The result of a check that could not run, because the change broke the set-up.
+    pub(super) fn unable(&self, check: &Check, output: &str) -> CheckResult {
+        CheckResult {
+            name: check.name.clone(),
+            command: self.site.secrets.mask(&check.run),
+            output: output.into(),
+            fingerprint: fingerprint(output, &[]),
+            files: self.changed_files_in(output),
+            ..CheckResult::default()
+        }
+    }
+
+    fn changed_files_in(&self, output: &str) -> Vec<String> {
+        let changed: Vec<&String> = self.state.changed_code().collect();
+        mentioned_paths(output, &changed).into_iter().map(String::from).collect()
+    }
+}
+
+/// Only reports that this very run wrote count. With none, failures are compared check by check.
+fn failed_tests(root: &Path, pattern: &str, began: SystemTime) -> Vec<String> {
+    let is_fresh =
+        |file: &Path| file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at >= began);
+    let read = |file: &Path| {
+        let xml = baton_project::text::read(file, baton_project::limits::JUNIT_BYTES)?;
+        junit::parse(file, &xml)
+    };
+    let files = junit::files(root, pattern);
+    let tests =
+        files.iter().filter(|file| is_fresh(file)).flat_map(|file| read(file).unwrap_or_default());
+    tests.filter(|test| test.status == junit::Status::Failed).map(|test| test.id).collect()
+}

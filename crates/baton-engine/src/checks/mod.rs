@@ -1,0 +1,194 @@
+//! Runs the checks on the run's head, and finds out what a failure or a pass really means.
+
+mod command;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use baton_agents::Cancel;
+use baton_core::{ChangeKind, CheckResult, CheckRun, CheckStatus, Revision, State};
+use baton_project::Check;
+use baton_workspace::Oid;
+
+use crate::site::{Place, Site};
+use crate::store::{read_disposable, write_json};
+use crate::{Activity, Result, digest};
+
+pub(crate) struct Checking<'a> {
+    pub(crate) site: Arc<Site>,
+    pub(crate) state: Arc<State>,
+    pub(crate) cancel: Cancel,
+    pub(crate) tell: Box<dyn Fn(Activity) + Send + Sync + 'a>,
+}
+
+impl Checking<'_> {
+    pub(crate) fn run(&self) -> Result<CheckRun> {
+        let (mut results, leftovers) = self.check_head()?;
+        self.mark_old_failures(&mut results)?;
+        Ok(CheckRun {
+            tree: self.state.head.tree.clone(),
+            results,
+            leftovers,
+            ..CheckRun::default()
+        })
+    }
+
+    /// The results on the head, and the new files that the checks left in the user's checkout.
+    fn check_head(&self) -> Result<(Vec<CheckResult>, Vec<String>)> {
+        let (site, state) = (&self.site, &self.state);
+        let checks = &site.setup.toolchain.checks;
+        if checks.is_empty() {
+            return Ok(Default::default());
+        }
+        let code = self.code_key()?;
+        let key = |check: &Check| digest([&*state.rules.setup, &code, &check.run]);
+        let earlier = |check: &Check| {
+            let mut results = state.checks.iter().flat_map(|run| &run.results);
+            let pass =
+                results.find(|r| r.status == CheckStatus::Pass && r.fingerprint == key(check))?;
+            Some(CheckResult { name: check.name.clone(), cached: true, millis: 0, ..pass.clone() })
+        };
+        // A failing check may need what a passing one builds, so passes are reused only all together.
+        if let Some(results) = checks.iter().map(earlier).collect() {
+            return Ok((results, Vec::new()));
+        }
+        let place = site.main(&state.head)?;
+        let mut results =
+            self.check_at(&place, &state.head, &checks.iter().collect::<Vec<_>>(), "")?;
+        for (result, check) in
+            results.iter_mut().zip(checks).filter(|(r, _)| r.status == CheckStatus::Pass)
+        {
+            result.fingerprint = key(check);
+        }
+        let mut leftovers = Vec::new();
+        if state.in_place {
+            let changes =
+                site.changes(state, &state.head.tree, &site.capture(&place, state, &[])?)?;
+            leftovers.extend(
+                changes.into_iter().filter(|c| c.kind == ChangeKind::Added).map(|c| c.path),
+            );
+        }
+        Ok((results, leftovers))
+    }
+
+    /// Equal for two heads that differ only in the run's own documents.
+    fn code_key(&self) -> Result<String> {
+        let state = &self.state;
+        if state.changed.keys().all(|path| !state.is_document(path)) {
+            return Ok(state.head.tree.clone());
+        }
+        let changes = self
+            .site
+            .repo()
+            .changes(&Oid::from(&*state.base.tree), &Oid::from(&*state.head.tree))?;
+        let code = changes.iter().filter(|change| !state.is_document(&change.path));
+        Ok(digest(code.map(|change| format!("{change:?}")).chain([state.base.tree.clone()])))
+    }
+
+    /// The starting tree is checked only once something fails, and then only once.
+    fn mark_old_failures(&self, results: &mut [CheckResult]) -> Result<()> {
+        let (state, failing) = (&self.state, self.checks_where(results, CheckStatus::Fail));
+        if failing.is_empty() {
+            return Ok(());
+        }
+        let name = format!("before-{}.json", &digest([&state.base.tree, &state.rules.setup])[..12]);
+        let file = self.site.dir.path.join("checks").join(name);
+        let mut before: BTreeMap<String, CheckResult> = read_disposable(&file).unwrap_or_default();
+        if let Some(last) = failing.iter().rfind(|check| !before.contains_key(&check.name)) {
+            // The checks ahead of it run too, since it may need what they build.
+            let all = &self.site.setup.toolchain.checks;
+            let ahead = all
+                .iter()
+                .take_while(|check| check.name != last.name)
+                .filter(|c| !c.independent || failing.contains(c));
+            let needed: Vec<&Check> = ahead.chain([*last]).collect();
+            let found = self.check_elsewhere(&state.base, &needed, "before")?;
+            before.extend(found.into_iter().map(|result| (result.name.clone(), result)));
+            write_json(&file, &before)?;
+        }
+        for now in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
+            now.failed_before = before.get(&now.name).is_some_and(|old| {
+                old.status == CheckStatus::Fail
+                    && now.failed_tests.is_empty() == old.failed_tests.is_empty()
+                    && now.failed_tests.iter().all(|test| old.failed_tests.contains(test))
+            });
+        }
+        Ok(())
+    }
+
+    /// Checks a tree that is not the run's head.
+    pub(crate) fn check_elsewhere(
+        &self,
+        at: &Revision,
+        checks: &[&Check],
+        label: &str,
+    ) -> Result<Vec<CheckResult>> {
+        self.check_at(&self.site.spare(at)?, at, checks, label)
+    }
+
+    fn check_at(
+        &self,
+        place: &Place,
+        at: &Revision,
+        checks: &[&Check],
+        label: &str,
+    ) -> Result<Vec<CheckResult>> {
+        let (site, state) = (&self.site, &self.state);
+        site.hold(place, state, at)?;
+        if let Some(output) = site.set_up(place, state, &self.cancel, &self.tell)? {
+            return Ok(checks.iter().map(|check| self.unable(check, &output)).collect());
+        }
+        if let Some(lease) = place.lease() {
+            lease.sweep(&|path| baton_core::any_matches(&site.setup.toolchain.keep, path))?;
+        }
+        site.soil(place);
+        let batches: Vec<_> = checks.chunk_by(|a, b| a.independent && b.independent).collect();
+        let results = site.marked(place, || {
+            let mut results = Vec::new();
+            for (number, batch) in batches.iter().enumerate() {
+                results.extend(self.run_together(place, batch, label)?);
+                if !place.is_in_place() {
+                    site.undo(
+                        place,
+                        state,
+                        &Oid::from(&*at.tree),
+                        "A check",
+                        number + 1 == batches.len(),
+                    )?;
+                }
+            }
+            Ok(results)
+        })?;
+        site.know(place, Some(&at.tree));
+        Ok(results)
+    }
+
+    fn run_together(
+        &self,
+        place: &Place,
+        checks: &[&Check],
+        label: &str,
+    ) -> Result<Vec<CheckResult>> {
+        let [first, rest @ ..] = checks else { return Ok(Vec::new()) };
+        if rest.is_empty() {
+            return Ok(vec![self.run_check(place, first, label)?]);
+        }
+        let (first, rest) =
+            both(|| self.run_check(place, first, label), || self.run_together(place, rest, label));
+        Ok([vec![first?], rest?].concat())
+    }
+
+    fn checks_where(&self, results: &[CheckResult], status: CheckStatus) -> Vec<&Check> {
+        let has =
+            |check: &&Check| results.iter().any(|r| r.name == check.name && r.status == status);
+        self.site.setup.toolchain.checks.iter().filter(has).collect()
+    }
+}
+
+/// Runs two things at once.
+pub(crate) fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let b = scope.spawn(b);
+        (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

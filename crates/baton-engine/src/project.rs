@@ -1,0 +1,146 @@
+//! A repository, and the runs that it has.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use baton_agents::Environment;
+use baton_project::{Roles, did_you_mean};
+use baton_workspace::{Pool, Repo};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::At;
+use crate::store::write_whole;
+use crate::{Error, Result, RunDir, RunState, Status};
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    pub repo: Repo,
+    /// What agents and commands inherit.
+    pub env: Environment,
+}
+
+/// Which runs a command can mean when the user names none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// The unfinished one, or else the one that changed last.
+    Any,
+    Unfinished,
+    Waiting,
+    /// The one that is done and not yet applied, or else the one that changed last.
+    Finished,
+}
+
+impl Project {
+    pub fn discover(cwd: &Path) -> Result<Project> {
+        Ok(Project { repo: Repo::discover(cwd)?, env: Environment::current() })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.repo.root()
+    }
+
+    pub fn roles(&self) -> Result<Roles> {
+        Ok(Roles::discover(self.root(), self.env.get("HOME").map(Path::new))?)
+    }
+
+    pub fn pool(&self) -> Result<Pool> {
+        Ok(Pool::new(&self.repo, baton_workspace::default_home()?))
+    }
+
+    /// Where baton keeps this repository's runs.
+    pub fn store(&self) -> PathBuf {
+        self.repo.common_dir().join("baton")
+    }
+
+    pub fn run_dir(&self, name: &str) -> RunDir {
+        RunDir { name: name.into(), path: self.store().join("runs").join(name) }
+    }
+
+    pub fn runs(&self) -> Vec<RunDir> {
+        self.listed_in("runs")
+    }
+
+    /// Every run's status: those that wait first, then the newest. A damaged run goes to `unreadable`.
+    pub fn statuses(&self, mut unreadable: impl FnMut(Error)) -> Vec<Status> {
+        let read = |dir: &RunDir| Status::read(self, dir).map_err(&mut unreadable).ok();
+        let mut statuses: Vec<Status> = self.runs().iter().filter_map(read).collect();
+        statuses.sort_by_key(|status| {
+            (status.state.min(RunState::Done), std::cmp::Reverse(status.updated))
+        });
+        statuses
+    }
+
+    /// Found by their marks, so that the cost does not grow with the number of past runs.
+    pub fn unfinished(&self) -> Vec<RunDir> {
+        self.listed_in("unfinished")
+    }
+
+    /// The run that the user named, or else the only one that they can mean.
+    pub fn find(&self, name: Option<&str>, wanted: Wanted) -> Result<RunDir> {
+        if let Some(name) = name {
+            return self.named(&name.nfc().collect::<String>());
+        }
+        let is = |dir: &RunDir, fits: fn(&Status) -> bool| {
+            Status::read(self, dir).is_ok_and(|s| fits(&s))
+        };
+        let mut candidates =
+            if wanted == Wanted::Finished { self.runs() } else { self.unfinished() };
+        match wanted {
+            Wanted::Finished => {
+                candidates.retain(|dir| is(dir, |s| s.state == RunState::Done && !s.applied))
+            }
+            Wanted::Waiting if candidates.len() > 1 => {
+                candidates.retain(|dir| is(dir, |status| status.state == RunState::Waiting));
+            }
+            _ => {}
+        }
+        match candidates.as_slice() {
+            [only] => Ok(only.clone()),
+            [] => self.latest(),
+            several => {
+                let names: Vec<&str> = several.iter().map(|dir| dir.name.as_str()).collect();
+                Err(Error::Usage(format!("name the run that you mean: {}", names.join(", "))))
+            }
+        }
+    }
+
+    /// Keeps the marks that [`Project::find`] goes by.
+    pub(crate) fn mark(&self, name: &str, unfinished: bool) -> Result<()> {
+        let mark = self.store().join("unfinished").join(name);
+        match (unfinished, mark.exists()) {
+            (true, false) => drop(write_whole(&mark, "")?),
+            (false, true) => fs::remove_file(&mark).at(&mark)?,
+            _ => {}
+        }
+        write_whole(&self.store().join("latest"), name).map(drop)
+    }
+
+    fn named(&self, name: &str) -> Result<RunDir> {
+        let dir = self.run_dir(name);
+        if !name.contains('/') && dir.exists() {
+            return Ok(dir);
+        }
+        let runs = self.runs();
+        let fix = match baton_core::nearest(name, runs.iter().map(|dir| dir.name.as_str())) {
+            Some(meant) => did_you_mean(name, [meant]),
+            None => "`baton list` shows the runs".into(),
+        };
+        Err(Error::Usage(format!("there is no run named `{name}`; {fix}")))
+    }
+
+    fn latest(&self) -> Result<RunDir> {
+        let name = fs::read_to_string(self.store().join("latest"));
+        let dir = name.ok().map(|name| self.run_dir(&name)).filter(RunDir::exists);
+        dir.ok_or_else(|| {
+            Error::Usage("there is no run yet; start one with `baton run \"…\"`".into())
+        })
+    }
+
+    fn listed_in(&self, folder: &str) -> Vec<RunDir> {
+        let entries = fs::read_dir(self.store().join(folder)).into_iter().flatten().flatten();
+        let dirs = entries.filter_map(|entry| Some(self.run_dir(entry.file_name().to_str()?)));
+        let mut dirs: Vec<RunDir> = dirs.filter(RunDir::exists).collect();
+        dirs.sort_by(|a, b| a.name.cmp(&b.name));
+        dirs
+    }
+}

@@ -1,0 +1,117 @@
+//! A run as its journal tells it, by a replay through the core.
+
+use std::sync::Arc;
+
+use baton_core::{Event, Revision, State};
+use baton_documents::{Chronicle, Facts};
+use baton_workspace::Oid;
+
+use crate::store::{Chain, read_journal};
+use crate::{Entry, JournalError, Project, Result, RunDir, Setup};
+
+#[derive(Clone)]
+pub struct Record {
+    pub dir: RunDir,
+    pub entries: Vec<Entry>,
+    /// Shared with the threads that work on steps, and copied only if it changes under them.
+    pub state: Arc<State>,
+    pub setup: Arc<Setup>,
+    pub chronicle: Chronicle,
+    pub(crate) chain: Chain,
+}
+
+impl Record {
+    pub fn read(dir: &RunDir) -> Result<Record> {
+        let (entries, chain) = read_journal(&dir.journal())?;
+        let mut entries = entries.into_iter();
+        let mut record = Record::begin(dir, entries.next(), chain)?;
+        entries.try_for_each(|entry| record.take_in(entry))?;
+        Ok(record)
+    }
+
+    pub(crate) fn begin(dir: &RunDir, first: Option<Entry>, chain: Chain) -> Result<Record> {
+        let Some(first @ Entry { event: Event::Started(start), .. }) = &first else {
+            let cause = "it does not begin with the start of a run".into();
+            return Err(JournalError::Damaged { path: dir.journal(), line: 1, cause }.into());
+        };
+        let state = State::new((**start).clone());
+        let mut chronicle = Chronicle::default();
+        chronicle.observe(&state, first.at, &first.event);
+        Ok(Record {
+            dir: dir.clone(),
+            setup: Arc::new(Setup::load(dir, &state.rules.setup)?),
+            state: Arc::new(state),
+            entries: vec![first.clone()],
+            chronicle,
+            chain,
+        })
+    }
+
+    /// The one path by which an event takes effect, live or in a replay.
+    pub(crate) fn take_in(&mut self, entry: Entry) -> Result<()> {
+        Arc::make_mut(&mut self.state).apply(&entry.event).map_err(|refusal| {
+            JournalError::Illegal {
+                path: self.dir.journal(),
+                line: self.entries.len() + 1,
+                refusal,
+            }
+        })?;
+        if let Event::Reloaded { rules } = &entry.event {
+            self.setup = Arc::new(Setup::load(&self.dir, &rules.setup)?);
+        }
+        self.chronicle.observe(&self.state, entry.at, &entry.event);
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Calls `visit` with each entry, and the state right after it.
+    pub fn replay(&self, mut visit: impl FnMut(&State, &Entry)) -> Result<()> {
+        let mut state: Option<State> = None;
+        for entry in &self.entries {
+            match (&mut state, &entry.event) {
+                (Some(state), event) => state.apply(event)?,
+                (None, Event::Started(start)) => state = Some(State::new((**start).clone())),
+                (None, _) => {}
+            }
+            state.iter().for_each(|state| visit(state, entry));
+        }
+        Ok(())
+    }
+
+    /// The result of a finished run, or else its work so far.
+    pub fn latest(&self) -> &Revision {
+        self.state.result().unwrap_or(&self.state.head)
+    }
+
+    /// The files that baton writes into the repository, as they stand now.
+    pub fn rendered(&self) -> Vec<(String, String)> {
+        self.chronicle.repository_documents(&self.state, self.setup.language)
+    }
+
+    /// The final report, as Markdown.
+    pub fn report(&self, project: &Project) -> Result<String> {
+        let (state, setup) = (&self.state, &self.setup);
+        let mut facts = Facts {
+            protection: self.protection(),
+            report_asked: setup.report_asked.clone(),
+            ..Facts::default()
+        };
+        if state.changed.keys().any(|path| path.ends_with(".gitignore")) {
+            let (base, head) = (Oid::from(&*state.base.tree), Oid::from(&*state.head.tree));
+            let rules = project.repo.new_ignore_rules(&base, &head)?.into_iter();
+            facts.new_ignore_rules = rules.map(|r| format!("{}: {}", r.file, r.pattern)).collect();
+        }
+        Ok(baton_documents::final_report(state, &self.chronicle, &facts, setup.language))
+    }
+
+    /// Every layer that held one of the run's attempts.
+    fn protection(&self) -> String {
+        let mut layers: Vec<&str> = Vec::new();
+        for attempt in self.entries.iter().filter_map(|entry| entry.event.attempt()) {
+            if !attempt.protection.is_empty() && !layers.contains(&attempt.protection.as_str()) {
+                layers.push(&attempt.protection);
+            }
+        }
+        layers.join("; ")
+    }
+}

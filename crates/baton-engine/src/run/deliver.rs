@@ -1,0 +1,135 @@
+//! Bringing the result to the user, and the user's newer work to the run.
+
+use baton_agents::{Cancel, Context, Port};
+use baton_core::{CheckResult, CheckStatus, Event, Refusal, Revision};
+use baton_workspace::{Applied, Branch, Oid};
+
+use super::Run;
+use crate::checks::Checking;
+use crate::site::App;
+use crate::{Activity, Error, Result};
+
+/// What became of a push.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Delivery {
+    Pushed {
+        branch: String,
+    },
+    /// The changes to these paths conflict with HEAD, or rest on uncommitted work.
+    Conflicts(Vec<String>),
+    ChecksFail(Vec<CheckResult>),
+}
+
+impl Run {
+    /// Merges into the checkout what it does not have of the result yet.
+    pub fn apply(&mut self) -> Result<Applied> {
+        self.project().refuse_inside_a_run("applying a run")?;
+        let (state, result) = (self.state(), self.result()?);
+        let base =
+            if state.in_place { result } else { state.applied.as_ref().unwrap_or(&state.base) };
+        let applied =
+            self.site.repo().apply(&Oid::from(&*base.commit), &Oid::from(&*result.commit))?;
+        if matches!(applied, Applied::Merged { .. }) && state.applied.as_ref() != Some(result) {
+            self.record(Event::Applied)?;
+        }
+        Ok(applied)
+    }
+
+    /// Brings the checkout's newer changes into a finished run, which reopens to check them.
+    pub fn sync(&mut self) -> Result<()> {
+        self.project().refuse_inside_a_run("steering a run")?;
+        let (site, state, result) = (&self.site, self.state(), self.result()?);
+        if state.in_place {
+            return Err(Error::Usage("an in-place run is already in the checkout".into()));
+        }
+        let (repo, now) = (site.repo(), site.repo().snapshot()?);
+        let common = state.applied.as_ref().unwrap_or(&state.base);
+        let merge = repo.merge(&Oid::from(&*common.tree), &now.tree, &Oid::from(&*result.tree))?;
+        // baton's own documents are rendered anew at the end, so they cannot conflict.
+        let rendered = state.rendered_paths();
+        let tree = repo.take_paths(&merge.tree, &now.tree, &rendered)?;
+        let conflicts =
+            merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
+        let parents = [Oid::from(&*result.commit), now.commit.clone()];
+        let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
+        let base = Revision { commit: now.commit.into(), tree: now.tree.into() };
+        let head = Revision { commit: commit.into(), tree: tree.into() };
+        self.record(Event::Synced { base, head, conflicts })
+    }
+
+    /// Pushes the run's branch, once its very tree has passed the checks.
+    pub fn push(
+        &mut self,
+        remote: &str,
+        interrupt: &Cancel,
+        tell: impl Fn(Activity) + Send + Sync,
+    ) -> Result<Delivery> {
+        self.project().refuse_inside_a_run("pushing a run")?;
+        let (site, state, result) = (&self.site, self.state(), self.result()?);
+        let (branch, at) = match self.publish(result)? {
+            Branch::Made { name, commit, tree } => {
+                (name, Revision { commit: commit.into(), tree: tree.into() })
+            }
+            Branch::CannotStand(paths) => return Ok(Delivery::Conflicts(paths)),
+            Branch::Empty => {
+                return Err(Error::Usage("HEAD already has all that the run changed".into()));
+            }
+            Branch::Held(_) => {
+                let message = format!(
+                    "the branch baton/{} is checked out, or has commits of yours",
+                    state.name
+                );
+                return Err(Error::Usage(format!(
+                    "{message}; push it yourself, or delete it and try again"
+                )));
+            }
+        };
+        if at.tree != result.tree {
+            let (site, state) = (site.clone(), self.record.state.clone());
+            let checks: Vec<_> = self.record.setup.toolchain.checks.iter().collect();
+            let checking =
+                Checking { site, state, cancel: interrupt.clone(), tell: Box::new(tell) };
+            let mut results = checking.check_elsewhere(&at, &checks, "branch")?;
+            results.retain(|result| result.status == CheckStatus::Fail);
+            self.edits_seen = true;
+            if !results.is_empty() {
+                return Ok(Delivery::ChecksFail(results));
+            }
+        }
+        self.site.repo().push(&self.site.dir.name, remote)?;
+        Ok(Delivery::Pushed { branch })
+    }
+
+    /// The folder that holds the run's latest work. It is built again if the pool has reused it.
+    pub fn folder(&self) -> Result<std::path::PathBuf> {
+        Ok(self.site.main(self.record.latest())?.path().into())
+    }
+
+    /// The run's folder with its latest work, set up, as the user's own command runs there.
+    /// The worktree stays the run's until [`Run::close`].
+    pub fn visit(&mut self, interrupt: &Cancel, tell: &dyn Fn(Activity)) -> Result<Context> {
+        let (site, state, latest) = (&self.site, self.state(), self.record.latest());
+        let place = site.main(latest)?;
+        if let Some(failure) = site.set_up(&place, state, interrupt, tell)? {
+            return Err(Error::Environment(failure));
+        }
+        Ok(Context { cancel: interrupt.clone(), ..site.unconfined(&place) })
+    }
+
+    /// Starts the project's app where [`Run::visit`] leads.
+    pub fn start_app(&self, context: &Context, tell: &dyn Fn(Activity)) -> Result<(App, Port)> {
+        let Some(command) = &self.record.setup.toolchain.app else {
+            let fix = "give a command after `--`, or set `run` under [app] in .baton/config.toml";
+            return Err(Error::Usage(format!("this run knows of no app to start; {fix}")));
+        };
+        let port = self.site.port(true, &context.cancel, tell)?;
+        Ok((
+            self.site.start_app(command, port.number(), context)?.map_err(Error::Environment)?,
+            port,
+        ))
+    }
+
+    fn result(&self) -> Result<&Revision> {
+        Ok(self.state().result().ok_or(Refusal::NotFinished)?)
+    }
+}

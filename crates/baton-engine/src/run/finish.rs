@@ -1,0 +1,81 @@
+//! The end of a run, and what a stopped run leaves for the user to look at.
+
+use baton_core::{Event, Outcome, Revision};
+use baton_project::Request;
+use baton_workspace::{Branch, Oid};
+
+use super::Run;
+use crate::Result;
+use crate::store::write_whole;
+
+impl Run {
+    /// Lays the rendered documents over the head, and makes the branch.
+    pub(super) fn finish(&mut self, outcome: Outcome) -> Result<()> {
+        let (site, head) = (&self.site, &self.state().head);
+        let tree = site.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
+        let result = site.commit(&tree, head, "The run's documents")?;
+        let branch = match self.publish(&result)? {
+            Branch::Made { name, .. } => Some(name),
+            Branch::CannotStand(paths) => {
+                let paths = paths.join(", ");
+                site.remark(format!(
+                    "There is no branch: the changes to {paths} do not apply to HEAD alone."
+                ));
+                None
+            }
+            Branch::Held(_) => {
+                site.remark(format!(
+                    "The branch baton/{} is in use, and was left as it is.",
+                    site.dir.name
+                ));
+                None
+            }
+            Branch::Empty => None,
+        };
+        self.record(Event::Finished { outcome, result, branch })
+    }
+
+    /// Makes `baton/NAME` hold the run's own changes, on the checkout's HEAD as it is now.
+    pub(super) fn publish(&self, result: &Revision) -> Result<Branch> {
+        let (state, repo) = (self.state(), self.site.repo());
+        let (base, result) = (Oid::from(&*state.base.commit), Oid::from(&*result.commit));
+        Ok(repo.publish_branch(
+            &state.name,
+            &base,
+            &result,
+            repo.head()?.as_ref(),
+            &self.title(),
+        )?)
+    }
+
+    /// One line that says what the run is about.
+    pub fn title(&self) -> String {
+        Request::from_text(&self.state().request.text)
+            .map_or_else(|_| self.state().name.clone(), |r| r.title())
+    }
+
+    /// Brings the run's folder and documents up to date, and frees the worktrees it does not need.
+    pub(super) fn park(&self) -> Result<()> {
+        let (site, state, record) = (&self.site, self.state(), &self.record);
+        let at_rest = state.running().next().is_none();
+        let has_worked = state.steps.iter().any(baton_core::Step::has_started);
+        // Until the user's edits have been looked for, the worktree may hold some.
+        if at_rest && has_worked && self.edits_seen {
+            let place = site.main(record.latest())?;
+            if site.main_step(state).is_none() {
+                site.hold(&place, state, record.latest())?;
+            }
+            site.lay_out(&place, &record.rendered())?;
+        }
+        if self.edits_seen || state.end.is_some() {
+            site.release(state)?;
+        }
+        let mut documents = record.chronicle.side_documents(state, record.setup.language);
+        if state.end.is_some() {
+            documents.push(("report.md".into(), record.report(&site.project)?));
+        }
+        documents.iter().try_for_each(|(name, text)| {
+            write_whole(&site.dir.documents().join(name), text).map(drop)
+        })
+    }
+}

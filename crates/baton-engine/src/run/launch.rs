@@ -1,0 +1,164 @@
+//! Starts a run: everything is read and checked before anything is written.
+
+use std::path::PathBuf;
+
+use baton_core::{Driver, Event, Mode, Revision, Start};
+use baton_documents::Language;
+use baton_project::request::{Label, validate_name};
+use baton_project::{FileError, Request, limits, text};
+
+use super::Run;
+use super::steer::{attach, check_attachments};
+use crate::checks::both;
+use crate::site::secrets;
+use crate::store::{Chain, Journal, Lock};
+use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};
+
+#[derive(Debug, Clone)]
+pub struct Launch {
+    /// With none, the workflow's own documents or `PROMPT.md` serve as the request.
+    pub request: Option<Request>,
+    pub name: Option<String>,
+    pub mode: Mode,
+    pub in_place: bool,
+    pub driver: Driver,
+    pub attachments: Vec<PathBuf>,
+    pub overrides: Overrides,
+}
+
+impl Run {
+    pub fn start(project: &Project, launch: Launch) -> Result<Run> {
+        if launch.overrides.approve_ahead {
+            project.refuse_inside_a_run("--yes")?;
+        }
+        let (read, snapshot) =
+            both(|| Setup::read(project, launch.overrides.clone()), || project.repo.snapshot());
+        let ((mut setup, mut rules), snapshot) = (read?, snapshot?);
+        let documents = required_documents(project, &rules.workflow)?;
+        let request = match launch.request {
+            Some(request) => request,
+            None => default_request(project, &documents)?,
+        };
+        if launch.driver == Driver::Headless {
+            for role in setup.roles.keys() {
+                setup.player(role, &rules.workflow, &project.env)?;
+            }
+        }
+        check_attachments(&launch.attachments)?;
+        let _one_at_a_time = launch.in_place.then(|| claim_checkout(project)).transpose()?;
+
+        let secrets = secrets(project, None);
+        let request = Request::from_text(&secrets.mask(&request.text))?;
+        let (dir, lock) = reserve(project, launch.name.as_deref(), &request)?;
+        let items = |label| request.items(label).into_iter().map(String::from).collect::<Vec<_>>();
+        let in_korean =
+            request.is_korean() || documents.iter().any(|(_, document)| document.is_korean());
+        setup.language = if in_korean { Language::Korean } else { Language::English };
+        setup.report_asked =
+            Some(items(Label::Report).join("; ")).filter(|asked| !asked.is_empty());
+        setup.ignore = snapshot.ignore;
+        rules.setup = setup.save(&dir)?;
+        rules.structure = rules.structure.map(|structure| secrets.mask(&structure));
+        let start = Start {
+            name: dir.name.clone(),
+            request: baton_core::Request {
+                existing_behaviour: items(Label::ExistingBehaviour),
+                done_criteria: items(Label::DoneCriteria),
+                attachments: attach(&dir, &launch.attachments)?,
+                text: request.text.clone(),
+            },
+            mode: launch.mode,
+            in_place: launch.in_place,
+            driver: launch.driver,
+            base: Revision { commit: snapshot.commit.into(), tree: snapshot.tree.into() },
+            rules,
+        };
+
+        project.mark(&dir.name, true)?;
+        let mut chain = Chain::default();
+        let mut journal = Journal::open(dir.journal(), &chain)?;
+        let first = journal.append(Event::Started(Box::new(start)), &mut chain)?;
+        let mut run = Run::new(project, Record::begin(&dir, Some(first), chain)?, journal, lock)?;
+        run.edits_seen = true;
+        Ok(run)
+    }
+}
+
+/// The documents that the workflow cannot start without.
+fn required_documents(
+    project: &Project,
+    workflow: &baton_core::Workflow,
+) -> Result<Vec<(String, Request)>> {
+    let read = |path: &String| {
+        let file = project.root().join(path);
+        match text::read_optional(&file, limits::REQUEST_BYTES)?
+            .filter(|text| !text.trim().is_empty())
+        {
+            Some(text) => Ok((path.clone(), Request::from_text(&text)?)),
+            None => Err(FileError::new(
+                file,
+                "this workflow needs it, and it is missing or empty",
+                "write it first",
+            )),
+        }
+    };
+    let (documents, missing): (Vec<_>, Vec<_>) =
+        workflow.required_files().map(read).partition(Result::is_ok);
+    if !missing.is_empty() {
+        return Err(Error::Files(missing.into_iter().filter_map(Result::err).collect()));
+    }
+    Ok(documents.into_iter().flatten().collect())
+}
+
+fn default_request(project: &Project, documents: &[(String, Request)]) -> Result<Request> {
+    if let Some((_, first)) = documents.first() {
+        let paths: Vec<&str> = documents.iter().map(|(path, _)| path.as_str()).collect();
+        return Ok(Request::from_text(&format!("{}\n\n{}", first.title(), paths.join("\n")))?);
+    }
+    Request::from_prompt_file(project.root())?.ok_or_else(|| {
+        Error::Usage("say what you want: `baton run \"…\"`, `--file FILE`, or a PROMPT.md".into())
+    })
+}
+
+/// Takes a name, by taking the lock of a folder in which no run has begun.
+fn reserve(project: &Project, name: Option<&str>, request: &Request) -> Result<(RunDir, Lock)> {
+    let take = |name: &str| {
+        let dir = project.run_dir(name);
+        match (!dir.exists()).then(|| dir.lock()) {
+            Some(Ok(lock)) if !dir.exists() => Ok(Some((dir, lock))),
+            Some(Err(error)) if !matches!(error, Error::Busy { .. }) => Err(error),
+            _ => Ok(None),
+        }
+    };
+    let mut taken = Ok(None);
+    let name = match name {
+        Some(name) => {
+            let name = validate_name(name).map_err(|error| Error::Usage(error.to_string()))?;
+            taken = take(&name);
+            name
+        }
+        None => request.run_name(|name| {
+            taken = take(name);
+            matches!(taken, Ok(None))
+        }),
+    };
+    taken?.ok_or_else(|| {
+        Error::Usage(format!("there is already a run named `{name}`; choose another name"))
+    })
+}
+
+/// Two runs in one checkout could not tell their changes apart.
+fn claim_checkout(project: &Project) -> Result<Lock> {
+    let lock = RunDir { name: "in-place".into(), path: project.store() }.lock()?;
+    for dir in project.unfinished() {
+        let Ok(status) = Status::read(project, &dir) else { continue };
+        let over = status.outcome.is_some() || status.state == crate::RunState::Aborted;
+        if status.in_place && !over && status.workdir.as_deref() == Some(project.root()) {
+            return Err(Error::Usage(format!(
+                "the run `{0}` is already working in this checkout; finish it, or `baton abort {0}`",
+                dir.name
+            )));
+        }
+    }
+    Ok(lock)
+}

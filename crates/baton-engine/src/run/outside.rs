@@ -1,0 +1,115 @@
+//! Driving a run from outside: someone else plays each step, and baton does everything between.
+
+use std::fs;
+
+use baton_agents::Cancel;
+use baton_core::{Attempt, Effect, Event, Report, StepId, Usage};
+use serde_json::Value;
+
+use super::Run;
+use crate::checks::Checking;
+use crate::step::Reader;
+use crate::store::read_disposable;
+use crate::{Assignment, Error, Result};
+
+impl Run {
+    /// Runs the checks that are due, starts the steps that are ready, and gives all that are running.
+    pub fn next(&mut self, interrupt: &Cancel) -> Result<Vec<Assignment>> {
+        let ready = self.settle(interrupt)?;
+        ready.into_iter().try_for_each(|id| self.hand_out(id, false, interrupt).map(drop))?;
+        let running: Vec<StepId> = self.state().running().map(|step| step.id).collect();
+        let mut assignments = Vec::new();
+        for id in running {
+            let stored: Option<Assignment> = read_disposable(&Assignment::file(&self.site.dir, id));
+            let attempt = self.state().step(id).map(|step| step.attempt);
+            match stored.filter(|stored| Some(stored.attempt) == attempt && stored.brief.exists()) {
+                Some(assignment) => assignments.push(assignment),
+                None => assignments.push(self.hand_out(id, true, interrupt)?),
+            }
+        }
+        Ok(assignments)
+    }
+
+    /// Judges a step's work. A refused step with a repair left is started again at once.
+    /// `witnessed` is false when a host's hooks should have watched the step and did not.
+    pub fn submit(
+        &mut self,
+        id: StepId,
+        report: Result<Value, String>,
+        witnessed: bool,
+    ) -> Result<Event> {
+        let report = report.and_then(|mut report| {
+            self.site.secrets.mask_json(&mut report);
+            Report::parse(report)
+        });
+        let usage = Usage { calls: 1, ..Usage::default() };
+        let protection = match self.state().driver {
+            baton_core::Driver::Plugin { .. } => "the plugin's hooks, with no confinement",
+            _ => "none (the steps were played outside baton)",
+        };
+        let attempt = Attempt { usage, protection: protection.into(), ..Attempt::default() };
+        let event = self.judge(id, report, attempt, witnessed)?;
+        self.edits_seen = true;
+        if matches!(event, Event::StepRefused { .. })
+            && self.state().pending().contains(&Effect::Step(id))
+        {
+            self.hand_out(id, false, &Cancel::new())?;
+        }
+        Ok(event)
+    }
+
+    /// Does everything that needs no role: checks, questions, the ending. Gives the steps that are ready.
+    pub fn settle(&mut self, interrupt: &Cancel) -> Result<Vec<StepId>> {
+        loop {
+            let due = self.advance()?;
+            let ready: Vec<StepId> = due
+                .iter()
+                .filter_map(|e| if let Effect::Step(id) = e { Some(*id) } else { None })
+                .collect();
+            let held =
+                ready.iter().find_map(|id| Some((*id, self.state().step(*id)?.held.clone()?)));
+            if let Some((id, report)) = held {
+                self.begin(id, interrupt.clone(), drop)?;
+                self.judge(id, Ok(report), Attempt::default(), true)?;
+            } else if due == [Effect::Check] {
+                let (site, state) = (self.site.clone(), self.record.state.clone());
+                let checked =
+                    Checking { site, state, cancel: interrupt.clone(), tell: Box::new(drop) }
+                        .run()?;
+                self.record(Event::Checked(Box::new(checked)))?;
+            } else {
+                return Ok(ready);
+            }
+        }
+    }
+
+    fn judge(
+        &mut self,
+        id: StepId,
+        report: Result<Report, String>,
+        attempt: Attempt,
+        witnessed: bool,
+    ) -> Result<Event> {
+        let work = self.work(id, true, Cancel::new(), drop)?;
+        let harvest =
+            work.harvest(&self.site.place_of(&work.state, &work.step)?, report, attempt)?;
+        drop(work);
+        self.conclude(harvest, witnessed)
+    }
+
+    fn hand_out(&mut self, id: StepId, is_running: bool, interrupt: &Cancel) -> Result<Assignment> {
+        let work = match is_running {
+            true => self.work(id, true, interrupt.clone(), drop)?,
+            false => self.begin(id, interrupt.clone(), drop)?,
+        };
+        let file = Assignment::file(&self.site.dir, id);
+        let assign = || {
+            let place = work.prepare()?;
+            let port = work.site.port(false, interrupt, &drop)?.number();
+            let assignment = work.assign(&place, port, file.with_file_name("report.json"))?;
+            work.brief(&place, &assignment, &Reader { host: None, continued: false, app: None })?;
+            Ok::<_, Error>(assignment)
+        };
+        assign().inspect_err(|_| drop(fs::remove_file(&file)))
+    }
+}

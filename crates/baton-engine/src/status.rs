@@ -1,0 +1,204 @@
+//! Where a run stands, in the form that `baton status --json` prints.
+
+use std::fs;
+use std::path::PathBuf;
+
+use baton_core::{
+    CheckStatus, Choice, Driver, End, Outcome, QuestionKind, ReportKind, Step, StepStatus,
+};
+use baton_documents::Language;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::store::{read_disposable, write_json};
+use crate::{Project, Record, Result, RunDir};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub run: String,
+    pub workflow: String,
+    pub state: RunState,
+    pub outcome: Option<Outcome>,
+    pub branch: Option<String>,
+    pub workdir: Option<PathBuf>,
+    pub journal: PathBuf,
+    pub waiting: Option<Waiting>,
+    pub steps: Vec<StepLine>,
+    pub checks: Vec<CheckLine>,
+    pub cost_usd: Option<f64>,
+    pub cost_is_estimate: bool,
+    pub tokens: u64,
+    pub agent_calls: u32,
+    pub stage: Option<String>,
+    pub route: Option<String>,
+    pub driver: Driver,
+    pub in_place: bool,
+    pub applied: bool,
+    /// Why a failed run stopped.
+    pub error: Option<String>,
+    pub language: Language,
+    pub updated: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Waiting,
+    Running,
+    Interrupted,
+    Failed,
+    Done,
+    Aborted,
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiting {
+    pub kind: QuestionKind,
+    /// Markdown.
+    pub message: String,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StepLine {
+    pub id: String,
+    pub stage: String,
+    pub role: String,
+    pub kind: ReportKind,
+    pub card: Option<String>,
+    /// `accepted`, `refused`, `blocked`, `running`, `interrupted` or `cancelled`.
+    pub result: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckLine {
+    pub name: String,
+    pub status: CheckStatus,
+}
+
+/// A status that stands for as long as the journal is not touched.
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    journal: Stamp,
+    status: Status,
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+struct Stamp {
+    baton: String,
+    bytes: u64,
+    modified: std::time::SystemTime,
+}
+
+impl Status {
+    /// Reads the run's summary, or replays its journal if that has moved on.
+    pub fn read(project: &Project, dir: &RunDir) -> Result<Status> {
+        let summary = read_disposable::<Summary>(&summary_file(dir));
+        let mut status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
+            Some(summary) => summary.status,
+            None => Status::of(project, &Record::read(dir)?)?,
+        };
+        if status.state == RunState::Interrupted && dir.is_live() {
+            status.state = RunState::Running;
+        }
+        if status.state == RunState::Interrupted {
+            let cut_short = status.steps.iter_mut().filter(|step| step.result == "running");
+            cut_short.for_each(|step| step.result = "interrupted".into());
+        }
+        Ok(status)
+    }
+
+    /// The status that the record has while no process drives it.
+    pub fn of(project: &Project, record: &Record) -> Result<Status> {
+        let (state, language) = (&record.state, record.setup.language);
+        let (run_state, outcome, branch) = match &state.end {
+            Some(End::Done { outcome, branch, .. }) => {
+                (RunState::Done, Some(*outcome), branch.clone())
+            }
+            Some(End::Aborted) => (RunState::Aborted, None, None),
+            None => {
+                let run_state = match &state.driver {
+                    _ if state.waiting.is_some() => RunState::Waiting,
+                    _ if state.halted.is_some() => RunState::Failed,
+                    Driver::External | Driver::Plugin { .. } if !state.paused => RunState::Running,
+                    _ => RunState::Interrupted,
+                };
+                (run_state, None, (!state.in_place).then(|| format!("baton/{}", state.name)))
+            }
+        };
+        let results = state.checks.last().into_iter().flat_map(|run| &run.results);
+        Ok(Status {
+            run: state.name.clone(),
+            workflow: state.rules.workflow_name.clone(),
+            state: run_state,
+            outcome,
+            branch,
+            workdir: match state.in_place {
+                true => Some(record.setup.checkout.clone()),
+                false => project.pool()?.path_of(&state.name)?,
+            },
+            journal: record.dir.journal(),
+            waiting: state.waiting.as_ref().map(|question| Waiting {
+                kind: question.cause.kind(),
+                message: baton_documents::question(state, question, language),
+                options: question.options.clone(),
+            }),
+            steps: state.steps.iter().filter(|step| step.has_started()).map(step_line).collect(),
+            checks: results.map(|r| CheckLine { name: r.name.clone(), status: r.status }).collect(),
+            cost_usd: state.usage.cost_usd,
+            cost_is_estimate: state.usage.estimated,
+            tokens: state.usage.tokens(),
+            agent_calls: state.usage.calls,
+            stage: state.at.clone(),
+            route: state.route.clone(),
+            driver: state.driver.clone(),
+            in_place: state.in_place,
+            applied: state
+                .result()
+                .is_some_and(|r| state.in_place || state.applied.as_ref() == Some(r)),
+            error: state.halted.clone(),
+            language,
+            updated: record.entries.last().map(|entry| entry.at).unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn save(self, dir: &RunDir) -> Result<()> {
+        let Some(journal) = stamp(dir) else { return Ok(()) };
+        write_json(&summary_file(dir), &Summary { journal, status: self }).map(drop)
+    }
+}
+
+fn step_line(step: &Step) -> StepLine {
+    let result = match step.status {
+        StepStatus::Accepted => "accepted",
+        StepStatus::Running => "running",
+        StepStatus::Cancelled => "cancelled",
+        StepStatus::Queued | StepStatus::Blocked if !step.refusals.is_empty() => "refused",
+        StepStatus::Queued if step.held.is_none() => "interrupted",
+        StepStatus::Queued | StepStatus::Blocked => "blocked",
+    };
+    StepLine {
+        id: step.id.to_string(),
+        stage: step.stage.clone(),
+        role: step.role.clone(),
+        kind: step.kind,
+        card: step.card.as_ref().map(|card| card.id.clone()),
+        result: result.into(),
+    }
+}
+
+fn summary_file(dir: &RunDir) -> PathBuf {
+    dir.path.join("summary.json")
+}
+
+fn stamp(dir: &RunDir) -> Option<Stamp> {
+    let journal = fs::metadata(dir.journal()).ok()?;
+    let baton = env!("CARGO_PKG_VERSION").into();
+    Some(Stamp { baton, bytes: journal.len(), modified: journal.modified().ok()? })
+}

@@ -1,0 +1,109 @@
+//! Facts that a program can get, put in the brief so that no model turn is spent on finding them.
+
+use baton_core::{CheckStatus, Reason, ReportKind, Stage, StageKind};
+use baton_documents::Language;
+use baton_workspace::Oid;
+use serde_json::{Value, json};
+
+use super::Work;
+use crate::Result;
+
+const DIFF_BYTES: usize = 40_000;
+const FILES_LISTED: usize = 60;
+
+impl Work<'_> {
+    pub(super) fn facts(&self, stage: &Stage) -> Result<Value> {
+        let (state, step) = (&self.state, &self.step);
+        let findings = step.findings.iter().filter_map(|id| state.finding(id));
+        let mut facts = json!({
+            "findings": findings.collect::<Vec<_>>(),
+            "cases": step.cases.iter().filter_map(|id| state.case(id)).collect::<Vec<_>>(),
+        });
+        match step.kind {
+            ReportKind::Work => self.add_why_it_is_back(&mut facts),
+            ReportKind::Review => {
+                let open = state
+                    .findings
+                    .iter()
+                    .filter(|f| Some(&f.stage) == state.at.as_ref() && f.is_open());
+                facts["earlier"] = json!(open.collect::<Vec<_>>());
+                facts["narrowed"] =
+                    json!(state.stage().is_some_and(|s| s.converge && state.reviews_made(s) > 0));
+                let since = state.last_review(stage).map(|round| &round.saw.tree);
+                self.add_change(&mut facts, since, true)?;
+            }
+            ReportKind::Qa => {
+                // Where no reviewer reads the diff, QA does.
+                let flow = state.flow();
+                let reviewed = flow.reachable(None).iter().any(|s| s.kind == StageKind::Review);
+                let since =
+                    state.latest(&stage.id).and_then(|qa| qa.base.as_ref()).map(|base| &base.tree);
+                self.add_change(&mut facts, since, !reviewed)?;
+            }
+            ReportKind::Cards => {
+                let roles = state.card_roles(stage).into_iter().map(|(name, scope)| {
+                    let description = self.site.setup.roles.get(name).map(|role| &role.description);
+                    json!({ "name": name, "description": description, "write": scope.allow })
+                });
+                facts["card_roles"] = roles.collect();
+            }
+            ReportKind::Escalation => {
+                let matter = state
+                    .open_question()
+                    .map(|q| baton_documents::question(state, q, Language::English));
+                facts["matter"] = json!(matter);
+            }
+            ReportKind::Intake | ReportKind::Document => {}
+        }
+        Ok(facts)
+    }
+
+    fn add_why_it_is_back(&self, facts: &mut Value) {
+        let state = &self.state;
+        match &self.step.reason {
+            Reason::ChecksFailed => {
+                facts["failures"] = json!(state.failures_to_mend());
+                facts["logs"] = json!(self.site.dir.checks(state.checks.len()));
+            }
+            Reason::PromiseBroken => {
+                let (breaks, tests) = state.open_promises();
+                (facts["breaks"], facts["tests"]) = (json!(breaks), json!(tests));
+            }
+            Reason::SentBack(step) => {
+                facts["sent_back"] = json!(state.step(*step).map(|s| &s.report))
+            }
+            Reason::Conflicts(paths) => facts["conflicts"] = json!(paths),
+            Reason::Revision => facts["revision"] = json!(true),
+            Reason::InTurn | Reason::Rejected | Reason::Findings(_) | Reason::CasesFailed(_) => {}
+        }
+    }
+
+    /// The code that changed since the role last looked, and where the changed names are used.
+    fn add_change(&self, facts: &mut Value, since: Option<&String>, with_diff: bool) -> Result<()> {
+        let (state, repo) = (&self.state, self.site.repo());
+        let from = since.unwrap_or(&state.base.tree);
+        let paths: Vec<String> = state.changed_code().cloned().collect();
+        let results = state.checks.last().into_iter().flat_map(|run| &run.results);
+        facts["passed"] =
+            results.filter(|r| r.status == CheckStatus::Pass).map(|r| &*r.command).collect();
+        facts["since_last"] = json!(since.is_some());
+        facts["files"] = json!(paths[..paths.len().min(FILES_LISTED)]);
+        facts["more_files"] = json!(paths.len().saturating_sub(FILES_LISTED));
+        facts["dropped_tests"] =
+            json!(state.checks.last().map(|run| &run.inspection.dropped_tests));
+        if paths.is_empty() || *from == state.head.tree {
+            return Ok(());
+        }
+        if with_diff {
+            let diff = repo.diff(
+                &Oid::from(&**from),
+                &Oid::from(&*state.head.tree),
+                Some(&paths),
+                DIFF_BYTES,
+            )?;
+            facts["diff"] = json!(diff.text);
+            facts["diff_rest"] = json!(diff.truncated.then(|| format!("git diff {from} HEAD")));
+        }
+        Ok(())
+    }
+}

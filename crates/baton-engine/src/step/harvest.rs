@@ -1,0 +1,165 @@
+//! Compares a step's whole workspace with what it started from, and brings the allowed part in.
+
+use baton_core::{
+    Attempt, Change, ChangeKind, Item, Landing, Reason, Report, Revision, Sorted, State, StepId,
+    Submission, any_matches,
+};
+use baton_project::{cases, limits, text};
+use baton_workspace::Oid;
+
+use super::Work;
+use crate::Result;
+use crate::site::{Place, Site};
+
+/// What an attempt left, before it meets the run's head.
+pub(crate) struct Harvest {
+    step: StepId,
+    report: Result<Report, String>,
+    /// The tree that the step started from, and that tree with its allowed changes.
+    from: String,
+    tree: Oid,
+    sorted: Sorted,
+    absent: Vec<String>,
+    conflicted: Vec<String>,
+    attempt: Attempt,
+}
+
+impl Work<'_> {
+    pub(crate) fn harvest(
+        &self,
+        place: &Place,
+        report: Result<Report, String>,
+        mut attempt: Attempt,
+    ) -> Result<Harvest> {
+        let (site, state, step) = (&self.site, &self.state, &self.step);
+        // The checkout already holds the work of steps that were accepted meanwhile.
+        let from = step.base.as_ref().filter(|_| !state.in_place).unwrap_or(&state.head);
+        let mut tree = site.capture(place, state, &self.forced_paths())?;
+        let changes = site.changes(state, &from.tree, &tree)?;
+        let changed = changes.len();
+        let mut sorted = state.sort_changes(step, changes);
+        let paths = |changes: &[Change]| changes.iter().map(|c| c.path.clone()).collect::<Vec<_>>();
+
+        if state.in_place {
+            tree =
+                site.repo().take_paths(&Oid::from(&*from.tree), &tree, &paths(&sorted.allowed))?;
+        } else if sorted.allowed.len() < changed {
+            if !sorted.forbidden.is_empty() {
+                let message =
+                    format!("Step {} ({}), with what it may not change", step.id, step.role);
+                attempt.taken_out = Some(site.keep(&tree, from, &message)?);
+            }
+            let unwanted = [paths(&sorted.forbidden), paths(&sorted.litter)].concat();
+            place.restore(&Oid::from(&*from.tree), &unwanted)?;
+            tree = site.capture(place, state, &[])?;
+        }
+        if let Some(lease) = place.lease() {
+            let edits = lease.submodule_edits()?;
+            if !edits.is_empty() {
+                lease.sweep(&|_| true)?;
+            }
+            let edits = edits.into_iter().map(|path| Change {
+                path,
+                kind: ChangeKind::Modified,
+                blob: None,
+            });
+            sorted.forbidden.extend(edits);
+        }
+        attempt.draft = Some(tree.to_string());
+
+        let evidence = report.iter().flat_map(Report::evidence);
+        let absent = evidence.filter(|path| !self.is_evidence(place, path)).cloned().collect();
+        let conflicted = match &step.reason {
+            Reason::Conflicts(paths) => {
+                paths.iter().filter(|p| has_markers(place, p)).cloned().collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(Harvest {
+            step: step.id,
+            report,
+            from: from.tree.clone(),
+            tree,
+            sorted,
+            absent,
+            conflicted,
+            attempt,
+        })
+    }
+
+    /// Documents and screenshots are delivered even from a folder that git ignores.
+    fn forced_paths(&self) -> Vec<String> {
+        if self.step.kind == baton_core::ReportKind::Work {
+            return Vec::new();
+        }
+        let scope = self.state.scope(&self.step).allow.into_iter();
+        let plain = scope.map(|pattern| pattern.trim_end_matches("/**").to_owned());
+        plain.filter(|path| !path.contains('*')).collect()
+    }
+
+    fn is_evidence(&self, place: &Place, path: &str) -> bool {
+        let rendered = self.state.rendered_paths().iter().any(|rendered| rendered == path);
+        rendered || place.resolve(path).is_ok_and(|file| file.exists())
+    }
+}
+
+fn has_markers(place: &Place, path: &str) -> bool {
+    let contents = place.read(path, u64::MAX).ok().flatten().unwrap_or_default();
+    let mut lines = contents.split(|byte| *byte == b'\n');
+    lines.any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> "))
+}
+
+impl Harvest {
+    /// Commits the step's changes on the run's head, which other cards may have moved meanwhile.
+    pub(crate) fn submission(
+        mut self,
+        site: &Site,
+        state: &State,
+        witnessed: bool,
+    ) -> Result<Submission> {
+        let mut head = state.head.clone();
+        if !self.sorted.allowed.is_empty() {
+            let merge =
+                site.repo().merge(&self.from.into(), &Oid::from(&*head.tree), &self.tree)?;
+            let step = state.step(self.step).map(|step| format!("{} ({})", step.stage, step.role));
+            let summary = self.report.as_ref().map_or("", |report| &report.summary);
+            let message = format!("Step {}: {}\n\n{summary}", self.step, step.unwrap_or_default());
+            head = site.commit(&merge.tree, &head, &message)?;
+            self.conflicted.extend(merge.conflicts);
+        }
+        Ok(Submission {
+            step: self.step,
+            report: self.report,
+            landing: site.landing(state, self.sorted.allowed, head)?,
+            forbidden: self.sorted.forbidden,
+            absent: self.absent,
+            conflicted: self.conflicted,
+            witnessed,
+            attempt: self.attempt,
+        })
+    }
+}
+
+impl Site {
+    /// These changes, with the cases in the test-case document if that is among them.
+    pub(crate) fn landing(
+        &self,
+        state: &State,
+        changes: Vec<Change>,
+        head: Revision,
+    ) -> Result<Landing> {
+        let documents: Vec<String> = state.case_documents().collect();
+        let mut cases = None;
+        if let Some(Change { path, .. }) = changes.iter().find(|c| any_matches(&documents, &c.path))
+        {
+            let limit = limits::DOCUMENT_BYTES;
+            let mut blobs =
+                self.repo().read_blobs_up_to(&Oid::from(&*head.tree), &[path], limit as u64)?;
+            let bytes = blobs.pop().flatten().unwrap_or_default();
+            let document = text::read_from(path.as_ref(), &*bytes, limit).unwrap_or_default();
+            let parsed = cases::parse(&self.secrets.mask(&document)).into_iter();
+            cases = Some(parsed.map(|case| Item { id: case.id, summary: case.summary }).collect());
+        }
+        Ok(Landing { changes, head, cases })
+    }
+}

@@ -1,0 +1,136 @@
+//! One attempt at a step: get its workspace ready, brief the role, and see what it did.
+
+mod brief;
+mod facts;
+mod harvest;
+mod turn;
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use baton_agents::Cancel;
+use baton_core::{Card, Class, Item, ReportKind, Severity, State, Step, StepId};
+pub(crate) use brief::Reader;
+pub(crate) use harvest::Harvest;
+use serde::{Deserialize, Serialize};
+pub(crate) use turn::Played;
+
+use crate::error::At;
+use crate::site::{Place, Site};
+use crate::{Activity, Result};
+
+/// A step as the command protocol and `baton next` give it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub run: String,
+    pub id: String,
+    pub stage: String,
+    pub role: String,
+    pub kind: ReportKind,
+    pub attempt: u32,
+    pub workdir: PathBuf,
+    pub brief: PathBuf,
+    pub report: PathBuf,
+    pub port: u16,
+    pub write: Vec<String>,
+    pub documents: Vec<String>,
+    pub card: Option<Card>,
+    pub routes: Vec<String>,
+    pub findings: Vec<FindingDue>,
+    pub cases: Vec<Item>,
+    pub gaps: Vec<Item>,
+    pub in_scope: Vec<Item>,
+    pub attachments: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FindingDue {
+    pub id: String,
+    pub class: Class,
+    pub severity: Severity,
+    pub summary: String,
+}
+
+/// Everything that the thread which works on a step needs.
+pub(crate) struct Work<'a> {
+    pub(crate) site: Arc<Site>,
+    pub(crate) state: Arc<State>,
+    pub(crate) step: Step,
+    /// Whether an earlier attempt may have left a draft in the workspace.
+    pub(crate) resumed: bool,
+    /// The hand-offs to lay out in the workspace, where the workflow keeps them there.
+    pub(crate) documents: Vec<(String, String)>,
+    pub(crate) cancel: Cancel,
+    pub(crate) tell: Box<dyn Fn(Activity) + Send + 'a>,
+}
+
+impl Work<'_> {
+    /// The step's folder, set up for its work.
+    pub(crate) fn prepare(&self) -> Result<Place> {
+        let (site, state, step) = (&self.site, &self.state, &self.step);
+        let place = site.place_of(state, step)?;
+        // A worktree that only sees a document written needs no dependencies.
+        if site.side_lane(state, step).is_none() || step.kind != ReportKind::Document {
+            site.set_up(&place, state, &self.cancel, &self.tell)?;
+        }
+        site.know(&place, None);
+        site.lay_out(&place, &self.documents)?;
+        Ok(place)
+    }
+
+    /// Writes the step's JSON. Its brief is written apart, since that depends on who reads it.
+    pub(crate) fn assign(&self, place: &Place, port: u16, report: PathBuf) -> Result<Assignment> {
+        let (state, step, dir) = (&self.state, &self.step, &self.site.dir);
+        let item =
+            |id: &String, summary: &String| Item { id: id.clone(), summary: summary.clone() };
+        let findings =
+            step.findings.iter().filter_map(|id| state.finding(id)).map(|f| FindingDue {
+                id: f.id.clone(),
+                class: f.class,
+                severity: f.severity,
+                summary: f.summary.clone(),
+            });
+        let cases = step.cases.iter().filter_map(|id| state.case(id));
+        let routes =
+            state.routes_on_offer().into_iter().filter(|_| step.kind == ReportKind::Intake);
+        let noted = state.notes.iter().flat_map(|note| &note.words.attachments);
+        let attachments = state.request.attachments.iter().chain(noted);
+        let brief = if step.attempt == 1 {
+            "brief.md".into()
+        } else {
+            format!("brief-{}.md", step.attempt)
+        };
+        let assignment = Assignment {
+            run: state.name.clone(),
+            id: step.id.to_string(),
+            stage: step.stage.clone(),
+            role: step.role.clone(),
+            kind: step.kind,
+            attempt: step.attempt,
+            workdir: place.path().into(),
+            brief: dir.step(step.id).join(brief),
+            report,
+            port,
+            write: state.scope(step).allow,
+            documents: state.documents_due(step),
+            card: step.card.clone(),
+            routes: routes.map(String::from).collect(),
+            findings: findings.collect(),
+            cases: cases.map(|case| item(&case.id, &case.summary)).collect(),
+            gaps: state.agreement.gaps.iter().map(|gap| item(&gap.id, &gap.summary)).collect(),
+            in_scope: state.agreement.in_scope.clone(),
+            attachments: attachments.map(|name| dir.attachments().join(name)).collect(),
+        };
+        let file = Assignment::file(dir, step.id);
+        fs::create_dir_all(dir.step(step.id)).at(&file)?;
+        fs::write(&file, serde_json::to_vec(&assignment).at(&file)?).at(&file)?;
+        Ok(assignment)
+    }
+}
+
+impl Assignment {
+    pub fn file(dir: &crate::RunDir, step: StepId) -> PathBuf {
+        dir.step(step).join("step.json")
+    }
+}
