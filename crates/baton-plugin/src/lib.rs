@@ -1,0 +1,1 @@
+//! baton inside Claude Code: hooks, the MCP server and transcript audits.

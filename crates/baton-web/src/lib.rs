@@ -1,0 +1,1 @@
+//! baton's local web page, its HTML report and pictures of workflows.

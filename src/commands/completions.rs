@@ -1,0 +1,15 @@
+//! `baton completions`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use crate::exit::Exit;
+
+#[derive(Debug, Args)]
+pub(crate) struct Completions {}
+
+impl Completions {
+    pub(super) fn run(self) -> Result<Exit> {
+        bail!("this command is not built yet")
+    }
+}

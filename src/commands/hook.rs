@@ -1,0 +1,15 @@
+//! `baton hook`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use crate::exit::Exit;
+
+#[derive(Debug, Args)]
+pub(crate) struct Hook {}
+
+impl Hook {
+    pub(super) fn run(self) -> Result<Exit> {
+        bail!("this command is not built yet")
+    }
+}

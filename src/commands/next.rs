@@ -1,0 +1,51 @@
+//! `baton next`.
+
+use anyhow::Result;
+use baton_core::Driver;
+use baton_engine::{Assignment, Wanted};
+use clap::Args;
+use serde_json::json;
+
+use super::{Format, Which};
+use crate::exit::Exit;
+use crate::session::{INTERRUPT, Session};
+use crate::terminal::{self, summary};
+
+/// Run what baton can, and print the steps that are yours to play
+#[derive(Debug, Args)]
+pub(crate) struct Next {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Next {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (project, dir) = self.which.find(Wanted::Unfinished)?;
+        let mut run = Session::default().open(&project, &dir)?;
+        run.resume(Driver::External)?;
+        let steps = run.next(&INTERRUPT);
+        let (record, status) = run.close()?;
+        let steps = steps?;
+        if self.format.json {
+            terminal::print_json(
+                &json!({ "steps": steps, "state": status.state, "waiting": status.waiting }),
+            )?;
+        } else if steps.is_empty() {
+            summary::closing(&project, &record, &status, false, false)?;
+        } else {
+            let line = |step: &Assignment| {
+                format!(
+                    "Step {}: {} as {}. Its brief is {}",
+                    step.id,
+                    step.stage,
+                    step.role,
+                    step.brief.display()
+                )
+            };
+            terminal::print(&steps.iter().map(line).collect::<Vec<_>>().join("\n"));
+        }
+        Ok(status.state.into())
+    }
+}

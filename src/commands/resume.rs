@@ -1,0 +1,40 @@
+//! `baton resume`.
+
+use anyhow::Result;
+use baton_core::Driver;
+use baton_engine::Wanted;
+use clap::Args;
+
+use super::Which;
+use crate::exit::Exit;
+use crate::session::Session;
+
+/// Go on with a stopped run, headless
+#[derive(Debug, Args)]
+pub(crate) struct Resume {
+    #[command(flatten)]
+    which: Which,
+    /// Take the workflow, roles and configuration as they are now, not as the run froze them
+    #[arg(long)]
+    reload: bool,
+    /// Go on with another agent
+    #[arg(long)]
+    agent: Option<String>,
+    /// Go on with another model; `default` means the agent's own
+    #[arg(long)]
+    model: Option<String>,
+    #[command(flatten)]
+    session: Session,
+}
+
+impl Resume {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (project, dir) = self.which.find(Wanted::Unfinished)?;
+        let mut run = self.session.open(&project, &dir)?;
+        if self.reload || self.agent.is_some() || self.model.is_some() {
+            run.reload(self.reload, self.agent, self.model)?;
+        }
+        run.resume(Driver::Headless)?;
+        self.session.carry_on(run)
+    }
+}

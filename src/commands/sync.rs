@@ -1,0 +1,27 @@
+//! `baton sync`.
+
+use anyhow::Result;
+use baton_engine::Wanted;
+use clap::Args;
+
+use super::Which;
+use crate::exit::Exit;
+use crate::session::Session;
+
+/// Bring the checkout's newer changes into a finished run, and check it again
+#[derive(Debug, Args)]
+pub(crate) struct Sync {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    session: Session,
+}
+
+impl Sync {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
+        let mut run = self.session.open(&project, &dir)?;
+        run.sync()?;
+        self.session.carry_on(run)
+    }
+}

@@ -1,0 +1,15 @@
+//! `baton verify`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use crate::exit::Exit;
+
+#[derive(Debug, Args)]
+pub(crate) struct Verify {}
+
+impl Verify {
+    pub(super) fn run(self) -> Result<Exit> {
+        bail!("this command is not built yet")
+    }
+}

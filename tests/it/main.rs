@@ -1,0 +1,22 @@
+//! The `baton` binary, end to end, in scratch repositories with scripted agents and model APIs.
+
+#![allow(clippy::unwrap_used)]
+
+mod approvals;
+mod bad_input;
+mod checkout;
+mod claims;
+mod confinement;
+mod crashes;
+mod delivery;
+mod feature;
+mod hosts;
+mod plugin;
+mod processes;
+mod repositories;
+mod rig;
+mod steering;
+mod team;
+mod terminal;
+mod web;
+mod worktrees;

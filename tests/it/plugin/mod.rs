@@ -1,0 +1,1 @@
+//! The plugin, and driving a run from outside.

@@ -1,0 +1,1 @@
+//! The terminal, and the commands that set a project up.

@@ -1,0 +1,1 @@
+//! The web page, the HTML report and the workflow commands.
