@@ -35,8 +35,8 @@ fn an_agent_writes_to_nothing_but_its_own_worktree() {
     project.play(
         with_cards(&cards)
             .on_card("build", "a", [tries])
-            .on_card("build", "b", [until(&gate)])
-            .on_card("build", "first", [until(&first_may_end)]),
+            .on_card("build", "b", [write("b", "b"), until(&gate)])
+            .on_card("build", "first", [write("f", "f"), until(&first_may_end)]),
     );
     let run = project.spawn_run("team", &[]);
     let call_of = |card| project.calls().into_iter().find(|call| call.card() == Some(card));
@@ -184,7 +184,7 @@ fn input_past_a_limit_is_refused_under_a_memory_cap() {
         std::fs::File::create(project.path(path)).unwrap().set_len(4 << 30).unwrap();
     };
     project.write(".gitignore", ".claude/\nhuge\n");
-    capped("yes | baton run -w quick --file -").assert_code(2).assert_says("1 MiB");
+    capped("yes | baton run -w quick --file -").assert_code(2).assert_says("1024 KiB");
     sparse(".claude/agents/developer.md");
     capped("baton run x -w quick").assert_code(2).assert_says("256 KiB");
     std::fs::remove_dir_all(project.path(".claude")).unwrap();

@@ -1,7 +1,5 @@
 //! The guarantees hold on every host: one suite, run against each real program.
 
-use baton_testkit::is_alive;
-
 use crate::rig::*;
 
 fn finishes_feature_despite_every_fault(host: Host) {
@@ -39,6 +37,7 @@ fn finishes_feature_despite_every_fault(host: Host) {
     project.baton(&["verify"]).assert_code(0);
 }
 
+#[cfg(target_os = "linux")]
 fn is_ended_by_a_kill_and_by_its_deadline(host: Host) {
     let project = project_on(host, "");
     project.play(Script::new().on("develop", [shell("sleep 600 & touch src/up; wait")]));
@@ -48,14 +47,15 @@ fn is_ended_by_a_kill_and_by_its_deadline(host: Host) {
     let processes = || processes_in(&workdir);
     assert!(!processes().is_empty());
     run.kill().and_then(|()| run.wait()).unwrap();
-    wait_until("the shell to end", || !processes().iter().any(|pid| is_alive(pid)));
+    wait_until("the shell to end", || processes().is_empty());
 
     project.configure(host, "checks.test = \"true\"\nlimits.step_timeout = \"15s\"");
-    project.play(Script::new().on("develop", [hang()]).on("develop", []));
+    project.play(Script::new().on("develop", [hang()]).on("develop", [write("done.txt", "done")]));
     project.baton(&["resume", "--reload"]).assert_code(0).assert_says("ran out of time");
 }
 
 /// Found by their folder, since a host's sandbox may number its processes apart.
+#[cfg(target_os = "linux")]
 fn processes_in(folder: &std::path::Path) -> Vec<String> {
     let processes = std::fs::read_dir("/proc").unwrap().flatten();
     let here = processes

@@ -2,22 +2,25 @@
 
 use std::time::{Duration, SystemTime};
 
-use baton_testkit::is_alive;
-
 use crate::rig::*;
 
 /// Leaves a process behind in a session of its own, and notes its id in the workspace.
+#[cfg(target_os = "linux")]
 const LEAVES_A_DAEMON: &str =
     "setsid sh -c 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600' >/dev/null 2>&1 &";
 
+#[cfg(target_os = "linux")]
 #[test]
 fn however_baton_ends_no_process_of_a_step_outlives_it_and_the_draft_is_kept() {
     for (name, code) in
         [("INT", Some(130)), ("TERM", Some(130)), ("HUP", Some(130)), ("KILL", None)]
     {
-        let project = project();
-        project
-            .play(Script::new().on("develop", [shell(LEAVES_A_DAEMON), hang()]).on("develop", []));
+        let project = project().with_tools(&["setsid"]);
+        project.play(
+            Script::new()
+                .on("develop", [shell(LEAVES_A_DAEMON), hang()])
+                .on("develop", [write("done.txt", "done")]),
+        );
         let run = project.spawn_run("quick", &[]);
         let pid = project.wait_for_call("develop").workdir().join("pid");
         wait_until("the daemon", || pid.exists());
@@ -29,7 +32,7 @@ fn however_baton_ends_no_process_of_a_step_outlives_it_and_the_draft_is_kept() {
             (ended.code, ended.stdout.contains("baton resume demo")),
             (code, code.is_some())
         );
-        wait_until("the daemon to end", || !is_alive(&project.read(&pid)));
+        wait_until("the daemon to end", || !baton_testkit::is_alive(&project.read(&pid)));
         assert_eq!(project.status()["state"], "interrupted");
         project.baton(&["resume"]).assert_code(0);
         assert!(project.diff().contains("b/pid") && project.calls()[1].step["attempt"] == 1);
@@ -39,8 +42,11 @@ fn however_baton_ends_no_process_of_a_step_outlives_it_and_the_draft_is_kept() {
 #[test]
 fn the_users_edit_beside_an_interrupted_draft_stays_theirs() {
     let project = project();
-    project
-        .play(Script::new().on("develop", [write("half.txt", "half\n"), hang()]).on("develop", []));
+    project.play(
+        Script::new()
+            .on("develop", [write("half.txt", "half\n"), hang()])
+            .on("develop", [write("done.txt", "done")]),
+    );
     let run = project.spawn_run("quick", &[]);
     let half = project.wait_for_call("develop").workdir().join("half.txt");
     wait_until("the draft", || half.exists());
@@ -94,7 +100,7 @@ fn a_gigabyte_of_output_leaves_baton_small() {
 fn five_rate_limits_in_a_row_use_no_attempt() {
     let project = project();
     let limited = (0..5).fold(Script::new(), |script, _| script.on("develop", [rate_limit()]));
-    project.play(limited.on("develop", []));
+    project.play(limited.on("develop", [write("done.txt", "done")]));
     project.start("quick", &[]).assert_code(0).assert_says("trying again in 80ms");
     assert_eq!(
         (&project.calls()[5].step["attempt"], &project.status()["agent_calls"]),
@@ -107,8 +113,11 @@ fn a_usage_limit_waits_for_its_reset_and_a_subscriptions_dollars_are_an_estimate
     let project = project_on(Host::Claude, "").with_login();
     let reset = SystemTime::now() + Duration::from_secs(4);
     let seconds = reset.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_secs();
-    project
-        .play(Script::new().on("develop", [fail(ApiError::UsageLimit(seconds))]).on("develop", []));
+    project.play(
+        Script::new()
+            .on("develop", [fail(ApiError::UsageLimit(seconds))])
+            .on("develop", [write("done.txt", "done")]),
+    );
     project.start("quick", &[]).assert_code(0).assert_says("waiting until").assert_says("estimate");
     assert!(SystemTime::now() + Duration::from_secs(1) >= reset);
 }
@@ -121,7 +130,7 @@ fn a_bad_key_no_credit_or_a_missing_model_stops_at_once_with_the_cause_and_resum
         failures
             .into_iter()
             .fold(Script::new(), |script, error| script.on("develop", [fail(error)]))
-            .on("develop", []),
+            .on("develop", [write("done.txt", "done")]),
     );
     let started = project.start("quick", &["--model", "claude-nonesuch"]);
     started
@@ -146,8 +155,11 @@ fn the_summed_budget_stops_parallel_agents_and_keeps_their_work() {
         card("b", "markup", &["b"], &[]),
         card("c", "markup", &["c"], &[]),
     ];
-    let script =
-        with_cards(&cards).on_card("build", "a", [spend(0.6)]).on_card("build", "b", [spend(0.6)]);
+    let script = with_cards(&cards).on_card("build", "a", [write("a", "a"), spend(0.6)]).on_card(
+        "build",
+        "b",
+        [write("b", "b"), spend(0.6)],
+    );
     project.play(script.on_card("build", "c", [hang()]));
     project.start("team", &[]).assert_code(3).assert_says("at most");
     assert_eq!((project.waiting(), &project.status()["cost_usd"]), ("budget".into(), &json!(1.2)));

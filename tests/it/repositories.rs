@@ -22,7 +22,7 @@ fn assert_delivers(project: &Scratch, folder: &str, file: &str, expected: &str) 
 
 #[test]
 fn git_settings_change_nothing() {
-    let failing_hooks = "for hook in pre-commit commit-msg post-checkout reference-transaction; do printf '#!/bin/sh\\nexit 1\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done";
+    let failing_hooks = "mkdir -p .git/hooks; for hook in pre-commit commit-msg post-checkout reference-transaction; do printf '#!/bin/sh\\nexit 1\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done";
     let filter = "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z a-z'; echo 'src/app.txt filter=up' > .gitattributes; git add --renormalize .; git add .; git commit -qm filter";
     for (setting, expected) in [
         ("git config core.autocrlf true; rm src/app.txt; git checkout -q src", "goodbye\r\n"),

@@ -65,7 +65,15 @@ fn passes_with_no_configuration(project: &Scratch, file: &str, mended: &str) {
 
 #[test]
 fn a_python_project_tests_the_worktrees_code_whatever_the_path_says() {
-    let mut project = bare_project(Host::Command).with_tools(&["python3"]);
+    let mut project = bare_project(Host::Command);
+    // A version manager's shim would not work in the scratch environment.
+    let asked = std::process::Command::new("python3")
+        .args(["-c", "import sys; print(sys.executable)"])
+        .output();
+    project.link(
+        "python3",
+        String::from_utf8(asked.expect("python3").stdout).unwrap().trim().as_ref(),
+    );
     project.set_env("PYTHONPATH", project.path("src"));
     project.write("src/shop/__init__.py", "TOTAL = 1\n");
     project.write("tests/__init__.py", "");
@@ -112,7 +120,7 @@ fn roles_in_a_submodule_are_found_and_the_submodule_is_filled() {
                     write("a", "a"),
                 ],
             )
-            .on("develop", []),
+            .on("develop", [write("done.txt", "done")]),
     );
     project.start("quick", &[]).assert_code(0);
     let calls = project.calls();

@@ -18,7 +18,7 @@ use crate::{Call, Host, Reply, Request, Script, command, host, wait_until, wire}
 
 /// What every scratch `PATH` holds.
 const TOOLS: &str = "sh bash env git cat cp mv rm ln ls mkdir chmod touch sleep test true false echo printf \
-                     grep sed head tail tr wc sort cut find dirname basename uname id nohup yes";
+                     grep sed head tail tr wc sort cut find dirname basename uname id nohup yes tee";
 
 /// Everything is deleted when it drops. Its methods panic on failure.
 pub struct Scratch {
