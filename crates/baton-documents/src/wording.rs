@@ -6,6 +6,7 @@ use crate::markdown::{code, codes, text};
 use crate::{Language, say};
 
 const SHOWN: usize = 10;
+pub(crate) const SEVERITIES: [Severity; 3] = [Severity::Critical, Severity::Major, Severity::Minor];
 pub(crate) const CLASSES: [Class; 4] =
     [Class::ContextBreak, Class::ScopeBlocker, Class::DeclaredGap, Class::FollowUp];
 

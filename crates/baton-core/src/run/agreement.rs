@@ -92,7 +92,7 @@ impl Agreement {
         items.chain(self.gaps.iter().map(|gap| &gap.summary)).any(|text| same_text(text, summary))
     }
 
-    fn declare(&mut self, gap: &DeclaredGap) {
+    pub(super) fn declare(&mut self, gap: &DeclaredGap) {
         let item = self.in_scope.iter().find(|item| {
             gap.scope_item.as_ref() == Some(&item.id) || same_text(&item.summary, &gap.summary)
         });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::*;
-use crate::{Change, Report, ReportedFinding, Revision};
+use crate::{Change, DeclaredGap, Report, ReportedFinding, Revision};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
@@ -184,6 +184,8 @@ pub struct Import {
     pub in_scope: Vec<String>,
     pub out_of_scope: Vec<String>,
     pub unresolved_issues: Vec<String>,
+    /// What its developer left out, if no review has seen that yet.
+    pub declared_gaps: Vec<DeclaredGap>,
     /// The findings of its last review that nobody has answered.
     pub findings: Vec<ReportedFinding>,
     /// The stage that the user, or failing checks, sent it to after the last one in `history`.

@@ -106,6 +106,7 @@ impl State {
         self.agreement.carry(&import.unresolved_issues);
         let stage_of =
             |state: &State, past: &ImportedStage| state.workflow().stage(&past.stage).cloned();
+        import.declared_gaps.iter().for_each(|gap| self.agreement.declare(gap));
         self.mode = import.session.mode.unwrap_or(self.mode);
         let (last, earlier) = match import.history.split_last() {
             Some((last, earlier)) if import.sent_to.is_none() => (Some(last), earlier),

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use baton_core::*;
 
-use super::format::{self, CONDUCTOR, Move, NONE, STOP};
+use super::format::{self, CONDUCTOR, NONE};
+use super::reason::why;
 use super::{Body, Dispatch, Entry, Log, Played, follows_checks};
+use crate::Language;
 use crate::markdown::{code, codes, text};
 use crate::wording::{self, remarked};
-use crate::{Language, say};
 
 pub(super) enum Value {
     /// These two hold Markdown.
@@ -176,7 +177,9 @@ impl<'a> Place<'a> {
                 texts(entry.agreement.in_scope.iter().filter(is_claimed).map(|item| &item.summary))
             }
             "declared_gaps" => {
-                texts(entry.agreement.gaps.iter().filter(|gap| !gap.agreed).map(|gap| &gap.summary))
+                let undone = |gap: &Gap| gap.undone.iter().map(|id| format!(" (`{id}`)")).collect();
+                let line = |gap: &Gap| [text(&gap.summary), undone(gap)].concat();
+                List(entry.agreement.gaps.iter().filter(|gap| !gap.agreed).map(line).collect())
             }
             "changed_files" => List(self.code_changes(last.id)),
             "test_results" => match state.checks.get(played.checks.clone()).and_then(<[_]>::last) {
@@ -212,7 +215,7 @@ impl<'a> Place<'a> {
             "review_result" => Line(code(wording::verdict(round))),
             "verified_files" => List(self.code_changes(*round.steps.last()?)),
             "issue_counts" => counts(
-                [Severity::Critical, Severity::Major, Severity::Minor]
+                wording::SEVERITIES
                     .map(|level| (severity(level), count(&|finding| finding.severity == level))),
             ),
             "issue_classification_counts" => counts(
@@ -248,56 +251,6 @@ impl<'a> Place<'a> {
 
     fn path(&self, entry: &Entry, file: &str) -> String {
         self.state.expand(&format::path(&entry.rules.workflow, file))
-    }
-}
-
-fn why(dispatch: &Dispatch, language: Language) -> String {
-    let target = code(&dispatch.target);
-    if let Some(outcome) = dispatch.outcome {
-        let outcome = code(&outcome.to_string());
-        return say!(
-            language,
-            "Nothing is left to do. The outcome is {outcome}.",
-            "남은 단계가 없다. 결과: {outcome}."
-        );
-    }
-    match (&dispatch.reason, dispatch.decision) {
-        _ if dispatch.target == STOP => {
-            say!(language, "The user ended the run.", "사용자가 실행을 끝냈다.")
-        }
-        (Reason::Findings(ids), _) => {
-            say!(
-                language,
-                "The review's findings need answers: {}.",
-                "리뷰 지적에 답해야 한다: {}.",
-                codes(ids)
-            )
-        }
-        (Reason::CasesFailed(ids), _) => {
-            say!(language, "These cases failed: {}.", "실패한 케이스가 있다: {}.", codes(ids))
-        }
-        (Reason::Conflicts(paths), _) => {
-            say!(
-                language,
-                "The user's newer changes conflict in {}.",
-                "사용자의 새 변경과 충돌한다: {}.",
-                codes(paths)
-            )
-        }
-        (Reason::ChecksFailed, _) => say!(language, "The checks failed.", "검사가 실패했다."),
-        (Reason::PromiseBroken, _) => say!(
-            language,
-            "The user refused a change to the public API, a structure rule or the tests.",
-            "사용자가 공개 API, 구조 규칙 또는 테스트의 변경을 거부했다."
-        ),
-        (_, None | Some(Move::Approve | Move::Accept)) => {
-            say!(language, "{target} is next in the workflow.", "워크플로의 다음 단계: {target}.")
-        }
-        (_, Some(_)) => say!(
-            language,
-            "The user sent the run to {target}.",
-            "사용자가 되돌려 보낸 단계: {target}."
-        ),
     }
 }
 

@@ -5,6 +5,8 @@ use baton_core::{Mode, ReportKind, Stage, Workflow};
 pub(crate) const CONDUCTOR: &str = "pipeline-orchestrator";
 pub(crate) const SECTION: &str = "Session Update";
 pub(crate) const STOP: &str = "stop";
+/// The target of a dispatch when all that is left is to check the last tree.
+pub(crate) const FINAL_CHECKS: &str = "final-checks";
 pub(crate) const NONE: &str = "none";
 /// Follows a path in `changed_files`.
 pub(crate) const DELETED: &str = " (deleted)";
@@ -45,39 +47,47 @@ const HANDOFF_FIELDS: [&str; 14] = [
     "next_agent_required_actions",
 ];
 
+const DISPATCH: &[&str] = &["dispatch_target", "dispatch_reason"];
+const GENERATED: &[&str] = &["generated_artifacts", "next_agent_context"];
+const UPDATED: &[&str] = &[
+    "updated_documents",
+    "corrected_inconsistency_count",
+    "context_snapshot_path",
+    "next_agent_context",
+];
+const WORK: &[&str] = &[
+    "implemented_scope",
+    "declared_gaps",
+    "changed_files",
+    "test_results",
+    "test_coverage",
+    "resolved_issue_counts",
+    "next_agent_context",
+];
+const REVIEW: &[&str] = &[
+    "review_result",
+    "verified_files",
+    "issue_counts",
+    "issue_classification_counts",
+    "test_coverage_status",
+    "security_checklist_status",
+];
+
 /// The fields that a stage's hand-off must have; with no stage, the conductor's.
 pub(crate) fn handoff_fields(stage: Option<&Stage>) -> impl Iterator<Item = &'static str> {
-    let further: &[&str] = match stage.map(|stage| (stage.kind.report(), stage)) {
-        None => &["dispatch_target", "dispatch_reason"],
-        Some((Some(ReportKind::Document), stage)) if !stage.documents.is_empty() => {
-            &["generated_artifacts", "next_agent_context"]
-        }
-        Some((Some(ReportKind::Document), stage)) if !stage.write.is_empty() => &[
-            "updated_documents",
-            "corrected_inconsistency_count",
-            "context_snapshot_path",
-            "next_agent_context",
-        ],
-        Some((Some(ReportKind::Work), _)) => &[
-            "implemented_scope",
-            "declared_gaps",
-            "changed_files",
-            "test_results",
-            "test_coverage",
-            "resolved_issue_counts",
-            "next_agent_context",
-        ],
-        Some((Some(ReportKind::Review), _)) => &[
-            "review_result",
-            "verified_files",
-            "issue_counts",
-            "issue_classification_counts",
-            "test_coverage_status",
-            "security_checklist_status",
-        ],
-        Some(_) => &[],
-    };
+    let further = stage.map_or(DISPATCH, |stage| match stage.kind.report() {
+        Some(ReportKind::Document) if !stage.documents.is_empty() => GENERATED,
+        Some(ReportKind::Document) if !stage.write.is_empty() => UPDATED,
+        Some(ReportKind::Work) => WORK,
+        Some(ReportKind::Review) => REVIEW,
+        _ => &[],
+    });
     HANDOFF_FIELDS.into_iter().chain(further.iter().copied())
+}
+
+pub(crate) fn is_field(name: &str) -> bool {
+    let all = [&SECTION_FIELDS[..], &HANDOFF_FIELDS, DISPATCH, GENERATED, UPDATED, WORK, REVIEW];
+    name == "user_decision" || all.iter().any(|fields| fields.contains(&name))
 }
 
 pub(crate) fn mode_name(mode: Mode) -> &'static str {

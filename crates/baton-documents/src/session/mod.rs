@@ -5,17 +5,15 @@
 
 mod fields;
 pub(crate) mod format;
+mod reason;
 mod write;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use baton_core::*;
-use format::{Move, STOP};
+use format::{FINAL_CHECKS, Move, STOP};
 use jiff::Timestamp;
-
-/// The target of a dispatch when all that is left is to check the last tree.
-const FINAL_CHECKS: &str = "final-checks";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Log {

@@ -1,0 +1,85 @@
+//! Documents of runs played through the core, and folders that other pipelines wrote.
+
+#![allow(clippy::unwrap_used)]
+
+mod hostile;
+mod import;
+mod properties;
+mod reading;
+mod sample;
+mod verify;
+
+use std::collections::BTreeMap;
+
+use baton_core::{Event, Import, State, Workflow};
+use baton_documents::{Chronicle, Facts, Found, Language, final_report, session};
+use baton_sim::Sim;
+use jiff::Timestamp;
+
+type Files = BTreeMap<String, String>;
+
+const SESSION: &str = "docs/generated/session-context.md";
+
+fn docs_first() -> Workflow {
+    baton_sim::start("docs-first").rules.workflow
+}
+
+/// Replays a journal, calling `watch` after each event.
+fn replay(events: &[Event], mut watch: impl FnMut(&State, &Chronicle, &Event)) -> Chronicle {
+    let Event::Started(start) = &events[0] else { panic!("a journal begins with its start") };
+    let (mut state, mut chronicle) = (State::new(*start.clone()), Chronicle::default());
+    for (index, event) in events.iter().enumerate() {
+        if index > 0 {
+            state.apply(event).unwrap();
+        }
+        chronicle.observe(&state, Timestamp::from_second(index as i64).unwrap(), event);
+        watch(&state, &chronicle, event);
+    }
+    chronicle
+}
+
+/// Every document of a run, wherever it goes.
+fn documents(state: &State, chronicle: &Chronicle, language: Language) -> Files {
+    let side = chronicle.side_documents(state, language);
+    chronicle.repository_documents(state, language).into_iter().chain(side).collect()
+}
+
+fn documents_of(sim: &Sim) -> Files {
+    documents(&sim.state, &replay(&sim.events, |_, _, _| {}), Language::English)
+}
+
+fn report_of(sim: &Sim, language: Language) -> String {
+    final_report(&sim.state, &replay(&sim.events, |_, _, _| {}), &Facts::default(), language)
+}
+
+/// A project that holds these documents, and what they rest on.
+fn project(documents: Files) -> Files {
+    let given = ["docs/PRD.md", "docs/TRD.md"].map(|path| (path.to_string(), "text".to_string()));
+    given.into_iter().chain(documents).collect()
+}
+
+#[track_caller]
+fn unfinished(files: &Files) -> Box<Import> {
+    match session(&docs_first(), files) {
+        Ok(Found::Unfinished(import)) => import,
+        other => panic!("{other:?}\n{}", files[SESSION]),
+    }
+}
+
+/// Plays a docs-first run to its end, with everything going well.
+fn finish(sim: &mut Sim) {
+    while sim.state.end.is_none() {
+        match sim.ready().first().map(|step| step.stage.clone()) {
+            Some(stage) => sim.pass(&stage),
+            None if sim.waiting().is_some() => sim.answer(baton_core::Choice::Retry),
+            None => sim.check_with(|_| {}),
+        }
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
