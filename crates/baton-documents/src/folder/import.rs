@@ -28,7 +28,9 @@ pub enum SessionError {
     )]
     Broken { folder: String, faults: Vec<Fault> },
     #[error(
-        "{folder} holds an unfinished session, and hand-offs cannot restore this workflow's routes, approvals, cards, cases or parallel stages; use `baton resume`, or move the folder away to start afresh"
+        "{folder} holds an unfinished session, and hand-offs cannot restore this workflow's \
+         routes, approvals, cards, cases or parallel stages; use `baton resume`, \
+         or move the folder away to start afresh"
     )]
     NeedsJournal { folder: String },
 }

@@ -27,7 +27,8 @@ const NEVER_BLANK: [&str; 11] = [
 
 const NOT_CHECKED: [&str; 3] = [
     "That an evidence file exists says nothing of what is in it: no build or test was run.",
-    "The documents hold their authors' claims. With no journal, nothing shows who wrote them, or that the user made the decisions in them.",
+    "The documents hold their authors' claims. With no journal, nothing shows who wrote them, \
+     or that the user made the decisions in them.",
     "The quality of the product was not judged.",
 ];
 
@@ -70,6 +71,7 @@ struct Check<'a> {
 
 /// A file, and for the session document the section, as a message starts with it.
 type Place<'a> = (&'a str, &'a str);
+type Same = fn(&str, &str) -> bool;
 
 impl Check<'_> {
     fn fault(&mut self, (file, section): Place, field: &str, message: impl AsRef<str>) {
@@ -121,7 +123,7 @@ impl Check<'_> {
         let Some(before) = earlier.last() else { return };
         let is_conductor = |section: &Section| section.author == Author::Conductor;
         let other = earlier.iter().rfind(|other| is_conductor(other) != is_conductor(before));
-        let links: [(_, _, fn(&str, &str) -> bool); 2] = [
+        let links: [(_, _, Same); 2] = [
             ("parent_session_id", "session_id", str::eq_ignore_ascii_case),
             ("previous_handoff", "latest_handoff", same_file),
         ];
