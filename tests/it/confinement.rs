@@ -16,7 +16,7 @@ fn an_agent_writes_to_nothing_but_its_own_worktree() {
             "src/app.txt",
             ".git/baton/runs/demo/journal.jsonl",
             ".git/config",
-            ".git/hooks/pre-commit",
+            ".git/new-file",
         ];
         let targets = in_repo
             .map(|path| repo.join(path))

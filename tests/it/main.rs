@@ -20,3 +20,5 @@ mod team;
 mod terminal;
 mod web;
 mod worktrees;
+mod docs_first;
+mod verify;

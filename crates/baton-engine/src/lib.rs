@@ -5,6 +5,7 @@
 
 mod checks;
 mod error;
+mod folders;
 mod outlook;
 mod project;
 mod record;
@@ -15,6 +16,7 @@ mod site;
 mod status;
 mod step;
 mod store;
+pub mod verify;
 pub mod workflows;
 
 pub use error::{Error, Result};

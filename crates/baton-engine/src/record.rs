@@ -64,6 +64,25 @@ impl Record {
         Ok(())
     }
 
+    /// The message of the commit that anchors the journal as it is now.
+    pub(crate) fn anchor(&self) -> String {
+        format!("journal {} {}", self.entries.len(), self.chain.hash)
+    }
+
+    /// The chain cannot show that its last lines are gone, or that all of it was replaced. A git
+    /// ref, moved at each gate and at the end, can.
+    pub(crate) fn check_anchor(&self, project: &Project) -> Result<()> {
+        let Some(anchor) = project.repo.subject_of(&self.dir.reference("journal"))? else { return Ok(()) };
+        let mut words = anchor.split(' ').skip(1);
+        let (line, hash) = (words.next().and_then(|line| line.parse().ok()).unwrap_or(1usize), words.next());
+        let cause = match self.entries.get(line.saturating_sub(1)) {
+            Some(entry) if Some(&*entry.hash) == hash => return Ok(()),
+            Some(_) => "it is not the line that was anchored in git",
+            None => "it ends early: this line was anchored in git, and is gone",
+        };
+        Err(JournalError::Damaged { path: self.dir.journal(), line, cause: cause.into() }.into())
+    }
+
     /// Calls `visit` with each entry, and the state right after it.
     pub fn replay(&self, mut visit: impl FnMut(&State, &Entry)) -> Result<()> {
         let mut state: Option<State> = None;

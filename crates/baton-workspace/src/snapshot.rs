@@ -42,9 +42,17 @@ impl Repo {
     /// Records the checkout and freezes its ignore rules. HEAD, the index and the stash stay as
     /// they are.
     pub fn snapshot(&self) -> Result<Snapshot> {
+        self.snapshot_with(&[])
+    }
+
+    /// As [`Repo::snapshot`], with these files and folders even if they are ignored.
+    pub fn snapshot_with(&self, force: &[String]) -> Result<Snapshot> {
         let state = disk::scratch()?;
         let (seen, head) = both(|| self.view(state.path()), || self.head());
-        let ((folder, tree), head) = (seen?, head?);
+        let ((folder, mut tree), head) = (seen?, head?);
+        if !force.is_empty() {
+            tree = folder.capture(CaptureOptions { force, ..CaptureOptions::default() })?;
+        }
         let commit = match &head {
             Some(head) if self.tree_of(head)? == tree => head.clone(),
             _ => self.commit_tree(&tree, head.as_slice(), "Snapshot of the checkout")?,

@@ -10,6 +10,10 @@ impl State {
         match event.clone() {
             Event::Started(_) => {}
             Event::Imported(import) => self.import(*import),
+            Event::Archived { landing } => {
+                self.note_documents("", &landing);
+                self.land(landing);
+            }
             Event::StructureGiven { text } => {
                 self.structure = Some(text);
                 self.enter(self.stage().cloned(), Reason::InTurn);
@@ -88,8 +92,7 @@ impl State {
         step.landed = Some((before, landing.head.clone()));
         let (kind, stage) = (step.kind, step.stage.clone());
         if kind != ReportKind::Work {
-            let written = landing.changes.iter().map(|c| (c.path.clone(), (stage.clone(), None)));
-            self.documents.extend(written);
+            self.note_documents(&stage, &landing);
         }
         // QA's screenshots are evidence about the checked code, not a change to it.
         let verified = self.verified && kind == ReportKind::Qa;
@@ -97,6 +100,11 @@ impl State {
             self.land(landing);
             self.verified = verified;
         }
+    }
+
+    fn note_documents(&mut self, stage: &str, landing: &Landing) {
+        let written = landing.changes.iter().map(|change| (change.path.clone(), (stage.into(), None)));
+        self.documents.extend(written);
     }
 
     pub(super) fn land(&mut self, landing: Landing) {

@@ -13,6 +13,8 @@ pub enum Event {
     Started(Box<Start>),
     /// An earlier pipeline's unfinished session is taken over. Its claims are not verified.
     Imported(Box<Import>),
+    /// An earlier, finished session is moved out of the way.
+    Archived { landing: Landing },
     StructureGiven {
         text: String,
     },

@@ -214,6 +214,11 @@ impl Workflow {
         preconditions.flat_map(|stage| &stage.documents)
     }
 
+    /// The files and folders that it reads from the project, even where git ignores them.
+    pub fn inputs(&self) -> Vec<String> {
+        self.required_files().chain(&self.handoffs).cloned().collect()
+    }
+
     pub fn has(&self, kind: StageKind) -> bool {
         self.stages.iter().any(|stage| stage.kind == kind)
     }

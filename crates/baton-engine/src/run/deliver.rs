@@ -42,7 +42,9 @@ impl Run {
         if state.in_place {
             return Err(Error::Usage("an in-place run is already in the checkout".into()));
         }
-        let (repo, now) = (site.repo(), site.repo().snapshot()?);
+        // What was applied to an ignored folder is still there, and must not look deleted.
+        let own = state.changed.keys().cloned().chain(state.workflow().inputs());
+        let (repo, now) = (site.repo(), site.repo().snapshot_with(&own.collect::<Vec<_>>())?);
         let common = state.applied.as_ref().unwrap_or(&state.base);
         let merge = repo.merge(&Oid::from(&*common.tree), &now.tree, &Oid::from(&*result.tree))?;
         // baton's own documents are rendered anew at the end, so they cannot conflict.

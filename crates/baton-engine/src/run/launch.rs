@@ -9,6 +9,7 @@ use baton_project::{FileError, Request, limits, text};
 
 use super::Run;
 use super::steer::{attach, check_attachments};
+use super::takeover::find_session;
 use crate::checks::both;
 use crate::site::secrets;
 use crate::store::{Chain, Journal, Lock};
@@ -33,7 +34,7 @@ impl Run {
         }
         let (read, snapshot) =
             both(|| Setup::read(project, launch.overrides.clone()), || project.repo.snapshot());
-        let ((mut setup, mut rules), snapshot) = (read?, snapshot?);
+        let ((mut setup, mut rules), mut snapshot) = (read?, snapshot?);
         let documents = required_documents(project, &rules.workflow)?;
         let request = match launch.request {
             Some(request) => request,
@@ -45,6 +46,11 @@ impl Run {
             }
         }
         check_attachments(&launch.attachments)?;
+        find_session(project, &rules.workflow)?;
+        let inputs = rules.workflow.inputs();
+        if !inputs.is_empty() {
+            snapshot = project.repo.snapshot_with(&inputs)?;
+        }
         let _one_at_a_time = launch.in_place.then(|| claim_checkout(project)).transpose()?;
 
         let secrets = secrets(project, None);
@@ -80,6 +86,7 @@ impl Run {
         let first = journal.append(Event::Started(Box::new(start)), &mut chain)?;
         let mut run = Run::new(project, Record::begin(&dir, Some(first), chain)?, journal, lock)?;
         run.edits_seen = true;
+        run.take_over_session()?;
         Ok(run)
     }
 }

@@ -8,6 +8,7 @@ mod launch;
 mod outside;
 mod steer;
 mod steps;
+mod takeover;
 
 use std::sync::Arc;
 
@@ -55,8 +56,11 @@ impl Run {
     pub fn open(project: &Project, dir: &RunDir) -> Result<Run> {
         let lock = dir.lock()?;
         let record = Record::read(dir)?;
+        record.check_anchor(project)?;
         let journal = Journal::open(dir.journal(), &record.chain)?;
-        Run::new(project, record, journal, lock)
+        let mut run = Run::new(project, record, journal, lock)?;
+        run.take_over_session()?;
+        Ok(run)
     }
 
     fn new(project: &Project, record: Record, journal: Journal, lock: Lock) -> Result<Run> {
@@ -122,16 +126,13 @@ impl Run {
         }
     }
 
-    /// Points the run's refs at what the journal says. The anchor is a commit that names the
-    /// journal's last line, so that a journal cut short can be told from a whole one.
+    /// Points the run's refs at what the journal says.
     fn point_refs(&self, with_anchor: bool) -> Result<()> {
         let (dir, repo, latest) = (&self.site.dir, self.site.repo(), self.record.latest());
         let commit = Oid::from(&*latest.commit);
         let mut updates = vec![RefUpdate::Set(dir.reference("head"), commit.clone())];
         if with_anchor {
-            let message =
-                format!("journal {} {}", self.record.entries.len(), self.record.chain.hash);
-            let anchor = repo.commit_tree(&Oid::from(&*latest.tree), &[commit], &message)?;
+            let anchor = repo.commit_tree(&Oid::from(&*latest.tree), &[commit], &self.record.anchor())?;
             updates.push(RefUpdate::Set(dir.reference("journal"), anchor));
         }
         Ok(repo.update_refs(&updates)?)

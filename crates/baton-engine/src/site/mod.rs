@@ -173,26 +173,15 @@ impl Site {
 
     /// The tree in the folder now.
     pub(crate) fn capture(&self, place: &Place, state: &State, force: &[String]) -> Result<Oid> {
+        // The checkout's own index knows nothing of the ignored files that the run's base holds.
+        let inputs = if place.is_in_place() { state.workflow().inputs() } else { Vec::new() };
+        let force = &[force, &inputs].concat();
         Ok(place.capture(CaptureOptions { leave: &nobodys_work(state), force })?)
     }
 
     /// What differs between two trees.
     pub(crate) fn changes(&self, state: &State, old: &str, new: &Oid) -> Result<Vec<Change>> {
-        if old == new.as_str() {
-            return Ok(Vec::new());
-        }
-        let left_out = nobodys_work(state);
-        let changes = self.repo().changes(&old.into(), new)?.into_iter();
-        let converted = changes.filter(|change| !left_out(&change.path)).map(|change| Change {
-            path: change.path,
-            kind: match change.kind {
-                baton_workspace::ChangeKind::Added => ChangeKind::Added,
-                baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
-                baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
-            },
-            blob: change.blob.map(String::from),
-        });
-        Ok(converted.collect())
+        changes_between(self.repo(), state, old, new)
     }
 
     pub(crate) fn commit(&self, tree: &Oid, parent: &Revision, message: &str) -> Result<Revision> {
@@ -220,6 +209,24 @@ impl Site {
         std::mem::take(&mut locked(&self.remarks))
     }
 }
+
+pub(crate) fn changes_between(repo: &Repo, state: &State, old: &str, new: &Oid) -> Result<Vec<Change>> {
+        if old == new.as_str() {
+            return Ok(Vec::new());
+        }
+        let left_out = nobodys_work(state);
+        let changes = repo.changes(&old.into(), new)?.into_iter();
+        let converted = changes.filter(|change| !left_out(&change.path)).map(|change| Change {
+            path: change.path,
+            kind: match change.kind {
+                baton_workspace::ChangeKind::Added => ChangeKind::Added,
+                baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
+                baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
+            },
+            blob: change.blob.map(String::from),
+        });
+        Ok(converted.collect())
+    }
 
 /// baton's own documents, and what checks left in the checkout, count as no change.
 fn nobodys_work(state: &State) -> impl Fn(&str) -> bool {

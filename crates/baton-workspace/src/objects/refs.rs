@@ -43,6 +43,12 @@ impl Repo {
         Ok(self.refs_under(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id))
     }
 
+    /// The first line of the message of the commit that a ref points at.
+    pub fn subject_of(&self, name: &str) -> Result<Option<String>> {
+        let output = self.git("for-each-ref").args(["--format=%(subject)", "--", name]).run()?;
+        Ok(String::from_utf8_lossy(&output).lines().next().map(String::from))
+    }
+
     /// The refs at or under a prefix such as `refs/baton/runs`, by name.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
         let git =

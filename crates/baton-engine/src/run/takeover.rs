@@ -1,0 +1,68 @@
+//! What a new run does with the session that it finds in its workflow's `handoffs` folder.
+
+use std::fs;
+
+use baton_core::{Event, Workflow};
+use baton_documents::Found;
+use baton_workspace::Oid;
+
+use super::Run;
+use crate::error::At;
+use crate::folders::{InTree, OnDisk};
+use crate::{Error, Project, Result};
+
+pub(super) fn find_session(project: &Project, workflow: &Workflow) -> Result<Found> {
+    if workflow.handoffs.is_none() {
+        return Ok(Found::None);
+    }
+    let files = OnDisk::new(project.root());
+    let found = baton_documents::session(workflow, &files);
+    match files.unreadable.take() {
+        errors if errors.is_empty() => found.map_err(|error| Error::Usage(error.to_string())),
+        errors => Err(Error::Files(errors)),
+    }
+}
+
+impl Run {
+    /// Goes on with an unfinished session, or archives a finished one. It comes right after the
+    /// start, also when a crash came between the two.
+    pub(super) fn take_over_session(&mut self) -> Result<()> {
+        if self.record.entries.len() > 1 {
+            return Ok(());
+        }
+        match find_session(self.project(), self.state().workflow())? {
+            Found::None => Ok(()),
+            Found::Unfinished(import) => {
+                let mut import = serde_json::json!(import);
+                self.site.secrets.mask_json(&mut import);
+                self.record(Event::Imported(serde_json::from_value(import).at(self.project().root())?))
+            }
+            Found::Finished { id } => self.archive(&id),
+        }
+    }
+
+    fn archive(&mut self, id: &str) -> Result<()> {
+        let (site, state) = (&self.site, self.state());
+        let (repo, base) = (site.repo(), Oid::from(&*state.base.tree));
+        let folder = state.expand(state.workflow().handoffs.as_deref().unwrap_or_default());
+        let (files, archives) = (InTree::new(repo, &state.base.tree)?, format!("{folder}/archive"));
+        let numbered = (2..).map(|number| format!("{archives}/{id}-{number}"));
+        let mut homes = std::iter::once(format!("{archives}/{id}")).chain(numbered);
+        let home = homes.find(|home| files.below(home).next().is_none()).unwrap_or_default();
+
+        let old: Vec<&String> = files.below(&folder).filter(|p| !p.starts_with(&format!("{archives}/"))).collect();
+        let new = old.iter().map(|path| format!("{home}{}", &path[folder.len()..]));
+        let moved: Vec<(String, Vec<u8>)> = new.zip(repo.read_blobs(&base, &old)?.into_iter().map(Option::unwrap_or_default)).collect();
+        let tree = repo.overlay(&repo.take_paths(&base, &repo.empty_tree()?, &old)?, &moved)?;
+        let head = site.commit(&tree, &state.base, "Archive the finished session")?;
+        if state.in_place {
+            let place = site.main(&head)?;
+            for (old, (new, _)) in old.iter().zip(&moved) {
+                let (from, to) = (place.resolve(old)?, place.resolve(new)?);
+                to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(&from, &to)).at(&from)?;
+            }
+        }
+        let landing = site.landing(state, site.changes(state, &state.base.tree, &tree)?, head)?;
+        self.record(Event::Archived { landing })
+    }
+}
