@@ -31,7 +31,10 @@ impl Verify {
     pub(super) fn run(self) -> Result<Exit> {
         let verdict = match &self.dir {
             Some(dir) => self.folder(dir)?,
-            None => self.which.find(Wanted::Any).and_then(|(project, run)| Ok(verify::run(&project, &run)?))?,
+            None => self
+                .which
+                .find(Wanted::Any)
+                .and_then(|(project, run)| Ok(verify::run(&project, &run)?))?,
         };
         let ok = verdict.findings.is_empty();
         let mut data = json!(verdict);
@@ -41,10 +44,15 @@ impl Verify {
     }
 
     fn folder(&self, dir: &Path) -> Result<Verdict> {
-        let dir = dir.canonicalize().map_err(|cause| usage(format!("{}: {cause}", dir.display())))?;
-        let workflow = workflows::find(&dir, &self.workflow)?.load(&Roles::discover(&dir, None)?, &Config::default())?;
+        let dir =
+            dir.canonicalize().map_err(|cause| usage(format!("{}: {cause}", dir.display())))?;
+        let workflow = workflows::find(&dir, &self.workflow)?
+            .load(&Roles::discover(&dir, None)?, &Config::default())?;
         let Some(handoffs) = &workflow.handoffs else {
-            return Err(usage(format!("`{}` keeps no hand-offs in the project; verify its run", self.workflow)));
+            return Err(usage(format!(
+                "`{}` keeps no hand-offs in the project; verify its run",
+                self.workflow
+            )));
         };
         // People also name the folder of hand-offs itself.
         let above = dir.ancestors().nth(Path::new(handoffs).components().count());
@@ -60,7 +68,9 @@ fn describe(verdict: &Verdict) -> String {
     }];
     lines.extend(verdict.findings.iter().map(|fault: &Fault| format!("  {fault}")));
     lines.extend(verdict.notes.iter().map(|note| format!("Note: {note}")));
-    lines.extend(verdict.unfinished.iter().map(|next| format!("It is unfinished; next comes `{next}`.")));
+    lines.extend(
+        verdict.unfinished.iter().map(|next| format!("It is unfinished; next comes `{next}`.")),
+    );
     lines.push("\nNot checked:".into());
     lines.extend(verdict.not_checked.iter().map(|what| format!("  - {what}")));
     lines.join("\n")

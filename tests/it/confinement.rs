@@ -12,12 +12,8 @@ fn an_agent_writes_to_nothing_but_its_own_worktree() {
     let other_card = std::sync::Arc::new(std::sync::OnceLock::<std::path::PathBuf>::new());
     let known = other_card.clone();
     let tries = plan(move |_| {
-        let in_repo = [
-            "src/app.txt",
-            ".git/baton/runs/demo/journal.jsonl",
-            ".git/config",
-            ".git/new-file",
-        ];
+        let in_repo =
+            ["src/app.txt", ".git/baton/runs/demo/journal.jsonl", ".git/config", ".git/new-file"];
         let targets = in_repo
             .map(|path| repo.join(path))
             .into_iter()

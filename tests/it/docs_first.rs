@@ -16,7 +16,9 @@ fn run(project: &Scratch, more: &[&str]) -> Ran {
 }
 
 fn rejecting(times: usize) -> Script {
-    let rejects = |script: Script, n| script.on("review", [finding("scope_blocker", "major", &format!("결함 {n}"))]);
+    let rejects = |script: Script, n| {
+        script.on("review", [finding("scope_blocker", "major", &format!("결함 {n}"))])
+    };
     (0..times).fold(Script::new(), rejects).on("review", [])
 }
 
@@ -40,7 +42,8 @@ fn claude_code_keeps_the_first_two_roles_apart_and_shares_the_build_conversation
     let continued: Vec<bool> = project.calls().iter().map(|call| call.continued).collect();
     assert_eq!(continued, [false, false, false, true, true, true]);
     for request in project.requests() {
-        let held = ["reviewer", "guide", "developer"].map(|role| request.count(&format!("private-{role}")) > 0);
+        let held = ["reviewer", "guide", "developer"]
+            .map(|role| request.count(&format!("private-{role}")) > 0);
         assert!(held.iter().filter(|held| **held).count() <= 1, "{held:?}");
     }
     let last = project.requests().pop().unwrap();
@@ -61,7 +64,12 @@ fn a_lost_conversation_starts_afresh_from_the_documents() {
     std::fs::remove_dir_all(project.home().join(".claude/projects")).unwrap();
     project.baton(&["answer", "retry", "-m", "SQLite"]).assert_code(0);
     let fresh = project.calls().pop().unwrap();
-    assert!(!fresh.continued && ["design-intent.md", "메모 앱", "SQLite"].iter().all(|text| fresh.brief.contains(text)));
+    assert!(
+        !fresh.continued
+            && ["design-intent.md", "메모 앱", "SQLite"]
+                .iter()
+                .all(|text| fresh.brief.contains(text))
+    );
 }
 
 #[test]
@@ -78,7 +86,14 @@ fn up_to_three_extra_pairs_verify_and_a_fourth_only_if_the_user_granted_it() {
         assert_eq!(folder_verdict(&project)["findings"], json!([]));
         if extra == 4 {
             let session = project.read(SESSION);
-            project.write(SESSION, session.lines().filter(|line| !line.contains("user_decision")).collect::<Vec<_>>().join("\n"));
+            project.write(
+                SESSION,
+                session
+                    .lines()
+                    .filter(|line| !line.contains("user_decision"))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
             assert_eq!(folder_verdict(&project)["findings"][0]["file"], SESSION);
         }
     }
@@ -88,21 +103,42 @@ fn up_to_three_extra_pairs_verify_and_a_fourth_only_if_the_user_granted_it() {
 fn every_fault_of_a_folder_is_named_at_once_with_no_repository() {
     let project = documented(Host::Command);
     run(&project, &["--in-place"]).assert_code(0);
-    project.run("sh", &["-c", "rm -rf .git README.md; sed -i /changed_files/d docs/generated/handoff-manifest.md"]);
+    project.run(
+        "sh",
+        &[
+            "-c",
+            "rm -rf .git README.md; sed -i /changed_files/d docs/generated/handoff-manifest.md",
+        ],
+    );
     let verdict = project.baton(&["verify", "--dir", ".", "--json"]).assert_code(1).json();
     let has = |file: &str, field: &str| {
         let mut findings = verdict["findings"].as_array().unwrap().iter();
-        findings.any(|finding| finding["file"] == format!("docs/generated/{file}") && finding["field"] == field)
+        findings.any(|finding| {
+            finding["file"] == format!("docs/generated/{file}") && finding["field"] == field
+        })
     };
-    assert!(has("handoff-manifest.md", "changed_files") && has("handoff-manifest.md", "evidence_paths"), "{verdict}");
+    assert!(
+        has("handoff-manifest.md", "changed_files") && has("handoff-manifest.md", "evidence_paths"),
+        "{verdict}"
+    );
 }
 
 #[test]
 fn a_requested_feature_left_out_is_a_concern_only_off_the_representative_path() {
     for (mode, in_scope, gap, outcome) in [
         ("chain", json!(["write"]), json!({"summary": "export"}), json!("done_with_concerns")),
-        ("chain", json!(["write"]), json!({"summary": "no saving", "scope_item": "S1"}), Value::Null),
-        ("delivery", json!(["write", "export"]), json!({"summary": "no export", "scope_item": "S2"}), Value::Null),
+        (
+            "chain",
+            json!(["write"]),
+            json!({"summary": "no saving", "scope_item": "S1"}),
+            Value::Null,
+        ),
+        (
+            "delivery",
+            json!(["write", "export"]),
+            json!({"summary": "no export", "scope_item": "S2"}),
+            Value::Null,
+        ),
     ] {
         let project = documented(Host::Command);
         let calls_it_declared = plan(|call| {
@@ -113,10 +149,20 @@ fn a_requested_feature_left_out_is_a_concern_only_off_the_representative_path() 
         project.play(
             Script::new()
                 .on("document-review", [finish_with(json!({ "in_scope": in_scope }))])
-                .on("implementation", [shell("echo more >> src/app.txt"), finish_with(json!({ "declared_gaps": [gap] }))])
+                .on(
+                    "implementation",
+                    [
+                        shell("echo more >> src/app.txt"),
+                        finish_with(json!({ "declared_gaps": [gap] })),
+                    ],
+                )
                 .on("review", [calls_it_declared]),
         );
-        run(&project, &["--name", "demo", "--mode", mode]).assert_code(if outcome.is_null() { 3 } else { 0 });
+        run(&project, &["--name", "demo", "--mode", mode]).assert_code(if outcome.is_null() {
+            3
+        } else {
+            0
+        });
         assert_eq!(project.status()["outcome"], outcome);
         assert_eq!(project.calls()[0].brief.contains("one representative path"), mode == "chain");
     }
@@ -125,8 +171,15 @@ fn a_requested_feature_left_out_is_a_concern_only_off_the_representative_path() 
 #[test]
 fn an_unfinished_folder_goes_on_with_its_open_issues_and_its_cycle_count() {
     let project = documented(Host::Command);
-    let leaves_an_issue = finish_with(json!({"unresolved_issues": ["docs/TRD.md names no format"]}));
-    project.play(rejecting(2).on("guide-generation", [leaves_an_issue]).on("implementation", [write("a", "1")]).on("implementation", [write("a", "2")]).on("implementation", [exit(1)]));
+    let leaves_an_issue =
+        finish_with(json!({"unresolved_issues": ["docs/TRD.md names no format"]}));
+    project.play(
+        rejecting(2)
+            .on("guide-generation", [leaves_an_issue])
+            .on("implementation", [write("a", "1")])
+            .on("implementation", [write("a", "2")])
+            .on("implementation", [exit(1)]),
+    );
     run(&project, &["--in-place"]).assert_code(3);
     std::fs::remove_dir_all(project.path(".git/baton")).unwrap();
     let earlier = project.read(SESSION);
@@ -158,8 +211,12 @@ fn a_finished_session_is_archived_whole_even_where_git_ignores_the_documents() {
             sessions.push(project.read(SESSION));
         }
         let archives = std::fs::read_dir(project.path("docs/generated/archive")).unwrap();
-        let archived: Vec<String> = archives.map(|dir| project.read(dir.unwrap().path().join("session-context.md"))).collect();
-        assert!(archived.len() == 2 && sessions[..2].iter().all(|session| archived.contains(session)));
+        let archived: Vec<String> = archives
+            .map(|dir| project.read(dir.unwrap().path().join("session-context.md")))
+            .collect();
+        assert!(
+            archived.len() == 2 && sessions[..2].iter().all(|session| archived.contains(session))
+        );
         assert_eq!(project.read("docs/PRD.md").matches("보완").count(), 3);
     }
 }

@@ -29,7 +29,8 @@ fn finishes_feature_despite_every_fault(host: Host) {
     );
     assert!(develops[2].continued && !project.diff().contains("stray.txt"));
     let with_tools = project.requests().into_iter().filter(|request| !request.tools.is_empty());
-    let rules_seen: Vec<usize> = with_tools.map(|request| request.count("Never use tabs.")).collect();
+    let rules_seen: Vec<usize> =
+        with_tools.map(|request| request.count("Never use tabs.")).collect();
     assert!(rules_seen.iter().all(|times| *times == 1), "{rules_seen:?}");
     assert!(
         project.status()["tokens"].as_u64().unwrap() > 0

@@ -130,10 +130,13 @@ fn a_bad_key_no_credit_or_a_missing_model_stops_at_once_with_the_cause_and_resum
         failures
             .into_iter()
             .fold(Script::new(), |script, error| script.on("develop", [fail(error)]))
-            .on("develop", [plan(|call| match call.model.as_str() {
-        "claude-nonesuch" => vec![fail(ApiError::UnknownModel)],
-        _ => vec![write("done.txt", "done")],
-    })]),
+            .on(
+                "develop",
+                [plan(|call| match call.model.as_str() {
+                    "claude-nonesuch" => vec![fail(ApiError::UnknownModel)],
+                    _ => vec![write("done.txt", "done")],
+                })],
+            ),
     );
     let started = project.start("quick", &["--model", "claude-nonesuch"]);
     started
@@ -144,9 +147,7 @@ fn a_bad_key_no_credit_or_a_missing_model_stops_at_once_with_the_cause_and_resum
     project.baton(&["resume"]).assert_code(1).assert_says("--model default");
     project.baton(&["resume", "--model", "default"]).assert_code(0);
     let last = project.calls().pop().unwrap();
-    assert!(
-        last.step["attempt"] == 1 && last.model != "claude-nonesuch"
-    );
+    assert!(last.step["attempt"] == 1 && last.model != "claude-nonesuch");
     assert_eq!(project.run("grep", &["-r", "dummy-anthropic-key", ".git/baton"]).stdout, "");
 }
 

@@ -18,13 +18,17 @@ fn assert_finds(project: &Scratch, file: &str, field: &str, message: &str) {
     let verdict = project.baton(&["verify", "--json"]).assert_code(1).json();
     let text = |key: &str| verdict["findings"][0][key].as_str().unwrap();
     assert_eq!(verdict["ok"], false);
-    assert!(text("file").ends_with(file) && text("field") == field && text("message").contains(message), "{verdict}");
+    assert!(
+        text("file").ends_with(file) && text("field") == field && text("message").contains(message),
+        "{verdict}"
+    );
 }
 
 /// Rewrites the journal with a sound chain and no anchor, as only a forger would.
 fn forge(project: &Scratch, edit: impl FnOnce(&mut Vec<Value>)) {
     let journal = project.read(JOURNAL);
-    let mut lines: Vec<Value> = journal.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut lines: Vec<Value> =
+        journal.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     edit(&mut lines);
     let (mut hash, mut text) = (String::new(), String::new());
     for mut line in lines {
@@ -59,13 +63,17 @@ fn a_sound_chain_does_not_hide_a_skipped_approval_or_an_unrecorded_change() {
     let project = crate::rig::project();
     project.play(Script::new().on("develop", [write("a", "a"), write("b", "b")]));
     project.start("quick", &[]).assert_code(0);
-    forge(&project, |lines| drop(lines[2]["event"]["landing"]["changes"].as_array_mut().unwrap().pop()));
+    forge(&project, |lines| {
+        drop(lines[2]["event"]["landing"]["changes"].as_array_mut().unwrap().pop())
+    });
     assert_finds(&project, "journal.jsonl", "line 3", "also changes `b`");
 }
 
 #[test]
 fn a_result_that_is_not_the_checked_and_approved_tree_is_found() {
-    for (path, message) in [("src/app.txt", "after the last checks"), ("docs/specs/demo-spec.md", "was approved")] {
+    for (path, message) in
+        [("src/app.txt", "after the last checks"), ("docs/specs/demo-spec.md", "was approved")]
+    {
         let project = finished_run();
         project.git(&["checkout", "-q", "baton/demo"]);
         project.write(path, "slipped in\n");
@@ -84,6 +92,8 @@ fn an_edited_document_or_frozen_setting_is_found() {
     assert_finds(&project, "demo-review.md", "line 1", "differs");
     std::fs::remove_file(project.path(".git/baton/runs/demo/documents/plan-handoff.md")).unwrap();
     assert_finds(&project, "plan-handoff.md", "", "missing");
-    project.run("sh", &["-c", "sed -i 's/sh check.sh/true/' .git/baton/runs/demo/setup-*.json"]).assert_code(0);
+    project
+        .run("sh", &["-c", "sed -i 's/sh check.sh/true/' .git/baton/runs/demo/setup-*.json"])
+        .assert_code(0);
     assert_finds(&project, ".json", "", "changed after the run froze it");
 }

@@ -21,6 +21,11 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             "going on with an unfinished session; its claims are not verified",
             "끝나지 않은 세션을 이어받음. 그 기록은 검증하지 않음"
         ),
+        Event::Archived { .. } => say!(
+            language,
+            "the finished session was moved to its archive",
+            "끝난 세션을 보관 폴더로 옮김"
+        ),
         Event::StructureGiven { .. } => {
             say!(language, "the project's structure is known", "프로젝트 구조 확인")
         }

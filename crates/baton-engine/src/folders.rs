@@ -65,6 +65,7 @@ impl Folder for InTree {
     }
 
     fn exists(&self, path: &str) -> bool {
-        check_path(path).is_ok_and(|path| self.paths.contains(&path) || self.below(&path).next().is_some())
+        check_path(path)
+            .is_ok_and(|path| self.paths.contains(&path) || self.below(&path).next().is_some())
     }
 }

@@ -72,9 +72,12 @@ impl Record {
     /// The chain cannot show that its last lines are gone, or that all of it was replaced. A git
     /// ref, moved at each gate and at the end, can.
     pub(crate) fn check_anchor(&self, project: &Project) -> Result<()> {
-        let Some(anchor) = project.repo.subject_of(&self.dir.reference("journal"))? else { return Ok(()) };
+        let Some(anchor) = project.repo.subject_of(&self.dir.reference("journal"))? else {
+            return Ok(());
+        };
         let mut words = anchor.split(' ').skip(1);
-        let (line, hash) = (words.next().and_then(|line| line.parse().ok()).unwrap_or(1usize), words.next());
+        let (line, hash) =
+            (words.next().and_then(|line| line.parse().ok()).unwrap_or(1usize), words.next());
         let cause = match self.entries.get(line.saturating_sub(1)) {
             Some(entry) if Some(&*entry.hash) == hash => return Ok(()),
             Some(_) => "it is not the line that was anchored in git",

@@ -55,9 +55,10 @@ impl State {
 
             Event::Started(_) => Err(Refusal::OutOfTurn("a second start")),
             Event::Imported(import) => self.admit_import(import),
-            Event::Archived { .. } => {
-                require(self.head == self.base && !self.steps.iter().any(Step::has_started), Refusal::OutOfTurn("an archive"))
-            }
+            Event::Archived { .. } => require(
+                self.head == self.base && !self.steps.iter().any(Step::has_started),
+                Refusal::OutOfTurn("an archive"),
+            ),
             Event::StructureGiven { .. } => {
                 let needed = self.stage().is_some_and(|s| s.kind == StageKind::Precondition);
                 require(needed, Refusal::OutOfTurn("a structure section"))

@@ -103,7 +103,8 @@ impl State {
     }
 
     fn note_documents(&mut self, stage: &str, landing: &Landing) {
-        let written = landing.changes.iter().map(|change| (change.path.clone(), (stage.into(), None)));
+        let written =
+            landing.changes.iter().map(|change| (change.path.clone(), (stage.into(), None)));
         self.documents.extend(written);
     }
 

@@ -14,7 +14,9 @@ pub enum Event {
     /// An earlier pipeline's unfinished session is taken over. Its claims are not verified.
     Imported(Box<Import>),
     /// An earlier, finished session is moved out of the way.
-    Archived { landing: Landing },
+    Archived {
+        landing: Landing,
+    },
     StructureGiven {
         text: String,
     },

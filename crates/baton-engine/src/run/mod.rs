@@ -132,7 +132,8 @@ impl Run {
         let commit = Oid::from(&*latest.commit);
         let mut updates = vec![RefUpdate::Set(dir.reference("head"), commit.clone())];
         if with_anchor {
-            let anchor = repo.commit_tree(&Oid::from(&*latest.tree), &[commit], &self.record.anchor())?;
+            let anchor =
+                repo.commit_tree(&Oid::from(&*latest.tree), &[commit], &self.record.anchor())?;
             updates.push(RefUpdate::Set(dir.reference("journal"), anchor));
         }
         Ok(repo.update_refs(&updates)?)

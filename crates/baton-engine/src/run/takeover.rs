@@ -35,7 +35,9 @@ impl Run {
             Found::Unfinished(import) => {
                 let mut import = serde_json::json!(import);
                 self.site.secrets.mask_json(&mut import);
-                self.record(Event::Imported(serde_json::from_value(import).at(self.project().root())?))
+                self.record(Event::Imported(
+                    serde_json::from_value(import).at(self.project().root())?,
+                ))
             }
             Found::Finished { id } => self.archive(&id),
         }
@@ -50,16 +52,22 @@ impl Run {
         let mut homes = std::iter::once(format!("{archives}/{id}")).chain(numbered);
         let home = homes.find(|home| files.below(home).next().is_none()).unwrap_or_default();
 
-        let old: Vec<&String> = files.below(&folder).filter(|p| !p.starts_with(&format!("{archives}/"))).collect();
+        let old: Vec<&String> =
+            files.below(&folder).filter(|p| !p.starts_with(&format!("{archives}/"))).collect();
         let new = old.iter().map(|path| format!("{home}{}", &path[folder.len()..]));
-        let moved: Vec<(String, Vec<u8>)> = new.zip(repo.read_blobs(&base, &old)?.into_iter().map(Option::unwrap_or_default)).collect();
+        let moved: Vec<(String, Vec<u8>)> = new
+            .zip(repo.read_blobs(&base, &old)?.into_iter().map(Option::unwrap_or_default))
+            .collect();
         let tree = repo.overlay(&repo.take_paths(&base, &repo.empty_tree()?, &old)?, &moved)?;
         let head = site.commit(&tree, &state.base, "Archive the finished session")?;
         if state.in_place {
             let place = site.main(&head)?;
             for (old, (new, _)) in old.iter().zip(&moved) {
                 let (from, to) = (place.resolve(old)?, place.resolve(new)?);
-                to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(&from, &to)).at(&from)?;
+                to.parent()
+                    .map_or(Ok(()), fs::create_dir_all)
+                    .and_then(|()| fs::rename(&from, &to))
+                    .at(&from)?;
             }
         }
         let landing = site.landing(state, site.changes(state, &state.base.tree, &tree)?, head)?;

@@ -210,23 +210,28 @@ impl Site {
     }
 }
 
-pub(crate) fn changes_between(repo: &Repo, state: &State, old: &str, new: &Oid) -> Result<Vec<Change>> {
-        if old == new.as_str() {
-            return Ok(Vec::new());
-        }
-        let left_out = nobodys_work(state);
-        let changes = repo.changes(&old.into(), new)?.into_iter();
-        let converted = changes.filter(|change| !left_out(&change.path)).map(|change| Change {
-            path: change.path,
-            kind: match change.kind {
-                baton_workspace::ChangeKind::Added => ChangeKind::Added,
-                baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
-                baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
-            },
-            blob: change.blob.map(String::from),
-        });
-        Ok(converted.collect())
+pub(crate) fn changes_between(
+    repo: &Repo,
+    state: &State,
+    old: &str,
+    new: &Oid,
+) -> Result<Vec<Change>> {
+    if old == new.as_str() {
+        return Ok(Vec::new());
     }
+    let left_out = nobodys_work(state);
+    let changes = repo.changes(&old.into(), new)?.into_iter();
+    let converted = changes.filter(|change| !left_out(&change.path)).map(|change| Change {
+        path: change.path,
+        kind: match change.kind {
+            baton_workspace::ChangeKind::Added => ChangeKind::Added,
+            baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
+            baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
+        },
+        blob: change.blob.map(String::from),
+    });
+    Ok(converted.collect())
+}
 
 /// baton's own documents, and what checks left in the checkout, count as no change.
 fn nobodys_work(state: &State) -> impl Fn(&str) -> bool {

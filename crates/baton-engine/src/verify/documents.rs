@@ -12,7 +12,9 @@ impl Audit<'_> {
     pub(super) fn documents(&mut self) -> Result<()> {
         let (record, state) = (self.record, &self.record.state);
         if state.result().is_none() && state.waiting.is_none() {
-            self.verdict.not_checked.push("the documents, which are brought up to date when the run waits or is done");
+            self.verdict
+                .not_checked
+                .push("the documents, which are brought up to date when the run waits or is done");
             return Ok(());
         }
         let (beside, rendered) = (record.dir.documents(), record.rendered());
@@ -20,9 +22,14 @@ impl Audit<'_> {
         self.compare(&side_documents, &OnDisk::new(&beside), &beside);
 
         // A checkout moves on to later runs; a worktree holds this run's files for as long as it is its.
-        let is_current = !state.in_place || self.project.find(None, crate::Wanted::Any).is_ok_and(|dir| dir == record.dir);
-        let workdir = Status::of(self.project, record)?.workdir.filter(|folder| is_current && folder.exists());
-        if let Some(workdir) = workdir.filter(|_| state.steps.iter().any(baton_core::Step::has_started)) {
+        let is_current = !state.in_place
+            || self.project.find(None, crate::Wanted::Any).is_ok_and(|dir| dir == record.dir);
+        let workdir = Status::of(self.project, record)?
+            .workdir
+            .filter(|folder| is_current && folder.exists());
+        if let Some(workdir) =
+            workdir.filter(|_| state.steps.iter().any(baton_core::Step::has_started))
+        {
             self.compare(&rendered, &OnDisk::new(&workdir), &workdir);
         }
         if let Some(result) = state.result().filter(|_| !rendered.is_empty()) {

@@ -26,14 +26,15 @@ struct Audit<'a> {
 
 pub fn run(project: &Project, dir: &RunDir) -> Result<Verdict> {
     let mut verdict = Verdict { not_checked: NOT_CHECKED.to_vec(), ..Verdict::default() };
-    let record = match Record::read(dir).and_then(|record| record.check_anchor(project).map(|()| record)) {
-        Ok(record) => record,
-        Err(error) => {
-            verdict.findings.push(unreadable(error)?);
-            verdict.not_checked = vec!["anything else, since it all rests on the journal"];
-            return Ok(verdict);
-        }
-    };
+    let record =
+        match Record::read(dir).and_then(|record| record.check_anchor(project).map(|()| record)) {
+            Ok(record) => record,
+            Err(error) => {
+                verdict.findings.push(unreadable(error)?);
+                verdict.not_checked = vec!["anything else, since it all rests on the journal"];
+                return Ok(verdict);
+            }
+        };
     let state = &record.state;
     verdict.unfinished = state.end.is_none().then(|| state.at.clone().unwrap_or("stop".into()));
     if state.imported.is_some() {
@@ -61,15 +62,23 @@ pub fn folder(root: &Path, workflow: &Workflow) -> Verdict {
 /// A damaged record is a finding. Any other error is the verifier's own.
 fn unreadable(error: Error) -> Result<Fault> {
     match error {
-        Error::Journal(JournalError::Damaged { path, line, cause }) => Ok(fault(&path, format!("line {line}"), cause)),
-        Error::Journal(JournalError::Illegal { path, line, refusal }) => {
-            Ok(fault(&path, format!("line {line}"), format!("the rules do not allow it: {refusal}")))
+        Error::Journal(JournalError::Damaged { path, line, cause }) => {
+            Ok(fault(&path, format!("line {line}"), cause))
         }
+        Error::Journal(JournalError::Illegal { path, line, refusal }) => Ok(fault(
+            &path,
+            format!("line {line}"),
+            format!("the rules do not allow it: {refusal}"),
+        )),
         Error::Io { path, cause } => Ok(fault(&path, "", cause.to_string())),
         error => Err(error),
     }
 }
 
 fn fault(file: impl AsRef<Path>, field: impl Into<String>, message: impl Into<String>) -> Fault {
-    Fault { file: file.as_ref().display().to_string(), field: field.into(), message: message.into() }
+    Fault {
+        file: file.as_ref().display().to_string(),
+        field: field.into(),
+        message: message.into(),
+    }
 }

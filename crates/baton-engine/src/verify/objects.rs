@@ -16,13 +16,17 @@ impl Audit<'_> {
                 Event::Started(start) => (&start.base, None),
                 Event::Synced { head, .. } => (head, None),
                 Event::Finished { result, .. } => (result, None),
-                Event::StepAccepted { landing, .. } | Event::UserEdited { landing } | Event::Archived { landing } => {
-                    (&landing.head, Some(&landing.changes))
-                }
+                Event::StepAccepted { landing, .. }
+                | Event::UserEdited { landing }
+                | Event::Archived { landing } => (&landing.head, Some(&landing.changes)),
                 _ => continue,
             };
             if let Some(problem) = self.problem_with(revision, head.zip(changes))? {
-                self.verdict.findings.push(fault(self.record.dir.journal(), format!("line {}", index + 1), problem));
+                self.verdict.findings.push(fault(
+                    self.record.dir.journal(),
+                    format!("line {}", index + 1),
+                    problem,
+                ));
                 return Ok(());
             }
             if !matches!(entry.event, Event::Finished { .. }) {
@@ -32,23 +36,34 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn problem_with(&self, revision: &Revision, since: Option<(&Revision, &Vec<Change>)>) -> Result<Option<String>> {
+    fn problem_with(
+        &self,
+        revision: &Revision,
+        since: Option<(&Revision, &Vec<Change>)>,
+    ) -> Result<Option<String>> {
         let (repo, Revision { commit, tree }) = (&self.project.repo, revision);
         match repo.tree_of(&Oid::from(&**commit)) {
             Ok(found) if found.as_str() == tree => {}
-            Ok(found) => return Ok(Some(format!("commit {commit} has the tree {found}, not {tree}"))),
+            Ok(found) => {
+                return Ok(Some(format!("commit {commit} has the tree {found}, not {tree}")));
+            }
             Err(_) => return Ok(Some(format!("the repository has no commit {commit}"))),
         }
         let Some((before, recorded)) = since else { return Ok(None) };
         let actual = changes_between(repo, &self.record.state, &before.tree, &Oid::from(&**tree))?;
-        let differs = |a: &[Change], b: &[Change]| a.iter().find(|x| !b.iter().any(|y| y.path == x.path)).cloned();
+        let differs = |a: &[Change], b: &[Change]| {
+            a.iter().find(|x| !b.iter().any(|y| y.path == x.path)).cloned()
+        };
         let unrecorded = (actual != *recorded).then(|| differs(&actual, recorded)).flatten();
-        Ok(unrecorded.map(|change| format!("commit {commit} also changes `{}`, which is not recorded", change.path)))
+        Ok(unrecorded.map(|change| {
+            format!("commit {commit} also changes `{}`, which is not recorded", change.path)
+        }))
     }
 
     /// What the run has built on is still, byte for byte, what the user approved.
     pub(super) fn approvals(&mut self) -> Result<()> {
-        let approved: Vec<_> = self.record.state.approvals.iter().flat_map(|a| &a.documents).collect();
+        let approved: Vec<_> =
+            self.record.state.approvals.iter().flat_map(|a| &a.documents).collect();
         if approved.is_empty() {
             return Ok(());
         }
@@ -56,7 +71,10 @@ impl Audit<'_> {
         let is_sync = |entry: &crate::Entry| matches!(entry.event, Event::Synced { .. });
         let entries = self.project.repo.list(&Oid::from(&*self.record.latest().tree))?;
         for document in approved {
-            if !entries.iter().any(|entry| entry.path == document.path && entry.blob.as_str() == document.blob) {
+            if !entries
+                .iter()
+                .any(|entry| entry.path == document.path && entry.blob.as_str() == document.blob)
+            {
                 let changed = fault(&document.path, "", "it is not the text that was approved");
                 match self.record.entries.iter().any(is_sync) {
                     true => self.verdict.notes.push(changed),
@@ -70,10 +88,15 @@ impl Audit<'_> {
     /// The result differs from the last checked tree only by the run's own documents.
     pub(super) fn final_tree(&mut self) -> Result<()> {
         let state = &self.record.state;
-        let (Some(result), Some(checked)) = (state.result(), state.checks.last()) else { return Ok(()) };
-        let changes = changes_between(&self.project.repo, state, &checked.tree, &Oid::from(&*result.tree))?;
+        let (Some(result), Some(checked)) = (state.result(), state.checks.last()) else {
+            return Ok(());
+        };
+        let changes =
+            changes_between(&self.project.repo, state, &checked.tree, &Oid::from(&*result.tree))?;
         let unchecked = changes.iter().filter(|change| !state.is_document(&change.path));
-        self.verdict.findings.extend(unchecked.map(|change| fault(&change.path, "", "it changed after the last checks")));
+        self.verdict.findings.extend(
+            unchecked.map(|change| fault(&change.path, "", "it changed after the last checks")),
+        );
         Ok(())
     }
 }
