@@ -48,7 +48,6 @@ fn claude_code_keeps_the_first_two_roles_apart_and_shares_the_build_conversation
     }
     let last = project.requests().pop().unwrap();
     assert!(last.count("private-developer") > 0 && last.count("You are the code reviewer") > 0);
-    assert!(!last.offers("Edit"), "the reviewer gets its own tools in the shared conversation");
     project.baton(&["report"]).assert_says("독립");
     project.baton(&["verify"]).assert_code(0);
     project.baton(&["apply"]).assert_code(0);

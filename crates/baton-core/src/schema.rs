@@ -42,9 +42,8 @@ pub fn report_schema(kind: ReportKind, routes: &[&str], handoff_fields: bool) ->
     if let Some(route) = properties.get_mut("route") {
         route["enum"] = json!(routes);
     }
-    let required: &[&str] =
-        if kind == ReportKind::Review { &["summary", "findings"] } else { &["summary"] };
-    json!({ "type": "object", "properties": properties, "required": required })
+    // A blocked role owes nothing else, so the rest is for `State::report_faults` to demand.
+    json!({ "type": "object", "properties": properties, "required": ["summary"] })
 }
 
 /// Drops what tells a model nothing: defaults, number formats and "or null".

@@ -93,7 +93,7 @@ impl Run {
                 Checking { site, state, cancel: interrupt.clone(), tell: Box::new(tell) };
             let mut results = checking.check_elsewhere(&at, &checks, "branch")?;
             results.retain(|result| result.status == CheckStatus::Fail);
-            self.edits_seen = true;
+            self.show(result)?;
             if !results.is_empty() {
                 return Ok(Delivery::ChecksFail(results));
             }

@@ -32,6 +32,7 @@ impl Run {
             }
             Branch::Empty => None,
         };
+        self.show(&result)?;
         self.record(Event::Finished { outcome, result, branch })
     }
 
@@ -54,18 +55,24 @@ impl Run {
             .map_or_else(|_| self.state().name.clone(), |r| r.title())
     }
 
+    /// Makes the run's folder hold `latest` and the documents, unless a step's draft is in it.
+    pub(super) fn show(&self, latest: &Revision) -> Result<()> {
+        let (site, state) = (&self.site, self.state());
+        let place = site.main(latest)?;
+        if site.main_step(state).is_none() {
+            site.hold(&place, state, latest)?;
+        }
+        site.lay_out(&place, &self.record.rendered())
+    }
+
     /// Brings the run's folder and documents up to date, and frees the worktrees it does not need.
     pub(super) fn park(&self) -> Result<()> {
         let (site, state, record) = (&self.site, self.state(), &self.record);
         let at_rest = state.running().next().is_none();
         let has_worked = state.steps.iter().any(baton_core::Step::has_started);
         // Until the user's edits have been looked for, the worktree may hold some.
-        if at_rest && has_worked && self.edits_seen {
-            let place = site.main(record.latest())?;
-            if site.main_step(state).is_none() {
-                site.hold(&place, state, record.latest())?;
-            }
-            site.lay_out(&place, &record.rendered())?;
+        if at_rest && has_worked && self.edits_seen && state.result().is_none() {
+            self.show(record.latest())?;
         }
         if self.edits_seen || state.end.is_some() {
             site.release(state)?;

@@ -107,7 +107,11 @@ impl Run {
             let place = work.prepare()?;
             let port = work.site.port(false, interrupt, &drop)?.number();
             let assignment = work.assign(&place, port, file.with_file_name("report.json"))?;
-            work.brief(&place, &assignment, &Reader { host: None, continued: false, app: None })?;
+            work.brief(
+                &place,
+                &assignment,
+                &Reader { host: None, continued: false, begun: work.resumed, app: None },
+            )?;
             Ok::<_, Error>(assignment)
         };
         assign().inspect_err(|_| drop(fs::remove_file(&file)))

@@ -32,6 +32,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) host: Option<Host>,
     /// Whether it still has its earlier conversation.
     pub(crate) continued: bool,
+    /// Whether the workspace may hold a draft of this step.
+    pub(crate) begun: bool,
     /// The address of the app under test, or why it did not start.
     pub(crate) app: Option<Result<&'a str, &'a str>>,
 }
@@ -56,8 +58,8 @@ impl Work<'_> {
             "notes": self.notes(),
             "opening": !reader.continued,
             // The conversation has this step's brief, and needs only what is new.
-            "again": reader.continued && self.resumed,
-            "resumed": self.resumed,
+            "again": reader.continued && reader.begun,
+            "resumed": reader.begun,
             "widened": step.widened,
             "has_schema": reader.host.is_some_and(|host| host != Host::Command),
             "outside": reader.host.is_none() && !in_plugin,
@@ -83,7 +85,7 @@ impl Work<'_> {
             "app": reader.app.and_then(Result::ok),
             "app_failure": reader.app.and_then(Result::err),
         });
-        if !(reader.continued && self.resumed) {
+        if !(reader.continued && reader.begun) {
             context["facts"] = self.facts(stage)?;
         }
         let brief = TEMPLATES.get_template("brief")?.render(Serde(&context))?;

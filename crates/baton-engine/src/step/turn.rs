@@ -84,21 +84,24 @@ impl Work<'_> {
         let earlier = self.step.conversation.as_ref().filter(|c| c.agent == player.agent_name);
         let earlier = earlier.and_then(|c| serde_json::from_value(c.handle.clone()).ok());
         let mut conversation: Option<baton_agents::Conversation> = earlier;
-        let (mut continued, mut retries) = (conversation.is_some(), 0);
+        let (mut continued, mut begun, mut retries) = (conversation.is_some(), self.resumed, 0);
         let mut usage = Usage { calls: 1, ..Usage::default() };
         let report = loop {
-            let reader = Reader { host: Some(player.agent.host()), continued, app };
+            let reader = Reader { host: Some(player.agent.host()), continued, begun, app };
             let brief = self.brief(place, assignment, &reader)?;
             let ending =
                 self.turn(player, assignment, context, &brief, conversation.as_ref(), usage);
             usage = usage + convert(ending.usage);
-            conversation = ending.conversation;
+            // A turn that the model never answered is best forgotten, and sent again as it was.
+            let answered = ending.usage.input_tokens > 0 || !is_passing(&ending.report);
+            if answered {
+                conversation = ending.conversation;
+                (continued, begun) =
+                    (conversation.is_some(), begun || ending.usage.input_tokens > 0);
+            }
             retries += 1;
             let went_on = match &ending.report {
-                Err(Failure::LostConversation) if retries <= BUSY_RETRIES => {
-                    continued = false;
-                    true
-                }
+                Err(Failure::LostConversation) if retries <= BUSY_RETRIES => true,
                 Err(failure @ Failure::Busy(_)) if retries <= BUSY_RETRIES => {
                     self.back_off(failure, retries)
                 }
@@ -239,6 +242,11 @@ impl Played {
         let cause = (!matches!(error, Error::Cancelled)).then(|| error.to_string());
         Played::Suspended { attempt: Attempt::default(), cause }
     }
+}
+
+/// Whether waiting may mend it.
+fn is_passing(report: &Result<Value, Failure>) -> bool {
+    matches!(report, Err(Failure::Busy(_) | Failure::UsageLimit { .. }))
 }
 
 fn mcp_server(name: &str, server: &baton_project::config::McpServer) -> McpServer {
