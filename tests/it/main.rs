@@ -11,6 +11,8 @@ mod crashes;
 mod delivery;
 mod docs_first;
 mod feature;
+#[cfg(target_os = "linux")]
+mod gradle;
 mod hosts;
 mod plugin;
 mod processes;
