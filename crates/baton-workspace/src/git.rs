@@ -227,7 +227,7 @@ pub(crate) fn split_records(output: &[u8]) -> Vec<String> {
 }
 
 /// Does two things at once. Starting git takes longer than most of what it is asked to do.
-pub(crate) fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
+pub fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
     thread::scope(|scope| {
         let b = scope.spawn(b);
         (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -26,7 +26,7 @@ mod snapshot;
 pub use deliver::{Applied, Branch, BranchHeld};
 pub use error::{Error, Result};
 pub use folder::{CaptureOptions, Captured, Folder};
-pub use git::GitError;
+pub use git::{GitError, both};
 pub use ignore::{IgnoreRule, IgnoreRules};
 pub use objects::{
     BlobReader, Change, ChangeKind, Diff, Entry, FileStat, Match, Merge, Mode, RefUpdate,

@@ -109,6 +109,9 @@ impl State {
     }
 
     pub(super) fn land(&mut self, landing: Landing) {
+        if landing.changes.iter().any(|change| !self.is_document(&change.path)) {
+            self.code_tree = landing.head.tree.clone();
+        }
         self.head = landing.head;
         self.verified = false;
         for change in landing.changes {

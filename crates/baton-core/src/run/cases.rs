@@ -111,7 +111,9 @@ impl State {
     /// The cases that QA must try now: those never tried, and those that failed.
     pub(super) fn due_cases(&mut self) -> Vec<String> {
         if self.cases.is_empty() {
-            self.add_criterion("DC", "The request is met.", CaseSource::Intake);
+            // With no criteria from anyone, the request itself is the one case.
+            let request = self.request.text.trim().lines().next().unwrap_or_default().to_owned();
+            self.add_criterion("DC", &request, CaseSource::Intake);
         }
         self.case_ids(Case::is_due)
     }

@@ -1,7 +1,7 @@
 //! Turns what happened into the event that records it.
 
 use super::*;
-use crate::{Change, Report};
+use crate::{Change, Report, ReportKind};
 
 #[derive(Debug, Clone)]
 pub enum Input {
@@ -72,18 +72,20 @@ impl State {
             Err(why) => vec![why.clone()],
         };
         let report = Box::new(report.unwrap_or_default());
-        if report.blocked.is_some() && reasons.is_empty() {
+        reasons.extend(
+            submission.absent.iter().map(|path| {
+                format!("the evidence `{path}` is not a file or folder in the workspace")
+            }),
+        );
+        // The user may let a blocked verdict stand, so it must be as clean as any other.
+        let is_clean = forbidden.is_empty() || step.kind == ReportKind::Work;
+        if report.blocked.is_some() && reasons.is_empty() && is_clean {
             return Ok(Event::StepBlocked { step: id, report, attempt });
         }
         if !forbidden.is_empty() {
             reasons.push(judge::scope_fault(step, &forbidden));
         }
         reasons.extend(self.change_faults(step, &landing));
-        reasons.extend(
-            submission.absent.iter().map(|path| {
-                format!("the evidence `{path}` is not a file or folder in the workspace")
-            }),
-        );
         reasons.extend(submission.conflicted.iter().map(|p| format!("`{p}` has conflict markers")));
         Ok(if reasons.is_empty() {
             Event::StepAccepted { step: id, report, landing, attempt }

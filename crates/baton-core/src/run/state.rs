@@ -22,6 +22,8 @@ pub struct State {
     pub base: Revision,
     /// The base with every accepted change.
     pub head: Revision,
+    /// The head's tree as of the last change to anything but the run's own documents.
+    pub code_tree: String,
     /// The result that the checkout already has.
     pub applied: Option<Revision>,
     /// Every path that the run changed, and how.
@@ -134,6 +136,7 @@ impl State {
             rules: Arc::new(start.rules),
             imported: None,
             head: start.base.clone(),
+            code_tree: start.base.tree.clone(),
             base: start.base,
             applied: None,
             changed: BTreeMap::new(),

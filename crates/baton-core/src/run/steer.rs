@@ -37,6 +37,7 @@ impl State {
     }
 
     pub(super) fn sync(&mut self, base: Revision, head: Revision, conflicts: Vec<String>) {
+        self.code_tree = head.tree.clone();
         (self.base, self.head, self.applied, self.verified) = (base, head, None, false);
         self.reopen();
         if conflicts.is_empty() {

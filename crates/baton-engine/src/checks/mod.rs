@@ -8,7 +8,7 @@ use std::sync::Arc;
 use baton_agents::Cancel;
 use baton_core::{ChangeKind, CheckResult, CheckRun, CheckStatus, Revision, State};
 use baton_project::Check;
-use baton_workspace::Oid;
+use baton_workspace::{Oid, both};
 
 use crate::site::{Place, Site};
 use crate::store::{read_disposable, write_json};
@@ -40,8 +40,7 @@ impl Checking<'_> {
         if checks.is_empty() {
             return Ok(Default::default());
         }
-        let code = self.code_key()?;
-        let key = |check: &Check| digest([&*state.rules.setup, &code, &check.run]);
+        let key = |check: &Check| digest([&*state.rules.setup, &state.code_tree, &check.run]);
         let earlier = |check: &Check| {
             let mut results = state.checks.iter().flat_map(|run| &run.results);
             let pass =
@@ -69,20 +68,6 @@ impl Checking<'_> {
             );
         }
         Ok((results, leftovers))
-    }
-
-    /// Equal for two heads that differ only in the run's own documents.
-    fn code_key(&self) -> Result<String> {
-        let state = &self.state;
-        if state.changed.keys().all(|path| !state.is_document(path)) {
-            return Ok(state.head.tree.clone());
-        }
-        let changes = self
-            .site
-            .repo()
-            .changes(&Oid::from(&*state.base.tree), &Oid::from(&*state.head.tree))?;
-        let code = changes.iter().filter(|change| !state.is_document(&change.path));
-        Ok(digest(code.map(|change| format!("{change:?}")).chain([state.base.tree.clone()])))
     }
 
     /// The starting tree is checked only once something fails, and then only once.
@@ -183,12 +168,4 @@ impl Checking<'_> {
             |check: &&Check| results.iter().any(|r| r.name == check.name && r.status == status);
         self.site.setup.toolchain.checks.iter().filter(has).collect()
     }
-}
-
-/// Runs two things at once.
-pub(crate) fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let b = scope.spawn(b);
-        (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

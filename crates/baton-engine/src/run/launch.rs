@@ -6,11 +6,11 @@ use baton_core::{Driver, Event, Mode, Revision, Start};
 use baton_documents::Language;
 use baton_project::request::{Label, validate_name};
 use baton_project::{FileError, Request, limits, text};
+use baton_workspace::both;
 
 use super::Run;
 use super::steer::{attach, check_attachments};
 use super::takeover::find_session;
-use crate::checks::both;
 use crate::site::secrets;
 use crate::store::{Chain, Journal, Lock};
 use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};

@@ -6,6 +6,7 @@ mod edits;
 mod finish;
 mod launch;
 mod outside;
+mod refs;
 mod steer;
 mod steps;
 mod takeover;
@@ -13,7 +14,7 @@ mod takeover;
 use std::sync::Arc;
 
 use baton_core::{Effect, Event, Input, State, StepId, Usage};
-use baton_workspace::{Oid, RefUpdate};
+use baton_workspace::{Oid, both};
 pub use deliver::Delivery;
 pub use launch::Launch;
 pub use steer::Order;
@@ -26,6 +27,7 @@ pub struct Run {
     record: Record,
     site: Arc<Site>,
     journal: Journal,
+    refs: refs::Refs,
     observer: Box<dyn FnMut(&Record, News) + Send>,
     /// Whether this process has already looked for the user's own edits.
     edits_seen: bool,
@@ -69,6 +71,7 @@ impl Run {
             record,
             site,
             journal,
+            refs: refs::Refs::default(),
             observer: Box::new(|_, _| {}),
             edits_seen: false,
             _lock: lock,
@@ -101,13 +104,13 @@ impl Run {
     }
 
     fn write(&mut self, event: Event) -> Result<()> {
-        let (head, was_over) = (self.state().head.clone(), self.state().end.is_some());
+        let was_over = self.state().end.is_some();
         let entry = self.journal.append(event, &mut self.record.chain)?;
         #[cfg(debug_assertions)]
         self.freeze_for_crash_test();
         self.record.take_in(entry)?;
-        if self.state().head != head {
-            self.point_refs(false)?;
+        if self.state().end.is_none() {
+            self.refs.follow(self.site.repo(), &self.record)?;
         }
         if was_over && self.state().end.is_none() {
             self.site.project.mark(&self.site.dir.name, true)?;
@@ -124,19 +127,6 @@ impl Run {
         while self.project().env.get("BATON_FREEZE_AT_ENTRY").is_some_and(|at| *at == *entry) {
             std::thread::park();
         }
-    }
-
-    /// Points the run's refs at what the journal says.
-    fn point_refs(&self, with_anchor: bool) -> Result<()> {
-        let (dir, repo, latest) = (&self.site.dir, self.site.repo(), self.record.latest());
-        let commit = Oid::from(&*latest.commit);
-        let mut updates = vec![RefUpdate::Set(dir.reference("head"), commit.clone())];
-        if with_anchor {
-            let anchor =
-                repo.commit_tree(&Oid::from(&*latest.tree), &[commit], &self.record.anchor())?;
-            updates.push(RefUpdate::Set(dir.reference("journal"), anchor));
-        }
-        Ok(repo.update_refs(&updates)?)
     }
 
     /// Does whatever is due that needs no agent and no check, and returns what is left.
@@ -171,8 +161,9 @@ impl Run {
         for text in self.site.take_remarks() {
             self.write(Event::Remarked { text })?;
         }
-        self.point_refs(self.state().waiting.is_some() || self.state().end.is_some())?;
-        self.park()?;
+        let (refs, repo, record) = (std::mem::take(&mut self.refs), self.site.repo(), &self.record);
+        let (parked, settled) = both(|| self.park(), || refs.settle(repo, record));
+        parked.and(settled)?;
         let status = Status::of(self.project(), &self.record)?;
         status.clone().save(&self.site.dir)?;
         self.project().mark(&self.site.dir.name, self.state().end.is_none())?;

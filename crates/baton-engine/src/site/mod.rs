@@ -192,9 +192,9 @@ impl Site {
         Ok(Revision { commit: commit.into(), tree: tree.to_string() })
     }
 
-    /// Keeps a tree that is about to leave its worktree under a ref, and gives the ref's name.
-    pub(crate) fn keep(&self, tree: &Oid, parent: &Revision, message: &str) -> Result<String> {
-        let commit = Oid::from(self.commit(tree, parent, message)?.commit);
+    /// Keeps work that is about to leave its worktree under a ref, and gives the ref's name.
+    pub(crate) fn keep(&self, work: &Revision) -> Result<String> {
+        let commit = Oid::from(&*work.commit);
         let reference = self.dir.reference(&format!("kept/{}", commit.short()));
         self.repo().update_refs(&[RefUpdate::Set(reference.clone(), commit)])?;
         Ok(reference)

@@ -25,7 +25,8 @@ impl Site {
             let found = self.capture(place, state, &[])?;
             let expected = [place.head_tree().map(String::from), Some(at.tree.clone())];
             if !expected.contains(&Some(found.to_string())) {
-                let reference = self.keep(&found, at, "Changes that no accepted step holds")?;
+                let reference =
+                    self.keep(&self.commit(&found, at, "Changes that no accepted step holds")?)?;
                 self.remark(format!("Unfinished changes in the worktree are kept at {reference}."));
             }
         }

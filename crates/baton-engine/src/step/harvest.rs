@@ -5,7 +5,7 @@ use baton_core::{
     Submission, any_matches,
 };
 use baton_project::{cases, limits, text};
-use baton_workspace::Oid;
+use baton_workspace::{Oid, both};
 
 use super::Work;
 use crate::Result;
@@ -15,9 +15,12 @@ use crate::site::{Place, Site};
 pub(crate) struct Harvest {
     step: StepId,
     report: Result<Report, String>,
-    /// The tree that the step started from, and that tree with its allowed changes.
-    from: String,
+    /// What the step started from, and that tree with its allowed changes.
+    from: Revision,
     tree: Oid,
+    /// The commit of the whole workspace, made while it was being compared. Most steps land as that.
+    whole: Revision,
+    message: String,
     sorted: Sorted,
     absent: Vec<String>,
     conflicted: Vec<String>,
@@ -35,7 +38,11 @@ impl Work<'_> {
         // The checkout already holds the work of steps that were accepted meanwhile.
         let from = step.base.as_ref().filter(|_| !state.in_place).unwrap_or(&state.head);
         let mut tree = site.capture(place, state, &self.forced_paths())?;
-        let changes = site.changes(state, &from.tree, &tree)?;
+        let summary = report.as_ref().map_or("", |report| &report.summary);
+        let message = format!("Step {}: {} ({})\n\n{summary}", step.id, step.stage, step.role);
+        let (changes, whole) =
+            both(|| site.changes(state, &from.tree, &tree), || site.commit(&tree, from, &message));
+        let (changes, whole) = (changes?, whole?);
         let changed = changes.len();
         let mut sorted = state.sort_changes(step, changes);
         let paths = |changes: &[Change]| changes.iter().map(|c| c.path.clone()).collect::<Vec<_>>();
@@ -45,9 +52,7 @@ impl Work<'_> {
                 site.repo().take_paths(&Oid::from(&*from.tree), &tree, &paths(&sorted.allowed))?;
         } else if sorted.allowed.len() < changed {
             if !sorted.forbidden.is_empty() {
-                let message =
-                    format!("Step {} ({}), with what it may not change", step.id, step.role);
-                attempt.taken_out = Some(site.keep(&tree, from, &message)?);
+                attempt.taken_out = Some(site.keep(&whole)?);
             }
             let unwanted = [paths(&sorted.forbidden), paths(&sorted.litter)].concat();
             place.restore(&Oid::from(&*from.tree), &unwanted)?;
@@ -78,8 +83,10 @@ impl Work<'_> {
         Ok(Harvest {
             step: step.id,
             report,
-            from: from.tree.clone(),
+            from: from.clone(),
             tree,
+            whole,
+            message,
             sorted,
             absent,
             conflicted,
@@ -118,13 +125,13 @@ impl Harvest {
         witnessed: bool,
     ) -> Result<Submission> {
         let mut head = state.head.clone();
-        if !self.sorted.allowed.is_empty() {
+        let has_changes = !self.sorted.allowed.is_empty();
+        if has_changes && head == self.from && self.whole.tree == self.tree.as_str() {
+            head = self.whole;
+        } else if has_changes {
             let merge =
-                site.repo().merge(&self.from.into(), &Oid::from(&*head.tree), &self.tree)?;
-            let step = state.step(self.step).map(|step| format!("{} ({})", step.stage, step.role));
-            let summary = self.report.as_ref().map_or("", |report| &report.summary);
-            let message = format!("Step {}: {}\n\n{summary}", self.step, step.unwrap_or_default());
-            head = site.commit(&merge.tree, &head, &message)?;
+                site.repo().merge(&self.from.tree.into(), &Oid::from(&*head.tree), &self.tree)?;
+            head = site.commit(&merge.tree, &head, &self.message)?;
             self.conflicted.extend(merge.conflicts);
         }
         Ok(Submission {
