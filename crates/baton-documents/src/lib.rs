@@ -15,11 +15,11 @@ mod question;
 mod report;
 mod rounds;
 mod session;
-mod wording;
+pub mod wording;
 
 pub use chronicle::Chronicle;
 pub use describe::{describe, step_name};
 pub use folder::{Fault, Folder, Found, SessionError, Verdict, session, verify_folder};
 pub use language::Language;
 pub use question::{headline, question};
-pub use report::{Facts, final_report};
+pub use report::{Facts, final_report, reservations};

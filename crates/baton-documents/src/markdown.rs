@@ -105,7 +105,7 @@ pub(crate) fn bullet(markdown: &str) -> String {
 }
 
 /// Shows control characters, and the marks that reorder text, in place of obeying them.
-fn visible(c: char) -> char {
+pub fn visible(c: char) -> char {
     match c {
         '\0'..='\x1f' => char::from_u32(0x2400 + u32::from(c)).unwrap_or('\u{fffd}'),
         '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',

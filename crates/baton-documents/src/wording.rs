@@ -50,7 +50,7 @@ pub(crate) fn severity(severity: Severity, language: Language) -> &'static str {
     }
 }
 
-pub(crate) fn finding(finding: &Finding, language: Language) -> String {
+pub fn finding(finding: &Finding, language: Language) -> String {
     let class = match finding.class {
         Class::ContextBreak => language.pick("context lost", "맥락 누락"),
         Class::ScopeBlocker => language.pick("defect in scope", "범위 내 결함"),
@@ -84,7 +84,7 @@ pub(crate) fn answered_finding(
     format!("{line}\n- {}", remarked(action.into(), &response.reason))
 }
 
-pub(crate) fn case_status(status: Option<CaseStatus>, language: Language) -> &'static str {
+pub fn case_status(status: Option<CaseStatus>, language: Language) -> &'static str {
     match status {
         Some(CaseStatus::Pass) => language.pick("passed", "통과"),
         Some(CaseStatus::Fail) => language.pick("failed", "실패"),
@@ -112,7 +112,7 @@ pub(crate) fn case(case: &Case, language: Language) -> String {
     format!("{}\n- {}", case_title(case), case_result(case, language))
 }
 
-pub(crate) fn check(result: &CheckResult, language: Language) -> String {
+pub fn check(result: &CheckResult, language: Language) -> String {
     let status = match result.status {
         CheckStatus::Pass => language.pick("passed", "통과"),
         CheckStatus::Fail => language.pick("**failed**", "**실패**"),
@@ -166,7 +166,7 @@ pub(crate) fn broken(broken: &Break, language: Language) -> String {
     }
 }
 
-pub(crate) fn outcome(outcome: Outcome, language: Language) -> &'static str {
+pub fn outcome(outcome: Outcome, language: Language) -> &'static str {
     match outcome {
         Outcome::Approved => language.pick("done, approved", "완료(승인)"),
         Outcome::DoneWithConcerns => language.pick("done, with concerns", "완료(확인할 점 있음)"),
@@ -185,7 +185,7 @@ pub(crate) fn verdict(round: &ReviewRound) -> &'static str {
     }
 }
 
-pub(crate) fn verdict_in_words(round: &ReviewRound, language: Language) -> &'static str {
+pub fn verdict_in_words(round: &ReviewRound, language: Language) -> &'static str {
     match (round.rejected, round.findings.is_empty()) {
         (true, _) => language.pick("rejected", "반려"),
         (false, true) => language.pick("approved", "승인"),

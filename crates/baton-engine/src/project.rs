@@ -43,6 +43,11 @@ impl Project {
         Ok(Roles::discover(self.root(), self.env.get("HOME").map(Path::new))?)
     }
 
+    /// The values to mask in whatever shows this project's files.
+    pub fn secrets(&self) -> baton_agents::Secrets {
+        crate::site::secrets(self, None)
+    }
+
     pub fn pool(&self) -> Result<Pool> {
         Ok(Pool::new(&self.repo, baton_workspace::default_home()?))
     }

@@ -127,7 +127,7 @@ impl Record {
     }
 
     /// Every layer that held one of the run's attempts.
-    fn protection(&self) -> String {
+    pub fn protection(&self) -> String {
         let mut layers: Vec<&str> = Vec::new();
         for attempt in self.entries.iter().filter_map(|entry| entry.event.attempt()) {
             if !attempt.protection.is_empty() && !layers.contains(&attempt.protection.as_str()) {

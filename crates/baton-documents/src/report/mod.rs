@@ -43,6 +43,16 @@ pub fn final_report(
     report.page.finish()
 }
 
+/// The report's sections that say how far to trust the result.
+pub fn reservations(state: &State, chronicle: &Chronicle, language: Language) -> String {
+    let facts = &Facts::default();
+    let mut report = Writer { state, chronicle, facts, language, page: Page::default() };
+    report.exceptions_and_concerns();
+    report.checklist();
+    report.not_verified();
+    report.page.finish()
+}
+
 struct Writer<'a> {
     state: &'a State,
     chronicle: &'a Chronicle,

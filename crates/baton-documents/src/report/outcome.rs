@@ -32,6 +32,11 @@ impl Writer<'_> {
         if let Some(cause) = &state.halted {
             self.page.add(remarked(say!(language, "Stopped", "멈춘 이유"), cause));
         }
+        self.exceptions_and_concerns();
+    }
+
+    pub(super) fn exceptions_and_concerns(&mut self) {
+        let Writer { state, language, .. } = *self;
         let exceptions = state.exceptions();
         let exceptions = exceptions.iter().map(|e| exception(e, language));
         self.section("Exceptions that you accepted", "수용한 예외", exceptions);
