@@ -1,6 +1,7 @@
 //! `baton apply`.
 
 use anyhow::Result;
+use baton_documents::{Language, say};
 use baton_engine::{Run, Wanted};
 use baton_workspace::Applied;
 use clap::Args;
@@ -23,32 +24,58 @@ impl Apply {
         let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
         let mut run = Run::open(&project, &dir)?;
         let applied = run.apply()?;
-        run.close()?;
+        let language = run.close()?.1.language;
         match applied {
             Applied::Conflicts(paths) => {
-                let (run, listed) = (dir.name, paths.join("\n  "));
-                self.format.print(&json!({ "applied": false, "conflicts": paths }), || {
-format!("Nothing was changed: the result conflicts with your checkout in\n  {listed}\n`baton sync {run}` has the run resolve that.")
-})?;
+                let data = json!({ "applied": false, "conflicts": paths });
+                self.format.print(&data, || conflict(&dir.name, &paths, language))?;
                 Ok(Exit::Failed)
             }
             Applied::Merged { changes, skipped, is_result, .. } => {
                 let files: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
-                let data = json!({ "applied": true, "files": files, "skipped": skipped, "checked_tree": is_result });
-                self.format.print(&data, || {
-let mut lines = vec![match files.is_empty() {
-true => "The checkout already has the result.".into(),
-false => format!("Applied, and left uncommitted:\n  {}", files.join("\n  ")),
-}];
-if !skipped.is_empty() {
-lines.push(format!("Left for you to change by hand: {}", skipped.join(", ")));
-}
-if !is_result {
-lines.push("The checkout has other changes too, so this is not the tree that was checked.".into());
-}
-lines.join("\n")
-})
+                let data = json!({
+                    "applied": true, "files": files, "skipped": skipped, "checked_tree": is_result
+                });
+                self.format.print(&data, || merged(&files, &skipped, is_result, language))
             }
         }
     }
+}
+
+fn conflict(run: &str, paths: &[String], language: Language) -> String {
+    let paths = paths.join("\n  ");
+    say!(
+        language,
+        "Nothing was changed: the result conflicts with your checkout in\n  {paths}\n\
+         `baton sync {run}` has the run resolve that.",
+        "아무것도 바꾸지 않았습니다. 결과가 작업 폴더의 다음 파일과 충돌합니다.\n  {paths}\n\
+         `baton sync {run}` 명령으로 충돌을 해결하게 할 수 있습니다."
+    )
+}
+
+fn merged(files: &[&str], skipped: &[String], is_result: bool, language: Language) -> String {
+    let (files, skipped) = (files.join("\n  "), skipped.join(", "));
+    let mut lines = vec![match files.is_empty() {
+        true => say!(language, "The checkout already has the result.", "이미 적용되어 있습니다."),
+        false => say!(
+            language,
+            "Applied, and left uncommitted:\n  {files}",
+            "적용했습니다. 커밋은 하지 않았습니다.\n  {files}"
+        ),
+    }];
+    if !skipped.is_empty() {
+        lines.push(say!(
+            language,
+            "Left for you to change by hand: {skipped}",
+            "직접 바꿔야 하는 항목: {skipped}"
+        ));
+    }
+    if !is_result {
+        lines.push(say!(
+            language,
+            "The checkout has other changes too, so this is not the tree that was checked.",
+            "작업 폴더에 다른 변경도 있어서, 검사를 통과한 트리와 같지는 않습니다."
+        ));
+    }
+    lines.join("\n")
 }

@@ -23,11 +23,12 @@ impl Clean {
         })?;
         let cleaned = pool.clean()?;
         self.format.print(&cleaned, || {
-            let freed = format!(
-                "Removed {} worktrees, {} MB.",
-                cleaned.removed.len(),
-                cleaned.bytes / 1_000_000
-            );
+            let megabytes = cleaned.bytes as f64 / 1e6;
+            let freed = match cleaned.removed.len() {
+                0 => "There is no worktree to remove.".into(),
+                1 => format!("Removed 1 worktree, {megabytes:.1} MB."),
+                count => format!("Removed {count} worktrees, {megabytes:.1} MB."),
+            };
             let saved = cleaned.saved.iter().map(|work| {
                 format!("\nUnmerged work of {} is kept at {}.", work.owner, work.reference)
             });

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Format, Which};
 use crate::exit::Exit;
-use crate::terminal;
+use crate::terminal::{self, Line, Stream, Tone, columns};
 
 /// Show what a run has changed
 #[derive(Debug, Args)]
@@ -38,9 +38,16 @@ impl Diff {
         } else if self.stat {
             let files = project.repo.stat(&base, &latest, None)?.into_iter();
             let rows = files.map(|file| {
-                vec![file.path, format!("+{}", file.added), format!("-{}", file.removed)]
+                let (added, removed) = (format!("+{}", file.added), format!("-{}", file.removed));
+                vec![
+                    Line::plain(file.path),
+                    Line::of(added, Tone::Good),
+                    Line::of(removed, Tone::Bad),
+                ]
             });
-            terminal::print(&terminal::table(&rows.collect::<Vec<_>>()));
+            Stream::Out.lines(&columns(&rows.collect::<Vec<_>>(), None));
+        } else if Stream::Out.width().is_some() {
+            Stream::Out.lines(&terminal::patch::lines(&patch()?));
         } else {
             terminal::print_data(&patch()?);
         }

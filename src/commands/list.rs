@@ -1,13 +1,15 @@
 //! `baton list`.
 
 use anyhow::Result;
+use baton_documents::Language;
 use baton_engine::Status;
 use clap::Args;
+use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::Format;
 use crate::exit::Exit;
-use crate::terminal::{self, summary};
+use crate::terminal::{self, Line, Stream, Tone, columns, summary};
 
 /// List the runs, those that wait for you first
 #[derive(Debug, Args)]
@@ -18,25 +20,24 @@ pub(crate) struct List {
 
 impl List {
     pub(super) fn run(self) -> Result<Exit> {
-        let project = super::project()?;
-        let runs = project.statuses(|error| terminal::note(&error.to_string()));
+        let runs = super::project()?.statuses(|error| terminal::note(&error.to_string()));
+        if self.format.json || runs.is_empty() {
+            let none = || "There is no run yet. Start one with `baton run \"…\"`.".into();
+            return self.format.print(&json!({ "runs": runs }), none);
+        }
+        let zone = TimeZone::system();
         let row = |status: &Status| {
-            let updated = status
-                .updated
-                .to_zoned_datetime(jiff::tz::TimeZone::system())
-                .strftime("%F %H:%M")
-                .to_string();
+            let updated = status.updated.to_zoned_datetime(zone.clone()).strftime("%F %H:%M");
             vec![
-                status.run.clone(),
-                status.workflow.clone(),
-                summary::state(status),
-                updated,
-                summary::cost(status),
+                Line::of(&status.run, Tone::Strong),
+                Line::plain(&status.workflow),
+                summary::state(status, Language::English),
+                Line::of(updated.to_string(), Tone::Faint),
+                Line::of(summary::cost(status, Language::English), Tone::Faint),
             ]
         };
-        self.format.print(&json!({ "runs": runs }), || match runs.is_empty() {
-            true => "There is no run yet. Start one with `baton run \"…\"`.".into(),
-            false => terminal::table(&runs.iter().map(row).collect::<Vec<_>>()),
-        })
+        // A name that is wrapped could not be copied.
+        Stream::Out.lines(&columns(&runs.iter().map(row).collect::<Vec<_>>(), None));
+        Ok(Exit::Done)
     }
 }

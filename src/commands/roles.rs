@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::Format;
 use crate::exit::Exit;
-use crate::terminal;
+use crate::terminal::{self, Line, Stream, Tone, columns};
 
 /// List the roles that workflows can use, and the files that were skipped
 #[derive(Debug, Args)]
@@ -19,22 +19,27 @@ impl Roles {
     pub(super) fn run(self) -> Result<Exit> {
         let roles = super::project()?.roles()?;
         roles.warnings.iter().for_each(|warning| terminal::note(&format!("warning: {warning}")));
+        if self.format.json {
+            return terminal::print_json(&roles.listing()).map(|()| Exit::Done);
+        }
         let row = |role: &Role| {
-            let tools =
-                role.tools.as_ref().map_or("default tools".into(), |tools| tools.join(", "));
+            let tools = match role.tools.as_deref() {
+                None => "default tools".into(),
+                Some([]) => "no tools".into(),
+                Some(tools) => tools.join(", "),
+            };
             vec![
-                role.name.clone(),
-                format!("{:?}", role.source).to_lowercase(),
-                role.model.clone().unwrap_or_default(),
-                tools,
+                Line::of(&role.name, Tone::Strong),
+                Line::plain(format!("{:?}", role.source).to_lowercase()),
+                Line::plain(role.model.as_deref().unwrap_or_default()),
+                Line::of(tools, Tone::Faint),
             ]
         };
-        self.format.print(&roles.listing(), || {
-            let table = terminal::table(&roles.visible().map(row).collect::<Vec<_>>());
-            roles
-                .skipped
-                .iter()
-                .fold(table, |text, skipped| format!("{text}\n\nskipped {}", skipped.error))
-        })
+        let rows: Vec<_> = roles.visible().map(row).collect();
+        Stream::Out.lines(&columns(&rows, Stream::Out.width()));
+        for skipped in &roles.skipped {
+            terminal::print(&format!("\nskipped {}", skipped.error));
+        }
+        Ok(Exit::Done)
     }
 }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{Format, Which};
 use crate::exit::Exit;
-use crate::terminal::summary;
+use crate::terminal::{self, summary};
 
 /// Show where a run stands and what it needs
 #[derive(Debug, Args)]
@@ -21,6 +21,10 @@ impl Status {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find(Wanted::Any)?;
         let status = baton_engine::Status::read(&project, &dir)?;
-        self.format.print(&status, || summary::status(&status))
+        match self.format.json {
+            true => terminal::print_json(&status)?,
+            false => summary::show_status(&status),
+        }
+        Ok(Exit::Done)
     }
 }

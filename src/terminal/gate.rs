@@ -1,28 +1,15 @@
 //! Puts a run's question to the user.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
-use baton_core::{Cause, Choice, Question};
-use baton_engine::{Project, Record};
+use baton_core::{Cause, Choice, Document, Event, Question};
+use baton_documents::{Language, say};
+use baton_engine::{Project, Record, Status};
 use baton_workspace::Oid;
-use dialoguer::{Input, Select};
 
-use super::note;
-
-/// The question, with the very bytes of the documents that an approval would cover.
-pub(crate) fn text(project: &Project, record: &Record, question: &Question) -> Result<String> {
-    let mut text = String::new();
-    if let Cause::Approval { documents, .. } = &question.cause {
-        let paths: Vec<&str> = documents.iter().map(|document| document.path.as_str()).collect();
-        let blobs = project.repo.read_blobs(&Oid::from(&*record.state.head.tree), &paths)?;
-        for (path, blob) in paths.iter().zip(blobs) {
-            text += &format!(
-                "── {path} ──\n{}\n\n",
-                String::from_utf8_lossy(&blob.unwrap_or_default()).trim_end()
-            );
-        }
-    }
-    Ok(text + &baton_documents::question(&record.state, question, record.setup.language))
-}
+use super::{Line, Stream, Tone, patch, prompt};
+use crate::session::INTERRUPT;
 
 /// What the user did at a gate.
 pub(crate) enum Reply {
@@ -32,20 +19,126 @@ pub(crate) enum Reply {
     Later,
 }
 
+#[derive(Clone, Copy)]
+enum Offer {
+    Choose(Choice),
+    Edit,
+    Later,
+}
+
 pub(crate) fn ask(project: &Project, record: &Record, question: &Question) -> Result<Reply> {
-    note(&format!("\n{}\n\n", text(project, record, question)?));
-    let mut items: Vec<String> = question.options.iter().map(Choice::to_string).collect();
-    items.push("later".into());
-    let picked = Select::new().items(&items).default(items.len() - 1).interact_opt()?;
-    let Some(&choice) = picked.and_then(|index| question.options.get(index)) else {
-        return Ok(Reply::Later);
-    };
-    let words = match choice {
-        Choice::Reject | Choice::Answer => {
-            Input::new().with_prompt(choice.to_string()).interact_text()?
+    let (language, files) = (record.setup.language, editable(project, record, question)?);
+    show(project, record, question, Stream::Err)?;
+    Stream::Err.blank();
+    let mut offers: Vec<Offer> = question.options.iter().copied().map(Offer::Choose).collect();
+    offers.extend((!files.is_empty()).then_some(Offer::Edit).into_iter().chain([Offer::Later]));
+    let labels: Vec<&str> = offers.iter().map(|offer| offer.label(language)).collect();
+    while !INTERRUPT.is_cancelled() {
+        match prompt::choose(&labels)?.map_or(Offer::Later, |index| offers[index]) {
+            Offer::Choose(choice) => match words_for(choice, &question.cause, language)? {
+                Some(words) => return Ok(Reply::Chose(choice, words)),
+                None => continue,
+            },
+            Offer::Edit => match prompt::edit(&files, &project.env) {
+                Ok(()) => return Ok(Reply::Edited),
+                Err(error) => super::error(&error),
+            },
+            Offer::Later => break,
         }
-        Choice::Retry => Input::new().with_prompt("note").allow_empty(true).interact_text()?,
-        _ => String::new(),
-    };
-    Ok(Reply::Chose(choice, words))
+    }
+    Ok(Reply::Later)
+}
+
+/// The question, after the very bytes of the documents that an approval would cover.
+pub(super) fn show(
+    project: &Project,
+    record: &Record,
+    question: &Question,
+    stream: Stream,
+) -> Result<()> {
+    let (language, tree) = (record.setup.language, Oid::from(&*record.state.head.tree));
+    let paths: Vec<&str> = documents(question).iter().map(|document| &*document.path).collect();
+    for (path, blob) in paths.iter().zip(project.repo.read_blobs(&tree, &paths)?) {
+        rule(stream, path);
+        stream.markdown(&String::from_utf8_lossy(&blob.unwrap_or_default()));
+    }
+    for document in documents(question) {
+        let Some(earlier) = tree_last_shown(record, document)? else { continue };
+        let path = std::slice::from_ref(&document.path);
+        let diff = project.repo.diff(&earlier, &tree, Some(path), usize::MAX)?;
+        rule(stream, &say!(language, "What changed in {}", "바뀐 내용: {}", document.path));
+        patch::hunks(&diff.text).iter().for_each(|line| stream.item(&Line::default(), line));
+    }
+    if !paths.is_empty() {
+        rule(stream, "");
+    } else {
+        stream.blank();
+    }
+    stream.markdown(&baton_documents::question(&record.state, question, language));
+    Ok(())
+}
+
+fn rule(stream: Stream, title: &str) {
+    let title = if title.is_empty() { String::new() } else { format!(" {title} ") };
+    let start = Line::of("──", Tone::Faint).and(title, Tone::Strong);
+    let rest = stream.prose_width().unwrap_or(0).saturating_sub(start.width()).max(2);
+    stream.lines(&[Line::default(), start.and("─".repeat(rest), Tone::Faint), Line::default()]);
+}
+
+fn documents(question: &Question) -> &[Document] {
+    match &question.cause {
+        Cause::Approval { documents, .. } => documents,
+        _ => &[],
+    }
+}
+
+/// The run's tree when the user was last asked about this document, if it has changed since.
+fn tree_last_shown(record: &Record, document: &Document) -> Result<Option<Oid>> {
+    let mut showings = Vec::new();
+    record.replay(|state, entry| {
+        let Event::Asked { question } = &entry.event else { return };
+        let shown = documents(question).iter().find(|shown| shown.path == document.path);
+        showings
+            .extend(shown.map(|shown| (shown != document).then(|| Oid::from(&*state.head.tree))));
+    })?;
+    // The last showing is this one.
+    Ok(showings.into_iter().nth_back(1).flatten())
+}
+
+/// The documents as files in the run's folder. A link could lead the editor anywhere.
+fn editable(project: &Project, record: &Record, question: &Question) -> Result<Vec<PathBuf>> {
+    let Some(workdir) = Status::of(project, record)?.workdir else { return Ok(Vec::new()) };
+    let files = documents(question).iter().map(|document| workdir.join(&document.path));
+    Ok(files.filter(|file| file.is_file() && !file.is_symlink()).collect())
+}
+
+/// None sends the user back to the choices.
+fn words_for(choice: Choice, cause: &Cause, language: Language) -> Result<Option<String>> {
+    let required = |label| Ok(prompt::words(label)?.filter(|words| !words.trim().is_empty()));
+    match (choice, cause) {
+        (Choice::Reject, _) => required(language.pick("What should change?", "무엇을 고칠까요?")),
+        (Choice::Answer, _) => required(language.pick("Your answer", "답변")),
+        (Choice::Retry, _) | (Choice::Accept, Cause::Reported { .. }) => {
+            prompt::words(language.pick("Anything to add? (optional)", "덧붙일 말 (선택)"))
+        }
+        _ => Ok(Some(String::new())),
+    }
+}
+
+impl Offer {
+    /// Each begins with the word that the question's text and `baton answer` use.
+    fn label(self, language: Language) -> &'static str {
+        let (english, korean) = match self {
+            Offer::Choose(Choice::Approve) => ("approve", "approve   승인"),
+            Offer::Choose(Choice::Reject) => ("reject, with feedback", "reject    의견 남기기"),
+            Offer::Choose(Choice::Answer) => ("answer", "answer    답변하기"),
+            Offer::Choose(Choice::Generate) => ("generate", "generate  구조 설명 만들기"),
+            Offer::Choose(Choice::Retry) => ("retry", "retry     다시 시도"),
+            Offer::Choose(Choice::Accept) => ("accept", "accept    수용"),
+            Offer::Choose(Choice::Abort) => ("abort", "abort     실행 취소"),
+            Offer::Edit => ("edit the documents", "edit      직접 고치기"),
+            Offer::Later => ("later", "later     나중에"),
+        };
+        language.pick(english, korean)
+    }
 }

@@ -1,13 +1,25 @@
 //! All output. Results go to stdout and progress to stderr, and no text from a user, an agent or
 //! a file can reach the terminal as a control sequence.
+//!
+//! A terminal gets colour, wrapping and rendered Markdown. A pipe gets the same words, plain.
 
+mod board;
+pub(crate) mod follow;
 pub(crate) mod gate;
+mod line;
+mod markdown;
+pub(crate) mod patch;
 pub(crate) mod progress;
+pub(crate) mod prompt;
+mod stream;
 pub(crate) mod summary;
+mod table;
 
 use std::io::{IsTerminal, Write, stderr, stdin, stdout};
 
-use console::{measure_text_width, pad_str, style};
+pub(crate) use line::{Line, Tone};
+pub(crate) use stream::Stream;
+pub(crate) use table::columns;
 
 /// Whether a person is there to be asked.
 pub(crate) fn is_interactive() -> bool {
@@ -28,12 +40,12 @@ pub(crate) fn inert(text: &str) -> String {
     plain
 }
 
-/// Prints a result. A reader that has gone, as `head` does, is no error.
+/// Prints a result.
 pub(crate) fn print(text: &str) {
-    let _ = writeln!(stdout(), "{}", inert(text.trim_end_matches('\n')));
+    Stream::Out.write(&(inert(text.trim_end_matches('\n')) + "\n"));
 }
 
-/// Prints text that another program may need byte for byte, such as a patch.
+/// Prints text that another program may need byte for byte.
 pub(crate) fn print_data(text: &str) {
     if stdout().is_terminal() {
         return print(text);
@@ -42,34 +54,23 @@ pub(crate) fn print_data(text: &str) {
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    let _ = writeln!(stdout(), "{}", serde_json::to_string(value)?);
+    Stream::Out.write(&(serde_json::to_string(value)? + "\n"));
     Ok(())
 }
 
 /// Prints progress or advice.
 pub(crate) fn note(text: &str) {
-    let _ = writeln!(stderr(), "{}", inert(text.trim_end_matches('\n')));
+    Stream::Err.write(&(inert(text.trim_end_matches('\n')) + "\n"));
 }
 
 pub(crate) fn error(error: &anyhow::Error) {
-    let label = style("error:").for_stderr().red().bold();
-    let _ = writeln!(stderr(), "{label} {}", inert(&error.to_string()));
+    let label = Line::of("error:", Tone::Bad).paint(Stream::Err.has_colour());
+    Stream::Err.write(&format!("{label} {}\n", inert(&error.to_string())));
 }
 
 /// Rows in columns that line up, whatever the width of their characters.
 pub(crate) fn table(rows: &[Vec<String>]) -> String {
-    let cell = |text: &String| inert(text).replace(['\n', '\t'], " ");
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
-    let width = |column| {
-        rows.iter().filter_map(|row| row.get(column)).map(|c: &String| measure_text_width(c)).max()
-    };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| pad_str(cell, *width, console::Alignment::Left, None));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let rows: Vec<Vec<Line>> =
+        rows.iter().map(|row| row.iter().map(Line::plain).collect()).collect();
+    columns(&rows, None).iter().map(|line| line.paint(false)).collect::<Vec<_>>().join("\n")
 }

@@ -1,24 +1,143 @@
-//! What a run is doing, as it does it.
+//! What a run is doing, as it does it: a line for each event, above the board's live lines.
 
+use std::collections::BTreeMap;
+
+use baton_core::{CaseStatus, CheckRun, Event, Outcome, State, StepId};
+use baton_documents::{Language, describe};
 use baton_engine::{Activity, Entry, News, Record};
+use jiff::Timestamp;
 use serde_json::json;
 
-use super::{note, print_json};
+use super::board::Board;
+use super::stream::can_show_live;
+use super::summary::{clock, spent};
+use super::{Line, Stream, Tone, print_json};
+
+/// How much of a failed check's output is shown. The report and the role get more.
+const OUTPUT_LINES: usize = 6;
 
 pub(crate) fn observer(json: bool) -> impl FnMut(&Record, News) + Send {
+    let mut view = View::new(json);
     move |record, news| match news {
-        News::Recorded(entry) if json => drop(print_json(&event_line(&record.dir.name, entry))),
         News::Recorded(entry) => {
-            let line =
-                baton_documents::describe(&record.state, &entry.event, record.setup.language);
-            line.iter().for_each(|line| note(line));
+            view.event(&record.state, entry, record.setup.language);
+            view.show_active(record);
         }
-        News::Activity(_, Activity::Waiting(why)) => note(why),
-        News::Activity(..) => {}
+        News::Activity(id, activity) => view.activity(record, id, activity),
     }
 }
 
 /// One line of the `--json` event stream.
 pub(crate) fn event_line(run: &str, entry: &Entry) -> serde_json::Value {
     json!({ "run": run, "at": entry.at, "event": entry.event })
+}
+
+pub(crate) struct View {
+    json: bool,
+    board: Option<Board>,
+    /// When the latest attempt of each step began.
+    began: BTreeMap<StepId, Timestamp>,
+}
+
+impl View {
+    pub(crate) fn new(json: bool) -> View {
+        View { json, board: (!json && can_show_live()).then(Board::show), began: BTreeMap::new() }
+    }
+
+    /// `state` is the state after the entry.
+    pub(crate) fn event(&mut self, state: &State, entry: &Entry, language: Language) {
+        if self.json {
+            return drop(print_json(&event_line(&state.name, entry)));
+        }
+        if let Event::StepStarted { step, .. } = entry.event {
+            self.began.insert(step, entry.at);
+            if self.board.is_some() {
+                return;
+            }
+        }
+        let Some(text) = describe(state, &entry.event, language) else { return };
+        let line = Line::plain(text).and(self.meter(entry).unwrap_or_default(), Tone::Faint);
+        Stream::Err.item(&mark(state, &entry.event, Stream::Err), &line);
+        if let Event::Checked(run) = &entry.event {
+            show_failures(run);
+        }
+    }
+
+    /// Shows a live line for everything that the run is doing now.
+    pub(crate) fn show_active(&self, record: &Record) {
+        let latest = record.entries.last().map(|entry| entry.at).unwrap_or_default();
+        self.update_board(record, latest);
+    }
+
+    fn update_board(&self, record: &Record, otherwise: Timestamp) {
+        let Some(board) = &self.board else { return };
+        let began = |id: Option<StepId>| id.and_then(|id| self.began.get(&id).copied());
+        board.update(&record.state, record.setup.language, |id| began(id).unwrap_or(otherwise));
+    }
+
+    fn activity(&self, record: &Record, id: Option<StepId>, activity: &Activity) {
+        match (&self.board, activity) {
+            (Some(board), _) => {
+                // A resumed run may go straight to its checks, with no event before them.
+                if !board.has(id) {
+                    self.update_board(record, Timestamp::now());
+                }
+                board.hear(id, activity);
+            }
+            (None, Activity::Waiting(why)) => super::note(why),
+            (None, _) => {}
+        }
+    }
+
+    /// The time and cost of the attempt that the entry ends. Its spaces never break.
+    fn meter(&self, entry: &Entry) -> Option<String> {
+        let (Event::StepAccepted { step, attempt, .. } | Event::StepRefused { step, attempt, .. }) =
+            &entry.event
+        else {
+            return None;
+        };
+        let time = entry.at.duration_since(*self.began.get(step)?);
+        let parts = [(time.as_secs() > 0).then(|| clock(time)), spent(&attempt.usage)];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        (!parts.is_empty()).then(|| format!(" ({})", parts.join(", ").replace(' ', "\u{a0}")))
+    }
+}
+
+/// What stands before an event's line in a terminal, to say at a glance how it went.
+pub(crate) fn mark(state: &State, event: &Event, stream: Stream) -> Line {
+    if stream.width().is_none() {
+        return Line::default();
+    }
+    let went_well = match event {
+        Event::StepAccepted { step, report, .. } => {
+            let review = state.reviews.last().filter(|round| round.steps.contains(step));
+            let has_failed_case = report.results.iter().any(|r| r.status == CaseStatus::Fail);
+            !has_failed_case && review.is_none_or(|round| !round.rejected)
+        }
+        Event::Checked(run) if !run.results.is_empty() => run.failures().next().is_none(),
+        Event::Finished { outcome: Outcome::Approved, .. }
+        | Event::ApprovedAhead { .. }
+        | Event::Applied => true,
+        Event::StepRefused { .. } | Event::Halted { .. } | Event::Aborted => false,
+        Event::Asked { .. } | Event::StepBlocked { .. } | Event::StepHeld { .. } => {
+            return Line::of("? ", Tone::Warning);
+        }
+        Event::Finished { .. } | Event::Checked(_) | Event::Remarked { .. } => {
+            return Line::of("! ", Tone::Warning);
+        }
+        _ => return Line::of("· ", Tone::Faint),
+    };
+    if went_well { Line::of("✓ ", Tone::Good) } else { Line::of("✗ ", Tone::Bad) }
+}
+
+fn show_failures(run: &CheckRun) {
+    let width = Stream::Err.width().unwrap_or(usize::MAX);
+    for failure in run.failures() {
+        let output = failure.output.lines().filter(|line| !line.trim().is_empty());
+        let last = output.rev().take(OUTPUT_LINES);
+        let mut lines: Vec<Line> =
+            last.map(|line| Line::of(format!("  │ {line}"), Tone::Faint).cut(width)).collect();
+        lines.reverse();
+        Stream::Err.lines(&lines);
+    }
 }

@@ -1,10 +1,12 @@
 //! Where a run stands, and the command that comes next.
 
 use anyhow::Result;
-use baton_core::{Choice, Driver};
+use baton_core::{CheckStatus, Choice, Driver, Outcome, Usage};
+use baton_documents::{Language, say};
 use baton_engine::{Project, Record, RunState, Status};
+use jiff::SignedDuration;
 
-use super::{gate, print, print_json, table};
+use super::{Line, Stream, Tone, columns, gate, print, print_json};
 
 /// What a driving command says last. `asked` is whether the question has just been shown.
 pub(crate) fn closing(
@@ -18,90 +20,166 @@ pub(crate) fn closing(
         return print_json(status);
     }
     match (&record.state.waiting, status.state) {
-        (Some(question), _) if !asked => print(&gate::text(project, record, question)?),
-        (_, RunState::Done) => print(&record.report(project)?),
+        (Some(question), _) if !asked => gate::show(project, record, question, Stream::Out)?,
+        (_, RunState::Done) => {
+            Stream::Out.blank();
+            Stream::Out.markdown(&record.report(project)?);
+        }
         _ => {}
     }
-    print(&format!("\n{}", brief(status)));
+    Stream::Out.blank();
+    show_headline(status);
+    Stream::Out.lines(&next_commands(status));
     Ok(())
 }
 
+/// The headline and the next commands, as plain text.
 pub(crate) fn brief(status: &Status) -> String {
-    format!("{}\n{}", headline(status), next_commands(status))
+    let error = status.error.iter().flat_map(|error| error.lines()).map(Line::plain);
+    let lines = [headline(status)].into_iter().chain(error).chain(next_commands(status));
+    lines.map(|line| line.paint(false)).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn status(status: &Status) -> String {
+/// What `baton status` prints.
+pub(crate) fn show_status(status: &Status) {
+    let (out, language) = (Stream::Out, status.language);
     let steps = status.steps.iter().map(|step| {
         let card = step.card.as_ref().map(|card| format!(" {card}")).unwrap_or_default();
         vec![
-            format!("  {}", step.id),
-            format!("{}{card}", step.stage),
-            step.role.clone(),
-            step.result.clone(),
+            Line::of(format!("{:>3}", step.id.as_str()), Tone::Faint),
+            Line::plain(format!("{}{card}", step.stage)),
+            Line::plain(&step.role),
+            step_result(&step.result, language),
         ]
     });
     let checks = status.checks.iter().map(|check| {
-        vec![
-            String::new(),
-            "check".into(),
-            check.name.clone(),
-            format!("{:?}", check.status).to_lowercase(),
-        ]
+        let result = match check.status {
+            CheckStatus::Pass => Line::of(language.pick("pass", "통과"), Tone::Good),
+            CheckStatus::Fail => Line::of(language.pick("fail", "실패"), Tone::Bad),
+        };
+        let label = Line::plain(language.pick("check", "검사"));
+        vec![Line::default(), label, Line::plain(&check.name), result]
     });
-    let parts = [
-        headline(status),
-        table(&steps.chain(checks).collect::<Vec<_>>()),
-        status
-            .waiting
-            .as_ref()
-            .map(|waiting| waiting.message.trim_end().to_owned())
-            .unwrap_or_default(),
-        next_commands(status),
-    ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
-}
-
-pub(crate) fn state(status: &Status) -> String {
-    match (&status.waiting, status.outcome) {
-        (Some(waiting), _) => format!("waiting: {}", waiting.kind),
-        (_, Some(outcome)) => format!("done: {outcome}"),
-        _ => status.state.to_string(),
+    show_headline(status);
+    let rows: Vec<_> = steps.chain(checks).collect();
+    if !rows.is_empty() {
+        out.blank();
+        out.lines(&columns(&rows, out.width()));
     }
+    if let Some(waiting) = &status.waiting {
+        out.blank();
+        out.markdown(&waiting.message);
+    }
+    out.blank();
+    out.lines(&next_commands(status));
 }
 
-pub(crate) fn cost(status: &Status) -> String {
+pub(crate) fn state(status: &Status, language: Language) -> Line {
+    let (english, korean, tone) = match (status.state, status.outcome) {
+        (RunState::Waiting, _) => ("waiting", "결정 대기", Tone::Warning),
+        (RunState::Running, _) => ("running", "실행 중", Tone::Code),
+        (RunState::Interrupted, _) => ("interrupted", "중단됨", Tone::Warning),
+        (RunState::Failed, _) => ("failed", "실패", Tone::Bad),
+        (RunState::Aborted, _) => ("aborted", "취소됨", Tone::Faint),
+        (RunState::Done, Some(Outcome::Approved)) => ("done", "완료", Tone::Good),
+        (RunState::Done, _) => ("done", "완료", Tone::Warning),
+    };
+    let kind = status.waiting.as_ref().map(|waiting| waiting.kind.to_string());
+    let detail = kind.or(status.outcome.map(|outcome| outcome.to_string()));
+    let line = Line::of(language.pick(english, korean), tone);
+    detail.iter().fold(line, |line, detail| line.and(format!(": {detail}"), tone))
+}
+
+pub(crate) fn cost(status: &Status, language: Language) -> String {
+    let tokens = status.tokens;
     match status.cost_usd {
-        Some(usd) if status.cost_is_estimate => {
-            format!("{} tokens, about ${usd:.2} (an estimate)", status.tokens)
-        }
+        Some(usd) if status.cost_is_estimate => say!(
+            language,
+            "{tokens} tokens, about ${usd:.2} (an estimate)",
+            "토큰 {tokens}개, 약 ${usd:.2} (추정치)"
+        ),
         Some(usd) => format!("${usd:.2}"),
-        None if status.tokens > 0 => format!("{} tokens", status.tokens),
+        None if tokens > 0 => say!(language, "{tokens} tokens", "토큰 {tokens}개"),
         None => String::new(),
     }
 }
 
-fn headline(status: &Status) -> String {
-    let parts = [status.run.clone(), status.workflow.clone(), state(status), cost(status)];
-    let line = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ");
-    status.error.iter().fold(line, |line, error| format!("{line}\n{error}"))
+/// What one attempt has used, in the fewest columns.
+pub(super) fn spent(usage: &Usage) -> Option<String> {
+    match (usage.cost_usd, usage.tokens()) {
+        (Some(usd), _) => Some(format!("{}${usd:.2}", if usage.estimated { "~" } else { "" })),
+        (None, 0) => None,
+        (None, tokens) => Some(format!("{:.1}k tok", tokens as f64 / 1000.0)),
+    }
 }
 
-fn next_commands(status: &Status) -> String {
+pub(super) fn clock(time: SignedDuration) -> String {
+    match time.as_secs().max(0) {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+fn show_headline(status: &Status) {
+    Stream::Out.item(&Line::default(), &headline(status));
+    status.error.iter().for_each(|error| print(error));
+}
+
+fn headline(status: &Status) -> Line {
+    let language = status.language;
+    let parts = [
+        Line::plain(&status.workflow),
+        state(status, language),
+        Line::plain(cost(status, language)),
+    ];
+    let parts = parts.iter().filter(|part| !part.is_empty());
+    parts.fold(Line::of(&status.run, Tone::Strong), |line, p| line.and(" · ", Tone::Faint).then(p))
+}
+
+fn step_result(result: &str, language: Language) -> Line {
+    let (korean, tone) = match result {
+        "accepted" => ("완료", Tone::Good),
+        "running" => ("실행 중", Tone::Code),
+        "refused" => ("거부됨", Tone::Bad),
+        "blocked" => ("진행 불가", Tone::Warning),
+        "interrupted" => ("중단됨", Tone::Warning),
+        "cancelled" => ("취소됨", Tone::Faint),
+        other => (other, Tone::Plain),
+    };
+    Line::of(language.pick(result, korean), tone)
+}
+
+/// Commands are never wrapped, so that they can be copied.
+fn next_commands(status: &Status) -> Vec<Line> {
     let run = &status.run;
     let answer = |choice: &Choice| match choice {
-        Choice::Approve => format!("baton approve {run}"),
-        Choice::Reject => format!("baton reject {run} -m \"…\""),
-        Choice::Answer => format!("baton answer {run} -m \"…\""),
-        choice => format!("baton answer {run} {choice}"),
+        Choice::Approve => (format!("approve {run}"), None),
+        Choice::Reject => (format!("reject {run} -m \"…\""), None),
+        Choice::Answer => (format!("answer {run} -m \"…\""), None),
+        choice => (format!("answer {run} {choice}"), None),
     };
-    let verbs = |verbs: &[&str]| verbs.iter().map(|verb| format!("baton {verb} {run}")).collect();
-    let commands: Vec<String> = match status.state {
+    let verb = |verb, english, korean| {
+        (format!("{verb} {run}"), Some(status.language.pick(english, korean)))
+    };
+    let diff = verb("diff", "see the changes", "바뀐 내용 보기");
+    let commands: Vec<(String, Option<&str>)> = match status.state {
         RunState::Waiting => status.waiting.iter().flat_map(|w| &w.options).map(answer).collect(),
-        RunState::Running if status.driver == Driver::Headless => verbs(&["watch"]),
-        RunState::Running => verbs(&["next"]),
-        RunState::Interrupted | RunState::Failed => verbs(&["resume"]),
-        RunState::Done if !status.applied => verbs(&["diff", "try", "apply"]),
-        RunState::Done | RunState::Aborted => verbs(&["diff"]),
+        RunState::Running if status.driver == Driver::Headless => {
+            vec![verb("watch", "follow it", "진행 상황 보기")]
+        }
+        RunState::Running => vec![verb("next", "get its next steps", "다음 단계 받기")],
+        RunState::Interrupted | RunState::Failed => vec![verb("resume", "go on", "이어서 실행")],
+        RunState::Done if !status.applied => vec![
+            diff,
+            verb("try", "try the result", "결과 실행해 보기"),
+            verb("apply", "bring it into your checkout", "작업 폴더에 적용"),
+        ],
+        RunState::Done | RunState::Aborted => vec![diff],
     };
-    commands.iter().map(|command| format!("  {command}")).collect::<Vec<_>>().join("\n")
+    let row = |(command, purpose): &(String, Option<&str>)| {
+        let purpose = purpose.map(|purpose| Line::of(format!("# {purpose}"), Tone::Faint));
+        [Line::of(format!("  baton {command}"), Tone::Code)].into_iter().chain(purpose).collect()
+    };
+    columns(&commands.iter().map(row).collect::<Vec<_>>(), None)
 }

@@ -1,0 +1,33 @@
+//! Unified diffs, in colour.
+
+use super::{Line, Tone};
+
+pub(crate) fn lines(patch: &str) -> Vec<Line> {
+    classified(patch).map(|(tone, line)| Line::of(line, tone)).collect()
+}
+
+/// Only the changes and their context, for a patch whose file the reader already knows.
+pub(crate) fn hunks(patch: &str) -> Vec<Line> {
+    let body = classified(patch).filter(|(tone, _)| *tone != Tone::Strong).skip(1);
+    let line = |(tone, line)| match tone {
+        Tone::Code => Line::of("⋯", Tone::Faint),
+        _ => Line::of(line, tone),
+    };
+    body.map(line).collect()
+}
+
+/// A removed `-- note` looks like a file's header, so this goes by position.
+fn classified(patch: &str) -> impl Iterator<Item = (Tone, &str)> {
+    let mut in_header = false;
+    patch.lines().map(move |line| {
+        in_header = line.starts_with("diff ") || in_header && !line.starts_with("@@");
+        let tone = match line.chars().next() {
+            _ if in_header => Tone::Strong,
+            Some('@') => Tone::Code,
+            Some('+') => Tone::Good,
+            Some('-') => Tone::Bad,
+            _ => Tone::Plain,
+        };
+        (tone, line)
+    })
+}
