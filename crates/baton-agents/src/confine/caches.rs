@@ -127,6 +127,8 @@ pub(super) fn redirections(
         // Chromium does not start without a place for crash reports.
         ("BREAKPAD_DUMP_LOCATION", temp.join("crash-reports").into()),
     ];
+    // Java takes its home folder from the password file, which may not be the one that was granted.
+    variables.extend(env.folder(GRADLE.0, GRADLE.1).map(|home| (GRADLE.0, home.into())));
     if !has_tmp {
         // Java ignores TMPDIR.
         variables.push(with_property("JAVA_TOOL_OPTIONS", "java.io.tmpdir", temp));

@@ -89,7 +89,7 @@ impl Work<'_> {
             context["facts"] = self.facts(stage)?;
         }
         let brief = TEMPLATES.get_template("brief")?.render(Serde(&context))?;
-        let brief = self.site.secrets.mask(brief.trim_start()) + "\n";
+        let brief = crate::site::secrets(&self.site.project, Some(place)).mask(brief.trim_start()) + "\n";
         fs::write(&assignment.brief, &brief).at(&assignment.brief)?;
         Ok(brief)
     }
