@@ -29,6 +29,7 @@ impl Watch {
             let record =
                 reader.catch_up(&dir, |state, entry, lang| view.event(state, entry, lang))?;
             record.iter().for_each(|record| view.show_active(record));
+            view.listen(&dir);
             Ok(())
         })?;
         drop(view);

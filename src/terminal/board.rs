@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use baton_core::{Effect, State, StepId, Usage};
+use baton_core::{Effect, State};
 use baton_documents::{Language, step_name};
-use baton_engine::Activity;
 use jiff::Timestamp;
 
+use super::pulse::{Job, Pulse};
 use super::stream::show_live;
 use super::summary::{clock, spent};
 use super::{Line, Tone};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
+/// Any further right, the times would be hard to match to their steps.
+const WIDEST: usize = 140;
 const FRAME: Duration = Duration::from_millis(100);
 
-/// By step, with none for the checks.
-type Rows = BTreeMap<Option<StepId>, Row>;
+type Rows = BTreeMap<Job, Row>;
 
 /// The lines stay on the terminal until it is dropped.
 pub(super) struct Board(Arc<Mutex<Rows>>);
@@ -25,10 +26,10 @@ pub(super) struct Board(Arc<Mutex<Rows>>);
 #[derive(Default)]
 struct Row {
     name: String,
-    doing: String,
-    held_up: bool,
+    /// Shown until there is news of what it is doing.
+    task: String,
     since: Timestamp,
-    spent: Usage,
+    pulse: Pulse,
 }
 
 impl Board {
@@ -48,12 +49,12 @@ impl Board {
         &self,
         state: &State,
         language: Language,
-        since: impl Fn(Option<StepId>) -> Timestamp,
+        since: impl Fn(Job) -> Timestamp,
     ) {
         let mut rows = lock(&self.0);
         let mut before = std::mem::take(&mut *rows);
-        let mut keep = |id, name, doing| {
-            let new = || Row { name, doing, since: since(id), ..Row::default() };
+        let mut keep = |id, name, task| {
+            let new = || Row { name, task, since: since(id), ..Row::default() };
             rows.insert(id, before.remove(&id).unwrap_or_else(new));
         };
         for step in state.running() {
@@ -67,17 +68,14 @@ impl Board {
         draw(&rows);
     }
 
-    pub(super) fn has(&self, id: Option<StepId>) -> bool {
+    pub(super) fn has(&self, id: Job) -> bool {
         lock(&self.0).contains_key(&id)
     }
 
-    pub(super) fn hear(&self, id: Option<StepId>, activity: &Activity) {
-        let mut rows = lock(&self.0);
-        let Some(row) = rows.get_mut(&id) else { return };
-        match activity {
-            Activity::Doing(what) => (row.doing, row.held_up) = (what.clone(), false),
-            Activity::Waiting(why) => (row.doing, row.held_up) = (why.clone(), true),
-            Activity::Spent(usage) => row.spent = *usage,
+    /// A pulse from before the line began is an earlier attempt's.
+    pub(super) fn feel(&self, pulse: &Pulse) {
+        if let Some(row) = lock(&self.0).get_mut(&pulse.job).filter(|row| row.since <= pulse.at) {
+            row.pulse = pulse.clone();
         }
     }
 }
@@ -106,25 +104,32 @@ fn lines(rows: &Rows, now: Timestamp, width: usize) -> Vec<Line> {
         let mark = SPINNER[frame as usize % SPINNER.len()];
         let start = Line::of(format!("{mark} "), Tone::Code).then(&name(row)).padded(names + 4);
         let time = clock(now.duration_since(row.since));
-        let meter = spent(&row.spent).map_or(time.clone(), |spent| format!("{time} · {spent}"));
+        let meter =
+            spent(&row.pulse.spent).map_or(time.clone(), |spent| format!("{time} · {spent}"));
         let meter = Line::of(format!("  {meter}"), Tone::Faint);
-        let room = width.saturating_sub(start.width() + meter.width());
-        let doing = Line::of(&row.doing, if row.held_up { Tone::Warning } else { Tone::Plain });
-        start.then(&doing.cut(room).padded(room.min(80))).then(&meter).cut(width)
+        let room = width.min(WIDEST).saturating_sub(start.width() + meter.width());
+        let tone = if row.pulse.held_up { Tone::Warning } else { Tone::Plain };
+        let doing = Line::of(row.pulse.doing.as_ref().unwrap_or(&row.task), tone);
+        start.then(&doing.cut(room).padded(room)).then(&meter).cut(width)
     };
     rows.values().map(line).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use baton_core::{StepId, Usage};
+
     use super::*;
 
     #[test]
     fn lines_fit_any_width_and_their_times_line_up() {
         let row = |name: &str, doing: &str| Row {
             name: name.into(),
-            doing: doing.into(),
-            spent: Usage { cost_usd: Some(0.25), ..Usage::default() },
+            task: doing.into(),
+            pulse: Pulse {
+                spent: Usage { cost_usd: Some(0.25), ..Usage::default() },
+                ..Pulse::default()
+            },
             ..Row::default()
         };
         let rows = Rows::from([

@@ -67,7 +67,7 @@ pub(super) fn show(
         let path = std::slice::from_ref(&document.path);
         let diff = project.repo.diff(&earlier, &tree, Some(path), usize::MAX)?;
         rule(stream, &say!(language, "What changed in {}", "바뀐 내용: {}", document.path));
-        patch::hunks(&diff.text).iter().for_each(|line| stream.item(&Line::default(), line));
+        stream.lines(&patch::hunks(&diff.text, stream.prose_width()));
     }
     if !paths.is_empty() {
         rule(stream, "");

@@ -98,6 +98,9 @@ impl Page<'_> {
             }
             Tag::List(first) => self.lists.push(first),
             Tag::Item => {
+                let is_number = |c: char| c.is_ascii_digit() || c.is_ascii_whitespace();
+                let after_number = self.source[span.clone()].trim_start_matches(is_number);
+                self.read = self.read.max(span.end - after_number.len());
                 let number = self.lists.last_mut().and_then(Option::as_mut);
                 let mark =
                     number.map_or("• ".into(), |n| format!("{}. ", std::mem::replace(n, *n + 1)));
@@ -169,7 +172,7 @@ impl Page<'_> {
     /// Shows the source up to `end` if the parser passed over words in it.
     fn catch_up(&mut self, end: usize) {
         let passed = self.source.get(self.read..end).unwrap_or_default();
-        if passed.contains(char::is_alphabetic) {
+        if passed.contains(char::is_alphanumeric) {
             self.text.push(passed.trim(), Tone::Faint);
         }
         self.read = self.read.max(end);
@@ -239,10 +242,10 @@ mod tests {
     #[test]
     fn no_word_of_the_source_is_hidden() {
         let source = "[//]: # (one)\n[//]: # (two)\n\n<!-- three -->\n\n[a](four \"five\") ![six](seven) \
-                      <b eight>\n\n|a|\n|-|\n|b|nine|\n\n```ten eleven\nx\n```\n\n- [twelve]: x\n\n[z]: thirteen";
+                      <b eight>\n\n|a|\n|-|\n|b|9|\n\n```ten eleven\nx\n```\n\n- [twelve]: x\n\n[z]: thirteen";
         let text = shown(source, 80);
         for word in
-            "one two three four five six seven eight nine ten eleven twelve thirteen".split(' ')
+            "one two three four five six seven eight 9 ten eleven twelve thirteen".split(' ')
         {
             assert!(text.contains(word), "no {word} in\n{text}");
         }

@@ -11,6 +11,7 @@ mod markdown;
 pub(crate) mod patch;
 pub(crate) mod progress;
 pub(crate) mod prompt;
+mod pulse;
 mod stream;
 pub(crate) mod summary;
 mod table;

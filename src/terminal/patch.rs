@@ -7,13 +7,14 @@ pub(crate) fn lines(patch: &str) -> Vec<Line> {
 }
 
 /// Only the changes and their context, for a patch whose file the reader already knows.
-pub(crate) fn hunks(patch: &str) -> Vec<Line> {
+pub(crate) fn hunks(patch: &str, width: Option<usize>) -> Vec<Line> {
     let body = classified(patch).filter(|(tone, _)| *tone != Tone::Strong).skip(1);
-    let line = |(tone, line)| match tone {
-        Tone::Code => Line::of("⋯", Tone::Faint),
-        _ => Line::of(line, tone),
+    let wrapped = |(tone, line): (Tone, &str)| match (tone, line.split_at_checked(1)) {
+        (Tone::Code, _) => vec![Line::of("⋯", Tone::Faint)],
+        (_, Some((sign, text))) => Line::of(text, tone).hanging(&Line::of(sign, tone), width),
+        (_, None) => vec![Line::of(line, tone)],
     };
-    body.map(line).collect()
+    body.flat_map(wrapped).collect()
 }
 
 /// A removed `-- note` looks like a file's header, so this goes by position.

@@ -4,26 +4,43 @@ use std::collections::BTreeMap;
 
 use baton_core::{CaseStatus, CheckRun, Event, Outcome, State, StepId};
 use baton_documents::{Language, describe};
-use baton_engine::{Activity, Entry, News, Record};
+use baton_engine::{Activity, Entry, News, Record, RunDir};
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::board::Board;
+use super::pulse::{self, Job, Pulses};
 use super::stream::can_show_live;
 use super::summary::{clock, spent};
 use super::{Line, Stream, Tone, print_json};
 
 /// How much of a failed check's output is shown. The report and the role get more.
 const OUTPUT_LINES: usize = 6;
+/// A quicker step is shown without its time.
+const NOTABLE_SECONDS: i64 = 10;
 
 pub(crate) fn observer(json: bool) -> impl FnMut(&Record, News) + Send {
-    let mut view = View::new(json);
+    let (mut view, mut pulses) = (View::new(json), Pulses::default());
     move |record, news| match news {
         News::Recorded(entry) => {
+            pulses.prune(record);
             view.event(&record.state, entry, record.setup.language);
             view.show_active(record);
         }
-        News::Activity(id, activity) => view.activity(record, id, activity),
+        News::Activity(job, activity) => {
+            let pulse = pulses.hear(&record.dir, job, activity);
+            match (&view.board, activity) {
+                (Some(board), _) => {
+                    // A resumed run may go straight to its checks, with no event before them.
+                    if !board.has(job) {
+                        view.update_board(record, pulse.at);
+                    }
+                    board.feel(pulse);
+                }
+                (None, Activity::Waiting(why)) => super::note(why),
+                (None, _) => {}
+            }
+        }
     }
 }
 
@@ -71,22 +88,14 @@ impl View {
 
     fn update_board(&self, record: &Record, otherwise: Timestamp) {
         let Some(board) = &self.board else { return };
-        let began = |id: Option<StepId>| id.and_then(|id| self.began.get(&id).copied());
+        let began = |id: Job| id.and_then(|id| self.began.get(&id).copied());
         board.update(&record.state, record.setup.language, |id| began(id).unwrap_or(otherwise));
     }
 
-    fn activity(&self, record: &Record, id: Option<StepId>, activity: &Activity) {
-        match (&self.board, activity) {
-            (Some(board), _) => {
-                // A resumed run may go straight to its checks, with no event before them.
-                if !board.has(id) {
-                    self.update_board(record, Timestamp::now());
-                }
-                board.hear(id, activity);
-            }
-            (None, Activity::Waiting(why)) => super::note(why),
-            (None, _) => {}
-        }
+    /// Takes in what the process that drives the run says it is doing.
+    pub(crate) fn listen(&self, dir: &RunDir) {
+        let Some(board) = &self.board else { return };
+        pulse::read(dir).iter().for_each(|pulse| board.feel(pulse));
     }
 
     /// The time and cost of the attempt that the entry ends. Its spaces never break.
@@ -97,7 +106,8 @@ impl View {
             return None;
         };
         let time = entry.at.duration_since(*self.began.get(step)?);
-        let parts = [(time.as_secs() > 0).then(|| clock(time)), spent(&attempt.usage)];
+        let is_notable = time.as_secs() >= NOTABLE_SECONDS;
+        let parts = [is_notable.then(|| clock(time)), spent(&attempt.usage)];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         (!parts.is_empty()).then(|| format!(" ({})", parts.join(", ").replace(' ', "\u{a0}")))
     }

@@ -107,6 +107,7 @@ pub(crate) fn cost(status: &Status, language: Language) -> String {
 /// What one attempt has used, in the fewest columns.
 pub(super) fn spent(usage: &Usage) -> Option<String> {
     match (usage.cost_usd, usage.tokens()) {
+        (Some(usd), _) if usd < 0.005 => Some("<$0.01".into()),
         (Some(usd), _) => Some(format!("{}${usd:.2}", if usage.estimated { "~" } else { "" })),
         (None, 0) => None,
         (None, tokens) => Some(format!("{:.1}k tok", tokens as f64 / 1000.0)),
@@ -139,7 +140,7 @@ fn headline(status: &Status) -> Line {
 
 fn step_result(result: &str, language: Language) -> Line {
     let (korean, tone) = match result {
-        "accepted" => ("완료", Tone::Good),
+        "accepted" => ("완료", Tone::Plain),
         "running" => ("실행 중", Tone::Code),
         "refused" => ("거부됨", Tone::Bad),
         "blocked" => ("진행 불가", Tone::Warning),

@@ -130,7 +130,7 @@ fn conclude(project: &Project, record: &Record) -> Result<()> {
         let diff =
             project.repo.diff(&base, &result, Some(std::slice::from_ref(path)), usize::MAX)?;
         out.lines(&[Line::default(), Line::of(path, Tone::Strong)]);
-        out.lines(&patch::hunks(&diff.text));
+        out.lines(&patch::hunks(&diff.text, out.width()));
     }
     out.blank();
     aside("Now in a project of yours: `baton doctor`, then `baton run \"what you want\"`.");
