@@ -156,8 +156,10 @@ impl Page<'_> {
                 // A row may have more cells than the table has columns.
                 self.catch_up(end);
                 let cell = std::mem::take(&mut self.text);
-                let row = self.table.last_mut();
-                row.filter(|_| tag == TagEnd::TableCell || !cell.is_empty()).map(|r| r.push(cell));
+                let is_cell = tag == TagEnd::TableCell || !cell.is_empty();
+                if let Some(row) = self.table.last_mut().filter(|_| is_cell) {
+                    row.push(cell);
+                }
             }
             TagEnd::TableHead => drop(self.tones.pop()),
             TagEnd::Table => {
