@@ -15,10 +15,10 @@ mod secrets;
 
 pub use agent::{
     Abilities, Agent, Billing, Conversation, DeniedWrite, Ending, Failure, Host, McpServer,
-    NotInstalled, Progress, REPORT_LIMIT, Turn, Usage,
+    NotInstalled, Progress, REPORT_LIMIT, Turn, Usage, lists_tool, report_in,
 };
 pub use cancel::Cancel;
-pub use confine::{Confinement, Layer, Policy, UnsafeFolder};
+pub use confine::{Confinement, Layer, Policy, UnsafeFolder, resolve};
 pub use environment::Environment;
 pub use platform::{detach, notification};
 pub use port::Port;

@@ -1,5 +1,7 @@
 //! Which files a step may write.
 
+use serde::{Deserialize, Serialize};
+
 use crate::glob;
 
 /// Never a developing role's to change, unless the configuration names them in its scope.
@@ -19,7 +21,7 @@ const LOCK_FILES: [(&str, &[&str]); 6] = [
 ];
 
 /// A path is in scope when `allow` and `within` match it and nothing shields it.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
     pub allow: Vec<String>,
     /// The role's own scope, where a card narrows it. Empty means no further bound.

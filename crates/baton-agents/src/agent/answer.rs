@@ -6,7 +6,7 @@ use super::Failure;
 use super::guard::REPORT_LIMIT;
 
 /// The JSON object that ends `message`, bare or in a fence. One that is only quoted along the way is no report.
-pub(super) fn report_in(message: &str) -> Result<Value, Failure> {
+pub fn report_in(message: &str) -> Result<Value, Failure> {
     if message.len() > REPORT_LIMIT {
         return Err(Failure::NoReport(format!(
             "the report is larger than {} KiB",

@@ -17,11 +17,13 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+pub use answer::report_in;
 pub use ending::{Conversation, DeniedWrite, Ending, Failure, Usage};
 pub use guard::REPORT_LIMIT;
 pub use host::{Abilities, Billing, Host};
 use serde_json::Value;
 use tempfile::NamedTempFile;
+pub use tools::lists_tool;
 pub use turn::{McpServer, Progress, Turn};
 
 use crate::environment::is_executable;

@@ -84,6 +84,13 @@ impl<'a> Tools<'a> {
     }
 }
 
+/// Whether a role's list of tools gives it `tool`, built in or from an MCP server.
+pub fn lists_tool(list: &[String], tool: &str) -> bool {
+    let entries = list.iter().map(|entry| entry.trim()).collect();
+    let tools = Tools { entries, given_servers: Vec::new() };
+    tools.has("*") || tools.has(tool) || tools.has_mcp(tool)
+}
+
 /// Role files outlive tool names, and are typed in any letter case.
 fn current_name(name: &str) -> &str {
     match name {

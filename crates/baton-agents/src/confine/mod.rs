@@ -210,7 +210,7 @@ fn create(folder: &Path) -> Result<PathBuf, UnsafeFolder> {
 }
 
 /// The real path of `path`, which need not exist yet.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         (Some(parent), None) => resolve(parent).parent().unwrap_or(Path::new("/")).to_owned(),
