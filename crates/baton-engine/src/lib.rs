@@ -22,7 +22,7 @@ pub mod workflows;
 pub use error::{Error, Result};
 pub use project::{Project, Wanted};
 pub use record::Record;
-pub use run::{Activity, Delivery, Launch, News, Order, Run};
+pub use run::{Activity, Delivery, Launch, News, Order, Run, SESSION_VARIABLE};
 pub use setup::{Overrides, Player, Setup};
 pub use site::App;
 pub use status::{RunState, Status};

@@ -17,6 +17,7 @@ use baton_core::{Effect, Event, Input, State, StepId, Usage};
 use baton_workspace::{Oid, both};
 pub use deliver::Delivery;
 pub use launch::Launch;
+pub use outside::SESSION_VARIABLE;
 pub use steer::Order;
 
 use crate::site::Site;
@@ -58,6 +59,7 @@ impl Run {
     pub fn open(project: &Project, dir: &RunDir) -> Result<Run> {
         let lock = dir.lock()?;
         let record = Record::read(dir)?;
+        outside::refuse_its_own_conversation(project, &record.state)?;
         record.check_anchor(project)?;
         let journal = Journal::open(dir.journal(), &record.chain)?;
         let mut run = Run::new(project, record, journal, lock)?;

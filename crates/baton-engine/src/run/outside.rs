@@ -3,14 +3,30 @@
 use std::fs;
 
 use baton_agents::Cancel;
-use baton_core::{Attempt, Effect, Event, Report, StepId, Usage};
+use baton_core::{Attempt, Driver, Effect, Event, Report, State, StepId, Usage};
 use serde_json::Value;
 
 use super::Run;
 use crate::checks::Checking;
 use crate::step::Reader;
 use crate::store::read_disposable;
-use crate::{Assignment, Error, Result};
+use crate::{Assignment, Error, Project, Result};
+
+/// Claude Code names the conversation in this variable, for every process that it starts.
+pub const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+
+/// A model's shell may not steer its own run, nor take it to a driver that asks for no terminal.
+pub(super) fn refuse_its_own_conversation(project: &Project, state: &State) -> Result<()> {
+    let caller = project.env.get(SESSION_VARIABLE);
+    match &state.driver {
+        Driver::Plugin { session } if state.end.is_none() && caller == Some(session.as_ref()) => {
+            Err(Error::Usage(
+                "this is the user's to do, with a /baton: command or in a terminal".into(),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
 
 impl Run {
     /// Runs the checks that are due, starts the steps that are ready, and gives all that are running.
@@ -24,7 +40,7 @@ impl Run {
             let attempt = self.state().step(id).map(|step| step.attempt);
             match stored.filter(|stored| Some(stored.attempt) == attempt && stored.brief.exists()) {
                 Some(assignment) => assignments.push(assignment),
-                None => assignments.push(self.hand_out(id, true, interrupt)?),
+                None => assignments.push(self.hand_out(id, false, interrupt)?),
             }
         }
         Ok(assignments)
@@ -44,7 +60,7 @@ impl Run {
         });
         let usage = Usage { calls: 1, ..Usage::default() };
         let protection = match self.state().driver {
-            baton_core::Driver::Plugin { .. } => "the plugin's hooks, with no confinement",
+            Driver::Plugin { .. } => "the plugin's hooks, with no confinement",
             _ => "none (the steps were played outside baton)",
         };
         let attempt = Attempt { usage, protection: protection.into(), ..Attempt::default() };
@@ -56,6 +72,11 @@ impl Run {
             self.hand_out(id, false, &Cancel::new())?;
         }
         Ok(event)
+    }
+
+    /// Puts back a step whose player is gone through no fault of its own. The attempt does not count.
+    pub fn suspend(&mut self, step: StepId) -> Result<()> {
+        self.record(Event::StepSuspended { step, attempt: Attempt::default() })
     }
 
     /// Does everything that needs no role: checks, questions, the ending. Gives the steps that are ready.
@@ -78,6 +99,8 @@ impl Run {
                         .run()?;
                 self.record(Event::Checked(Box::new(checked)))?;
             } else {
+                // The run has just ended on a checkout that held no stray change.
+                self.edits_seen |= self.state().in_place && self.state().end.is_some();
                 return Ok(ready);
             }
         }
@@ -97,7 +120,15 @@ impl Run {
         self.conclude(harvest, witnessed)
     }
 
-    fn hand_out(&mut self, id: StepId, is_running: bool, interrupt: &Cancel) -> Result<Assignment> {
+    /// Starts the step unless it is running, and writes its brief. With `continued`, the brief is
+    /// for a player that still has the earlier one.
+    pub fn hand_out(
+        &mut self,
+        id: StepId,
+        continued: bool,
+        interrupt: &Cancel,
+    ) -> Result<Assignment> {
+        let is_running = self.state().running().any(|step| step.id == id);
         let work = match is_running {
             true => self.work(id, true, interrupt.clone(), drop)?,
             false => self.begin(id, interrupt.clone(), drop)?,
@@ -110,7 +141,7 @@ impl Run {
             work.brief(
                 &place,
                 &assignment,
-                &Reader { host: None, continued: false, begun: work.resumed, app: None },
+                &Reader { host: None, continued, begun: work.resumed, app: None },
             )?;
             Ok::<_, Error>(assignment)
         };

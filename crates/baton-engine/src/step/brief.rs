@@ -83,6 +83,8 @@ impl Work<'_> {
             "rejected": step.reason == Reason::Rejected,
             "checks": setup.toolchain.checks.iter().map(|check| check.run.as_str()).collect::<Value>(),
             "app": reader.app.and_then(Result::ok),
+            "app_command": self.app_command().filter(|_| reader.host.is_none()),
+            "app_port": setup.config.app.port.unwrap_or(assignment.port),
             "app_failure": reader.app.and_then(Result::err),
         });
         if !(reader.continued && reader.begun) {

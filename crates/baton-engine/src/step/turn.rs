@@ -190,7 +190,7 @@ impl Work<'_> {
     }
 
     /// QA gets the app if the user configured one, or if there are pages to open.
-    fn app_command(&self) -> Option<&str> {
+    pub(super) fn app_command(&self) -> Option<&str> {
         let (toolchain, config) = (&self.site.setup.toolchain, &self.site.setup.config);
         let wanted =
             self.step.kind == ReportKind::Qa && (config.app.run.is_some() || toolchain.web);
