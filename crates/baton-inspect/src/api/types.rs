@@ -1,0 +1,164 @@
+//! Decides whether a new type serves where an old one did, as far as syntax can tell.
+
+use super::items::{Comparison, Declared, applied, declarations, last_name};
+use super::place::Place;
+use super::resolve::Resolver;
+use crate::lang::listed;
+use crate::outline::{Item, Kind, Type};
+
+/// Named types are expanded this deep. Beyond it they go by name, which ends recursive types.
+const DEEPEST_EXPANSION: usize = 4;
+
+/// Which way values of a type travel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Flow {
+    /// From users into the library: the type may widen.
+    In,
+    /// From the library to its users: the type may narrow.
+    Out,
+    /// Not known. The type may gain alternatives, which is an addition.
+    Either,
+}
+
+impl Flow {
+    /// The flow for a member. Users call the methods of a class even if they pass it in.
+    pub(super) fn within(self, member: &Item) -> Self {
+        if member.kind == Kind::Function && !member.offers.iter().any(|offer| offer == "optional") {
+            Self::Either
+        } else {
+            self
+        }
+    }
+}
+
+/// Where the names in the old and in the new type are looked up.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub old: &'a Place,
+    pub new: &'a Place,
+}
+
+impl Type {
+    pub(super) fn may_be_callable(&self) -> bool {
+        match self {
+            Self::Literal(..) => false,
+            _ => !last_name(self)
+                .is_some_and(|name| listed("string number boolean int str bool float", name)),
+        }
+    }
+}
+
+impl Comparison<'_> {
+    pub(super) fn fits(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
+        self.fits_as_written(sides, old, new, flow) || self.fits_expanded(sides, old, new, flow)
+    }
+
+    fn fits_as_written(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
+        let fits = |old: &Type, new: &Type| self.fits(sides, old, new, flow);
+        let pairwise =
+            |old: &[Type], new: &[Type]| old.iter().zip(new).all(|(old, new)| fits(old, new));
+        // Equal alternatives are tried first, so that a long union does not expand every pair.
+        let has_heir = |old: &Type, new: &[Type]| {
+            new.iter().find(|new| *new == old).into_iter().chain(new).any(|new| fits(old, new))
+        };
+        let has_source = |old: &[Type], new: &Type| {
+            old.iter().find(|old| *old == new).into_iter().chain(old).any(|old| fits(old, new))
+        };
+        match (old, new) {
+            (Type::Unknown, _) | (_, Type::Unknown) | (Type::Any, Type::Any) => true,
+            (_, Type::Any) => flow != Flow::Out,
+            (Type::Any, _) => flow == Flow::Out,
+            (Type::Union(_), _) | (_, Type::Union(_)) => match flow {
+                Flow::Out => {
+                    new.alternatives().iter().all(|new| has_source(old.alternatives(), new))
+                }
+                _ => old.alternatives().iter().all(|old| has_heir(old, new.alternatives())),
+            },
+            (Type::All(_), _) | (_, Type::All(_)) => match flow {
+                Flow::In => new.bounds().iter().all(|new| has_source(old.bounds(), new)),
+                _ => old.bounds().iter().all(|old| has_heir(old, new.bounds())),
+            },
+            (Type::Literal(old, _), Type::Literal(new, _)) => old == new,
+            (Type::Literal(_, family), Type::Named(..)) => {
+                flow != Flow::Out && last_name(new) == Some(family)
+            }
+            (Type::Named(..), Type::Literal(_, family)) => {
+                flow == Flow::Out && last_name(old) == Some(family)
+            }
+            (Type::Named(_, old_args), Type::Named(_, new_args))
+                if last_name(old) == last_name(new) =>
+            {
+                self.reach_named(sides, old, new, flow);
+                pairwise(old_args, new_args)
+            }
+            (Type::Form(old_form, old), Type::Form(new_form, new)) => {
+                old_form == new_form && old.len() == new.len() && pairwise(old, new)
+            }
+            (Type::Inline(old), Type::Inline(new)) => {
+                let old = Declared { place: sides.old.clone(), item: old.clone() };
+                self.item(&old, &Declared { place: sides.new.clone(), item: new.clone() }, flow)
+                    .is_empty()
+            }
+            _ => false,
+        }
+    }
+
+    /// A type in a public signature is public, even if nothing exports it.
+    fn reach_named(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) {
+        if last_name(old).is_some_and(|name| self.suspects.names.contains(name)) {
+            for declared in declarations(self.before, sides.old, old) {
+                let flow = if flow == Flow::In && declared.item.kind != Kind::Nominal {
+                    flow
+                } else {
+                    Flow::Either
+                };
+                self.reach(declared, declarations(self.after, sides.new, new), flow);
+            }
+        }
+    }
+
+    fn fits_expanded(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
+        let (old_meaning, new_meaning) =
+            (expand(self.before, sides.old, old), expand(self.after, sides.new, new));
+        if old_meaning.is_none() && new_meaning.is_none() {
+            return self.is_renamed(sides, old, new);
+        }
+        let depth = self.expanding.get();
+        if depth == DEEPEST_EXPANSION {
+            return last_name(old) == last_name(new);
+        }
+        let (old_place, old) =
+            old_meaning.as_ref().map_or((sides.old, old), |(place, ty)| (place, ty));
+        let (new_place, new) =
+            new_meaning.as_ref().map_or((sides.new, new), |(place, ty)| (place, ty));
+        self.expanding.set(depth + 1);
+        let fits = self.fits(Sides { old: old_place, new: new_place }, old, new, flow);
+        self.expanding.set(depth);
+        fits
+    }
+
+    /// Whether two different names mean one class, through an import alias or a kept old name.
+    fn is_renamed(&self, sides: Sides, old: &Type, new: &Type) -> bool {
+        if last_name(old) == last_name(new) {
+            return false;
+        }
+        let meant = declarations(self.after, sides.new, new);
+        let is_meant = |name: &str| meant.iter().any(|it| it.item.name == name);
+        let by_old_name = declarations(self.after, sides.new, old);
+        let mut earlier = declarations(self.before, sides.old, old).into_iter().chain(by_old_name);
+        earlier.any(|it| {
+            is_meant(&it.item.name)
+                || it.item.kind == Kind::Alias && last_name(&it.item.ty).is_some_and(is_meant)
+        })
+    }
+}
+
+/// What an alias or an interface stands for.
+fn expand(resolver: &Resolver, place: &Place, ty: &Type) -> Option<(Place, Type)> {
+    let Declared { place, item } = declarations(resolver, place, ty).into_iter().next()?;
+    match item.kind {
+        Kind::Alias => Some((place, applied(&item, ty).ty.clone())),
+        Kind::Shape => Some((place, Type::Inline(applied(&item, ty)))),
+        _ => None,
+    }
+}

@@ -1,0 +1,242 @@
+//! Walks the names that were public, and looks each up after the change.
+
+use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
+
+use super::items::{Break, Comparison, Declared};
+use super::place::{Offer, Place, Target};
+use super::resolve::{Effort, FOREIGN_STAR, Resolver, View};
+use super::suspects::Suspects;
+use super::types::Flow;
+use super::{ApiChange, ApiReport, Unverified};
+use crate::lang::Entry;
+use crate::outline::{Item, Reach, Scope};
+use crate::reader::Source;
+
+/// A public module, and the modules that stand in its place after the change.
+struct Pair {
+    name: Vec<String>,
+    old: Place,
+    heirs: Vec<Place>,
+}
+
+pub(super) struct Walk<'a> {
+    before: &'a Resolver<'a>,
+    after: &'a Resolver<'a>,
+    effort: Effort,
+    comparison: Comparison<'a>,
+    /// Breadth first, so that a declaration with several public names gets the shortest.
+    queue: VecDeque<Pair>,
+    walked: HashSet<(*const Scope, Vec<*const Scope>)>,
+    reported: HashSet<(String, usize, String, bool)>,
+    /// The declarations that a facade still offers.
+    fronted: HashSet<*const Item>,
+    report: ApiReport,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(
+        before: &'a Resolver<'a>,
+        after: &'a Resolver<'a>,
+        suspects: &'a Suspects<'a>,
+    ) -> Self {
+        Self {
+            before,
+            after,
+            effort: if suspects.rewired { Effort::Full } else { Effort::Lean },
+            comparison: Comparison::new(before, after, suspects),
+            queue: VecDeque::new(),
+            walked: HashSet::new(),
+            reported: HashSet::new(),
+            fronted: HashSet::new(),
+            report: ApiReport::default(),
+        }
+    }
+
+    pub(super) fn entry<'f>(&mut self, entry: &Entry, heirs: impl Iterator<Item = &'f str>) {
+        if let Some(Target::Module(old)) = self.before.open(&entry.file, self.effort) {
+            let heirs =
+                heirs.filter_map(|file| self.after.reader.source(file)).map(Place::of).collect();
+            self.queue.push_back(Pair { name: qualifier(&entry.prefix), old, heirs });
+        }
+    }
+
+    pub(super) fn globals(&mut self, source: Rc<Source>) {
+        let heir = self.after.reader.source(&source.path).map(Place::of);
+        for place in Place::of(source).with_inner() {
+            for name in place.scope.bindings.keys() {
+                let mut new = self.after.globals(&place, name);
+                if new.is_empty() && heir.as_ref().is_some_and(|heir| heir.may_hide(name)) {
+                    new.push(Target::Unreadable(place.source.path.clone()));
+                }
+                let full_name = [qualifier(&place.scope.namespace), vec![name.clone()]].concat();
+                for offer in
+                    place.offers(name, View::Inside).filter(|it| it.binding.reach == Reach::Global)
+                {
+                    for old in self.before.meaning(&offer, Effort::Full) {
+                        self.target(&full_name, &offer, old, &new);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> ApiReport {
+        while let Some(pair) = self.queue.pop_front() {
+            let heirs = pair.heirs.iter().map(|heir| Rc::as_ptr(&heir.scope)).collect();
+            if self.walked.insert((Rc::as_ptr(&pair.old.scope), heirs)) {
+                self.module(&pair);
+            }
+        }
+        while let Some((old, new, flow)) = self.comparison.next_reached() {
+            for found in self.comparison.best(&old, &new, flow) {
+                self.add(std::slice::from_ref(&old.item.name), found);
+            }
+        }
+        self.report
+    }
+
+    fn module(&mut self, pair: &Pair) {
+        if let Some(flaw) = &pair.old.source.flaw {
+            self.unverified(&pair.old.source.path, flaw.clone());
+        }
+        for (name, offers) in self.before.table(&pair.old, View::Outside, self.effort).iter() {
+            let full_name = [pair.name.as_slice(), std::slice::from_ref(name)].concat();
+            for offer in offers {
+                let mut old = self.before.meaning(offer, self.effort);
+                if old.is_empty() {
+                    // It led nowhere that can be seen, so only the name itself can be missed.
+                    if name == "default"
+                        || pair.heirs.iter().any(|heir| {
+                            self.after.table(heir, View::Outside, self.effort).contains_key(name)
+                        })
+                    {
+                        continue;
+                    }
+                    old.push(Target::Foreign);
+                }
+                old.retain(|target| !matches!(target, Target::Skipped));
+                let new = if old.is_empty() { Vec::new() } else { self.successors(pair, name) };
+                let source = &pair.old.source;
+                for old in old {
+                    if let Target::Item(_, item) = &old {
+                        if source.language.is_facade(&source.path) {
+                            self.fronted.extend((!new.is_empty()).then_some(Rc::as_ptr(item)));
+                        } else if new.is_empty() && self.fronted.contains(&Rc::as_ptr(item)) {
+                            continue;
+                        }
+                    }
+                    self.target(&full_name, offer, old, &new);
+                }
+            }
+        }
+    }
+
+    /// What `name` means after the change.
+    fn successors(&self, pair: &Pair, name: &str) -> Vec<Target> {
+        let view = pair.old.scope.by_convention.then_some(View::Inside);
+        for effort in [self.effort, Effort::Full] {
+            for view in std::iter::once(View::Outside).chain(view) {
+                let found =
+                    pair.heirs.iter().flat_map(|heir| self.after.lookup(heir, name, view, effort));
+                let found: Vec<_> = found.collect();
+                if !found.is_empty()
+                    && !found.iter().any(|target| matches!(target, Target::Skipped))
+                {
+                    return found;
+                }
+            }
+        }
+        let known = self.before.table(&pair.old, View::Outside, self.effort);
+        let unseen = |heir: &Place| {
+            let table = self.after.table(heir, View::Outside, Effort::Full);
+            let new_star = table
+                .keys()
+                .any(|name| name.starts_with(FOREIGN_STAR) && !known.contains_key(name));
+            let behind_star = || Target::Unreadable(heir.source.path.clone());
+            self.after.unseen(heir, name, Effort::Full).or_else(|| new_star.then(behind_star))
+        };
+        pair.heirs.iter().filter_map(unseen).collect()
+    }
+
+    fn target(&mut self, name: &[String], offer: &Offer, old: Target, new: &[Target]) {
+        let (mut items, mut heirs, mut opaque) = (Vec::new(), Vec::new(), false);
+        for target in new {
+            match target {
+                Target::Item(place, item) => {
+                    items.push(Declared { place: place.clone(), item: item.clone() })
+                }
+                Target::Module(place) => heirs.push(place.clone()),
+                Target::Unreadable(path) => {
+                    let name = name.last().map_or("", String::as_str);
+                    self.unverified(
+                        path,
+                        format!("the declaration of `{name}` can no longer be seen"),
+                    );
+                    opaque = true;
+                }
+                Target::Foreign | Target::Undeclared | Target::Skipped => opaque = true,
+            }
+        }
+        match old {
+            Target::Item(place, item) if new.is_empty() && !item.name.is_empty() => {
+                self.add(name, Break::removed(&place, &item.name, &item.site));
+            }
+            _ if new.is_empty() => {
+                self.add(name, Break::removed(&offer.place, "", &offer.binding.site))
+            }
+            Target::Item(place, item) if !items.is_empty() => {
+                let breaks = self.comparison.best(&Declared { place, item }, &items, Flow::Either);
+                breaks.into_iter().filter(|_| !opaque).for_each(|found| self.add(name, found));
+            }
+            Target::Module(old) if !heirs.is_empty() => {
+                self.queue.push_back(Pair { name: name.to_vec(), old, heirs })
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, name: &[String], found: Break) {
+        let mut parts: Vec<&str> = name.iter().chain(&found.members).map(String::as_str).collect();
+        // What a CommonJS module exports as a whole goes by the module's name.
+        if parts.len() > 1 && name.len() > 1 {
+            parts.retain(|part| *part != "default");
+        }
+        let is_symbol = |part: &&&str| {
+            !matches!(**part, "default" | "constructor")
+                && !part.starts_with(|c: char| c.is_ascii_digit())
+                && !part.starts_with("__")
+                && crate::words::words(part).eq([**part])
+        };
+        let symbol = parts
+            .iter()
+            .rev()
+            .find(is_symbol)
+            .map_or(found.symbol.as_str(), |part| part)
+            .trim_end_matches('!')
+            .to_owned();
+        let (old_source, old) = &found.before;
+        let last = parts.last().map_or_else(String::new, |part| (*part).to_owned());
+        if !self.reported.insert((old_source.path.clone(), old.line, last, found.after.is_some())) {
+            return;
+        }
+        let (source, site) = found.after.as_ref().unwrap_or(&found.before);
+        self.report.changes.push(ApiChange {
+            name: parts.join(source.language.separator()),
+            symbol,
+            path: source.path.clone(),
+            line: site.line,
+            before: old.header.clone(),
+            after: found.after.as_ref().map(|(_, site)| site.header.clone()),
+            reason: found.reason,
+        });
+    }
+
+    fn unverified(&mut self, path: &str, reason: String) {
+        self.report.unverified.push(Unverified { path: path.to_owned(), reason });
+    }
+}
+
+fn qualifier(prefix: &str) -> Vec<String> {
+    if prefix.is_empty() { Vec::new() } else { vec![prefix.to_owned()] }
+}

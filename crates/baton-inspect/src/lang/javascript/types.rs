@@ -1,0 +1,54 @@
+//! TypeScript's types.
+
+use std::rc::Rc;
+
+use super::declarations::{function, members};
+use crate::lang::{form, segments};
+use crate::outline::{Item, Kind, Type};
+use crate::syntax::Syntax;
+
+pub(super) fn ty(node: Syntax) -> Type {
+    let inner = || node.first().map(ty).unwrap_or_default();
+    match node.kind() {
+        "type_annotation" | "parenthesized_type" | "readonly_type" | "constraint" => inner(),
+        "type_predicate_annotation" | "type_predicate" => Type::named("boolean"),
+        "asserts_annotation" => Type::named("void"),
+        "predefined_type" if node.text() == "any" => Type::Unknown,
+        "predefined_type" if node.text() == "unknown" => Type::Any,
+        "type_identifier" | "nested_type_identifier" => {
+            Type::Named(segments(node.text(), "."), Vec::new())
+        }
+        "generic_type" => {
+            let mut arguments: Vec<_> = node.children_of("type_arguments").map(ty).collect();
+            match node.field_text("name") {
+                "Readonly" => arguments.pop().unwrap_or_default(),
+                "ReadonlyArray" => Type::Named(vec!["Array".to_owned()], arguments),
+                name => Type::Named(segments(name, "."), arguments),
+            }
+        }
+        "array_type" => Type::Named(vec!["Array".to_owned()], vec![inner()]),
+        "union_type" => Type::union(node.operands().into_iter().map(ty)),
+        "intersection_type" => Type::All(node.operands().into_iter().map(ty).collect()),
+        "literal_type" => match node.first().map_or("", Syntax::kind) {
+            "string" => Type::Literal(format!("'{}'", node.unquoted()), "string"),
+            "true" | "false" => Type::Literal(node.text().to_owned(), "boolean"),
+            "null" | "undefined" => Type::named(node.text()),
+            _ => Type::Literal(node.text().to_owned(), "number"),
+        },
+        "function_type" | "constructor_type" => Type::Inline(Rc::new(function("", node))),
+        "object_type" => Type::Inline(Rc::new(Item {
+            members: members(node),
+            ..Item::new("", Kind::Shape, node.site(None))
+        })),
+        // The label of a tuple's element is only documentation.
+        "required_parameter" => node.field("type").map(ty).unwrap_or_default(),
+        // `import("./file").Name`, as compilers write it in declaration files.
+        "member_expression" => Type::named(node.field_text("property")),
+        "string" => Type::named(node.unquoted()),
+        _ => form(node, ty),
+    }
+}
+
+pub(super) fn optional(ty: Type) -> Type {
+    Type::union([ty, Type::named("undefined")])
+}

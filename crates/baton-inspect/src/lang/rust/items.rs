@@ -1,0 +1,194 @@
+//! Functions, types, traits and `impl` blocks.
+
+use std::rc::Rc;
+
+use super::is_for_tests;
+use super::types::{bounds, generics, spelled, ty};
+use crate::lang::listed;
+use crate::outline::{Duty, Item, Kind, Param, Type};
+use crate::syntax::Syntax;
+use crate::words::{mentions, words};
+
+/// The items of a block with their attributes, leaving out those that only tests see.
+pub(super) fn marked(block: Syntax<'_>) -> impl Iterator<Item = (Syntax<'_>, Vec<Syntax<'_>>)> {
+    let mut marks = Vec::new();
+    block.children().filter_map(move |node| {
+        if node.kind() == "attribute_item" {
+            marks.push(node);
+            return None;
+        }
+        Some((node, std::mem::take(&mut marks))).filter(|(_, marks)| !is_for_tests(marks))
+    })
+}
+
+pub(super) fn says(marks: &[Syntax], word: &str) -> bool {
+    marks.iter().any(|mark| mentions(mark.text(), word))
+}
+
+pub(super) fn is_hidden(marks: &[Syntax]) -> bool {
+    marks.iter().any(|mark| mark.text().contains("doc(hidden)"))
+}
+
+pub(super) fn is_public(node: Syntax, marks: &[Syntax]) -> bool {
+    node.child("visibility_modifier").is_some_and(|it| it.text() == "pub") && !is_hidden(marks)
+}
+
+pub(super) fn item(node: Syntax, marks: &[Syntax]) -> Option<Item> {
+    let body = node.field("body").filter(|it| it.kind() != "ordered_field_declaration_list");
+    let site = node.site(body.or(node.field("value")));
+    let mut item = Item {
+        generics: generics(node),
+        ..Item::new(node.field_text("name"), Kind::Nominal, site)
+    };
+    match node.kind() {
+        "function_item" | "function_signature_item" => return Some(function(node, item)),
+        "struct_item" | "union_item" | "enum_variant" => fields(node, marks, &mut item),
+        "enum_item" => {
+            let variants = marked(body?).filter_map(|(variant, marks)| {
+                Some(Item { hidden: is_hidden(&marks), ..self::item(variant, &marks)? })
+            });
+            item.members = variants.map(Rc::new).collect();
+            item.demand("non-exhaustive", says(marks, "non_exhaustive"));
+        }
+        "trait_item" => contract(node, body?, &mut item),
+        "type_item" | "associated_type" => {
+            (item.kind, item.ty) = (Kind::Alias, node.field("type").map(ty).unwrap_or_default())
+        }
+        "const_item" | "static_item" => {
+            (item.kind, item.ty) = (Kind::Value, node.field("type").map(ty).unwrap_or_default())
+        }
+        _ => return None,
+    }
+    for mark in marks {
+        let Some((_, list)) = mark.text().split_once("derive(") else { continue };
+        for name in
+            list.split(')').next().unwrap_or_default().split(',').filter_map(|it| words(it).last())
+        {
+            // Other derives are macros, which need not implement a trait of their own name.
+            let is_trait = listed(
+                "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize",
+                name,
+            );
+            item.members.push(Rc::new(Item {
+                overrides: !is_trait,
+                ..Item::new(&format!("impl {name}"), Kind::Nominal, mark.site(None))
+            }));
+        }
+    }
+    Some(item)
+}
+
+fn function<'a>(node: Syntax<'a>, mut item: Item) -> Item {
+    item.kind = Kind::Function;
+    let modifiers = node.child("function_modifiers").map_or("", Syntax::text);
+    item.is_async = Some(mentions(modifiers, "async"));
+    item.offer("const", mentions(modifiers, "const"));
+    item.demand("unsafe", mentions(modifiers, "unsafe"));
+    let parameter = |it: Syntax<'a>| match it.kind() {
+        // Whoever could lend `self` mutably can also share it.
+        "self_parameter" if !it.has("&") => ("self", Type::named("self")),
+        "self_parameter" if it.has("mutable_specifier") => ("self", Type::named("&mut self")),
+        "self_parameter" => ("self", Type::union(["&mut self", "&self"].map(Type::named))),
+        _ => (it.field_text("pattern"), it.field("type").map(ty).unwrap_or_default()),
+    };
+    let params = node.field("parameters").into_iter().flat_map(marked).map(|(it, _)| parameter(it));
+    item.params =
+        params.map(|(name, ty)| Param { name: name.to_owned(), ty, ..Param::default() }).collect();
+    item.ty = node.field("return_type").map_or(Type::named("()"), ty);
+    // `fn f<T: Read>(t: T)` and `fn f(t: impl Read)` take the same arguments.
+    let generics = std::mem::take(&mut item.generics);
+    for param in generics.iter().rev().chain(&generics) {
+        item = item.substitute(&[(&param.name, super::types::accepting(&param.ty))]);
+    }
+    item
+}
+
+fn fields(node: Syntax, marks: &[Syntax], item: &mut Item) {
+    let is_variant = node.kind() == "enum_variant";
+    let (mut members, mut is_visible) = (Vec::new(), false);
+    for (field, marks) in node.field("body").into_iter().flat_map(marked) {
+        if field.kind() == "visibility_modifier" {
+            is_visible = field.text() == "pub" && !is_hidden(&marks);
+            continue;
+        }
+        let is_named = field.kind() == "field_declaration";
+        let name =
+            if is_named { field.field_text("name").to_owned() } else { members.len().to_string() };
+        let hidden = !(std::mem::take(&mut is_visible) || is_variant || is_public(field, &marks));
+        let ty = ty(field.field("type").filter(|_| is_named).unwrap_or(field));
+        members.push(Item { hidden, ty, ..Item::new(&name, Kind::Value, field.site(None)) });
+    }
+    let is_open = !says(marks, "non_exhaustive") && members.iter().all(|it| !it.hidden);
+    item.offer("built from its fields alone", is_open);
+    let duty = if is_open { Duty::Everyone } else { Duty::Nobody };
+    item.members = members.into_iter().map(|it| Rc::new(Item { duty, ..it })).collect();
+}
+
+fn contract(node: Syntax, body: Syntax, item: &mut Item) {
+    let supertraits: Vec<_> = node.children_of("bounds").map(Syntax::text).collect();
+    let is_sealed = supertraits
+        .iter()
+        .any(|it| it.to_lowercase().contains("sealed") || it.contains("private::"));
+    item.demand("unsafe", node.has("unsafe"));
+    for supertrait in bounds(node.field("bounds")).iter().filter(|_| !is_sealed) {
+        item.fix(&format!("a subtrait of `{}`", spelled(supertrait)), true);
+    }
+    item.offer("open to other implementations", !is_sealed);
+    for (member, marks) in marked(body) {
+        let is_required = !is_sealed && member.field("body").or(member.field("value")).is_none();
+        let duty = if is_required { Duty::Everyone } else { Duty::Nobody };
+        item.members.extend(
+            self::item(member, &marks)
+                .map(|it| Rc::new(Item { duty, hidden: is_hidden(&marks), ..it })),
+        );
+    }
+}
+
+/// An `impl` block, as members of the type that it is for.
+pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
+    let target = node.field("type")?;
+    let borrowed = target.field("type").filter(|_| target.kind() == "reference_type");
+    let Type::Named(path, arguments) = ty(borrowed.unwrap_or(target)) else { return None };
+    let (name, body) = (path.last()?, node.field("body")?);
+    let generics = generics(node);
+    // Type parameters go by their place in the type, whatever this block calls them.
+    let placed =
+        |param: &Param| match arguments.iter().position(|it| *it == Type::named(&param.name)) {
+            Some(index) => Type::named(&format!("#{index}")),
+            None => Type::named("_"),
+        };
+    let mut values: Vec<_> = generics.iter().map(|it| (it.name.as_str(), placed(it))).collect();
+    values.push(("Self", Type::named(name)));
+    let members = marked(body).filter_map(|(it, own)| {
+        Some(Item { hidden: !is_public(it, &own) || is_hidden(marks), ..item(it, &own)? })
+    });
+    let mut block = Item::new(name, Kind::Nominal, node.site(Some(body)));
+    if let Some(contract) = node.field("trait").map(ty) {
+        let title = spelled(&contract.substitute(&values)).replace(&format!("<{name}>"), "");
+        let title = format!("impl {title}{}", if borrowed.is_some() { " for &" } else { "" });
+        let members =
+            members.map(|it| Rc::new(Item { hidden: it.kind != Kind::Alias, ..it })).collect();
+        let hidden = is_hidden(marks) || title == "impl Drop";
+        block.members.push(Rc::new(Item {
+            members,
+            hidden,
+            implements: Some(contract),
+            ..Item::new(&title, Kind::Nominal, block.site.clone())
+        }));
+    } else {
+        let demands = generics.iter().flat_map(|param| {
+            let subject = spelled(&placed(param));
+            param
+                .ty
+                .bounds()
+                .iter()
+                .map(|it| format!("limited to `{subject}: {}`", spelled(&it.substitute(&values))))
+                .collect::<Vec<_>>()
+        });
+        let demands: Vec<_> = demands.collect();
+        block.members = members
+            .map(|it| Rc::new(Item { demands: [it.demands.as_slice(), &demands].concat(), ..it }))
+            .collect();
+    }
+    Some(block.substitute(&values))
+}

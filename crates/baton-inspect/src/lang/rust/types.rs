@@ -1,0 +1,93 @@
+//! Rust's types and bounds. Lifetimes other than `'static` are left out.
+
+use crate::lang::{form, segments};
+use crate::outline::{Param, Type};
+use crate::syntax::Syntax;
+
+pub(super) fn ty(node: Syntax) -> Type {
+    let inner = |field| node.field(field).map(ty).unwrap_or_default();
+    match node.kind() {
+        "type_identifier" | "scoped_type_identifier" | "primitive_type" | "lifetime"
+            if !node.text().contains('<') =>
+        {
+            Type::Named(segments(node.text(), "::"), Vec::new())
+        }
+        "generic_type" => {
+            let arguments = node.children_of("type_arguments").filter(|it| it.kind() != "lifetime");
+            Type::Named(segments(node.field_text("type"), "::"), arguments.map(ty).collect())
+        }
+        "reference_type" => Type::Form(
+            if node.has("mutable_specifier") { "&mut " } else { "&" }.to_owned(),
+            vec![inner("type")],
+        ),
+        "abstract_type" => accepting(&Type::All(node.field("trait").map(sum).unwrap_or_default())),
+        "bounded_type" if node.text().starts_with("impl") => accepting(&Type::All(sum(node))),
+        "higher_ranked_trait_bound" => inner("type"),
+        "macro_invocation" => Type::Unknown,
+        _ => form(node, ty),
+    }
+}
+
+/// The bounds in `impl A + B`.
+fn sum(node: Syntax) -> Vec<Type> {
+    match node.kind() {
+        "bounded_type" => node.children().flat_map(sum).collect(),
+        "abstract_type" => node.field("trait").map(sum).unwrap_or_default(),
+        _ => is_bound(&node).then(|| ty(node)).into_iter().collect(),
+    }
+}
+
+fn is_bound(node: &Syntax) -> bool {
+    !matches!(node.kind(), "removed_trait_bound" | "use_bounds")
+        && (node.kind() != "lifetime" || node.text() == "'static")
+}
+
+pub(super) fn bounds(list: Option<Syntax>) -> Vec<Type> {
+    list.into_iter().flat_map(Syntax::children).filter(is_bound).map(ty).collect()
+}
+
+/// A bound, together with the concrete type that a conversion such as `Into<String>` accepts.
+pub(super) fn accepting(bound: &Type) -> Type {
+    let converted = match bound.bounds() {
+        [Type::Named(path, target)] => match (path.last().map(String::as_str), target.as_slice()) {
+            (Some("Into"), [target]) => Some(target.clone()),
+            (Some("AsRef" | "Borrow"), [target]) => {
+                Some(Type::Form("&".to_owned(), vec![target.clone()]))
+            }
+            _ => None,
+        },
+        _ => None,
+    };
+    Type::union(converted.into_iter().chain([bound.clone()]))
+}
+
+/// The type parameters of an item, with the bounds of its `where` clause.
+pub(super) fn generics(item: Syntax) -> Vec<Param> {
+    let clauses: Vec<_> =
+        item.child("where_clause").into_iter().flat_map(Syntax::children).collect();
+    let generic = |param: Syntax| {
+        let name = param.field_text("name");
+        let lists = clauses.iter().filter(|it| it.field_text("left") == name).chain([&param]);
+        let ty = Type::All(lists.flat_map(|it| bounds(it.field("bounds"))).collect());
+        Param { name: name.to_owned(), ty, optional: param.has("="), ..Param::default() }
+    };
+    item.children_of("type_parameters")
+        .filter(|it| matches!(it.kind(), "type_parameter" | "const_parameter"))
+        .map(generic)
+        .collect()
+}
+
+/// A type as text, without the modules that qualify its names.
+pub(super) fn spelled(ty: &Type) -> String {
+    let list = |types: &[Type]| types.iter().map(spelled).collect::<Vec<_>>().join(", ");
+    match ty {
+        Type::Named(path, arguments) if arguments.is_empty() => {
+            path.last().cloned().unwrap_or_default()
+        }
+        Type::Named(path, arguments) => {
+            format!("{}<{}>", path.last().map_or("", String::as_str), list(arguments))
+        }
+        Type::Form(form, inner) => format!("{form}{}", list(inner)),
+        _ => "_".to_owned(),
+    }
+}

@@ -1,0 +1,194 @@
+//! One declaration: its signature, its members and its types.
+
+use std::rc::Rc;
+
+use super::Site;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Kind {
+    /// A constant, variable or property. With [`Type::Unknown`], it could be anything.
+    #[default]
+    Value,
+    Function,
+    /// A type known by its name: a class, struct, enum or trait.
+    Nominal,
+    /// A type known by its members, such as a TypeScript interface.
+    Shape,
+    Alias,
+}
+
+/// Whom it breaks when a member is added.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Duty {
+    #[default]
+    Nobody,
+    /// Those who build the value and pass it in.
+    Callers,
+    /// Those who implement the type, or call a constructor that took nothing.
+    Everyone,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Item {
+    pub name: String,
+    pub kind: Kind,
+    pub site: Site,
+    /// A member that is not part of the API.
+    pub hidden: bool,
+    /// A member that is inherited or implied once its declaration is gone.
+    pub overrides: bool,
+    pub duty: Duty,
+    /// Whether a call must be awaited, where that can be told.
+    pub is_async: Option<bool>,
+    /// The trait of which this member is the implementation.
+    pub implements: Option<Type>,
+    pub generics: Vec<Param>,
+    pub params: Vec<Param>,
+    /// The type of a value, the result of a function, or what an alias stands for.
+    pub ty: Type,
+    pub members: Vec<Rc<Item>>,
+    pub bases: Vec<Type>,
+    /// Qualities that users may rely on, such as `const` or `open`. Losing one breaks them.
+    pub offers: Vec<String>,
+    /// What users must satisfy, such as `unsafe` or a bound. Gaining one breaks them.
+    pub demands: Vec<String>,
+}
+
+impl Item {
+    pub(crate) fn new(name: &str, kind: Kind, site: Site) -> Self {
+        Self { name: name.to_owned(), kind, site, ..Self::default() }
+    }
+
+    pub(crate) fn offer(&mut self, quality: &str, present: bool) {
+        self.offers.extend(present.then(|| quality.to_owned()));
+    }
+
+    pub(crate) fn demand(&mut self, quality: &str, present: bool) {
+        self.demands.extend(present.then(|| quality.to_owned()));
+    }
+
+    /// Records a quality that can neither come nor go, such as `static`.
+    pub(crate) fn fix(&mut self, quality: &str, present: bool) {
+        self.offer(quality, present);
+        self.demand(quality, present);
+    }
+
+    /// Marks this function as the constructor that replaces an implied one without parameters.
+    pub(crate) fn constructs(&mut self) {
+        self.overrides = self.params.is_empty();
+        if self.params.iter().any(Param::is_required) {
+            self.duty = Duty::Everyone;
+        }
+    }
+
+    pub(crate) fn is_constructor(&self) -> bool {
+        matches!(self.name.as_str(), "constructor" | "__init__" | "__new__")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Param {
+    pub name: String,
+    pub ty: Type,
+    pub passing: Passing,
+    pub optional: bool,
+    /// Takes all the remaining arguments.
+    pub rest: bool,
+    /// The default, if it is a plain literal.
+    pub default: Option<String>,
+}
+
+impl Param {
+    pub(crate) fn is_required(&self) -> bool {
+        !self.optional && !self.rest
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Passing {
+    #[default]
+    Position,
+    Name,
+    Either,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Type {
+    /// Not written, so nothing can be said against it.
+    #[default]
+    Unknown,
+    /// The type that every value has.
+    Any,
+    Named(Vec<String>, Vec<Type>),
+    /// A single value, and the name of the type that it belongs to.
+    Literal(String, &'static str),
+    Union(Vec<Type>),
+    /// Bounds that all hold.
+    All(Vec<Type>),
+    /// A function type or an object type.
+    Inline(Rc<Item>),
+    /// Any other construction: its fixed tokens and the types within.
+    Form(String, Vec<Type>),
+}
+
+impl Type {
+    pub(crate) fn named(name: &str) -> Self {
+        Self::Named(vec![name.to_owned()], Vec::new())
+    }
+
+    /// Any one of `types`, with nested unions flattened.
+    pub(crate) fn union(types: impl IntoIterator<Item = Self>) -> Self {
+        let mut all: Vec<_> = types.into_iter().flat_map(|ty| ty.alternatives().to_vec()).collect();
+        if all.contains(&Self::Unknown) {
+            Self::Unknown
+        } else if all.len() == 1 {
+            all.remove(0)
+        } else {
+            Self::Union(all)
+        }
+    }
+
+    pub(crate) fn alternatives(&self) -> &[Self] {
+        match self {
+            Self::Union(types) => types,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub(crate) fn bounds(&self) -> &[Self] {
+        match self {
+            Self::All(types) => types,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// This type with each plain name in `values` replaced.
+    pub(crate) fn substitute(&self, values: &[(&str, Type)]) -> Self {
+        let each = |types: &[Type]| types.iter().map(|ty| ty.substitute(values)).collect();
+        match self {
+            Self::Named(path, args) => match values.iter().find(|(name, _)| path == &[*name]) {
+                Some((_, value)) => value.clone(),
+                None => Self::Named(path.clone(), each(args)),
+            },
+            Self::Union(types) => Self::Union(each(types)),
+            Self::All(types) => Self::All(each(types)),
+            Self::Form(form, types) => Self::Form(form.clone(), each(types)),
+            Self::Inline(item) => Self::Inline(Rc::new(item.substitute(values))),
+            Self::Unknown | Self::Any | Self::Literal(..) => self.clone(),
+        }
+    }
+}
+
+impl Item {
+    pub(crate) fn substitute(&self, values: &[(&str, Type)]) -> Self {
+        let mut item = self.clone();
+        let params = item.params.iter_mut().chain(&mut item.generics).map(|param| &mut param.ty);
+        for ty in params.chain(&mut item.bases).chain([&mut item.ty]) {
+            *ty = ty.substitute(values);
+        }
+        for member in &mut item.members {
+            *member = Rc::new(member.substitute(values));
+        }
+        item
+    }
+}
