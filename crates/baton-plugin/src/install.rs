@@ -81,6 +81,11 @@ pub fn remove(root: &Path, _env: &Environment) -> Result<Vec<String>> {
     Ok(lines)
 }
 
+/// Whether [`install`] has put the plugin into the project at `root`.
+pub fn is_installed(root: &Path) -> bool {
+    is_ours(&root.join(FOLDER))
+}
+
 /// Whether `command` is baton's short name for `/baton:run`, as seen from `folder`.
 pub(crate) fn is_short_name(folder: &Path, command: &str) -> bool {
     let nearest = || folder.ancestors().find(|root| root.join(SHORT_NAME).exists());

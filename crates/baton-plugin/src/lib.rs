@@ -17,4 +17,4 @@ mod install;
 pub mod mcp;
 mod tool;
 
-pub use install::{install, remove};
+pub use install::{install, is_installed, remove};
