@@ -75,6 +75,7 @@ impl Findings {
         self.agents(project, &setup, &rules.workflow);
         self.confinement(setup.layer(&project.env));
         self.commands(&setup);
+        self.plugin(project);
         Ok(())
     }
 
@@ -110,6 +111,17 @@ impl Findings {
         for host in Host::KNOWN.iter().filter(|host| !in_use.contains(host)) {
             if let Ok(agent) = Agent::find(host.name(), env) {
                 self.ok("installed", format!("{}: {}", host.name(), about(&agent, env)));
+            }
+        }
+    }
+
+    fn plugin(&mut self, project: &Project) {
+        match (baton_plugin::is_installed(project.root()), project.env.which("baton")) {
+            (false, _) => self.ok("plugin", "not in this project; `baton init --claude` adds it"),
+            (true, Some(_)) => self.ok("plugin", "installed, with its hooks"),
+            (true, None) => {
+                let message = "installed, but its hooks cannot find `baton`";
+                self.add("plugin", Level::Warning, message, Some("put `baton` on PATH".into()));
             }
         }
     }

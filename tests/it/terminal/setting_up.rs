@@ -95,6 +95,18 @@ fn doctor_gives_each_problem_its_fix() {
 }
 
 #[test]
+fn the_plugin_comes_and_goes_and_doctor_knows() {
+    let project = project();
+    project.baton(&["init", "--claude"]).assert_code(0);
+    assert!(diagnosis(&project, 0, "plugin").starts_with("ok installed"));
+    std::fs::remove_file(project.root().join("bin/baton")).unwrap();
+    assert!(diagnosis(&project, 0, "plugin").contains("put `baton` on PATH"));
+    project.baton(&["init", "--claude", "--remove"]).assert_code(0);
+    assert!(diagnosis(&project, 0, "plugin").contains("baton init --claude"));
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn bash_completes_commands_and_options() {
     let script = r#"eval "$(baton completions bash)"
         COMP_WORDS=(baton wat); COMP_CWORD=1; _baton baton wat baton; echo "${COMPREPLY[*]}"
