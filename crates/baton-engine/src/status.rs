@@ -100,18 +100,23 @@ impl Status {
     /// Reads the run's summary, or replays its journal if that has moved on.
     pub fn read(project: &Project, dir: &RunDir) -> Result<Status> {
         let summary = read_disposable::<Summary>(&summary_file(dir));
-        let mut status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
+        let status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
             Some(summary) => summary.status,
             None => Status::of(project, &Record::read(dir)?)?,
         };
-        if status.state == RunState::Interrupted && dir.is_live() {
-            status.state = RunState::Running;
+        Ok(status.checking_driver(dir))
+    }
+
+    /// Takes into account whether a process drives the run now.
+    pub fn checking_driver(mut self, dir: &RunDir) -> Status {
+        if self.state == RunState::Interrupted && dir.is_live() {
+            self.state = RunState::Running;
         }
-        if status.state == RunState::Interrupted {
-            let cut_short = status.steps.iter_mut().filter(|step| step.result == "running");
+        if self.state == RunState::Interrupted {
+            let cut_short = self.steps.iter_mut().filter(|step| step.result == "running");
             cut_short.for_each(|step| step.result = "interrupted".into());
         }
-        Ok(status)
+        self
     }
 
     /// The status that the record has while no process drives it.

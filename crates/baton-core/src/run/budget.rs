@@ -3,6 +3,18 @@
 use super::*;
 
 impl State {
+    /// What each role has used, in the order that the roles first worked.
+    pub fn usage_by_role(&self) -> Vec<(&str, Usage)> {
+        let mut roles: Vec<(&str, Usage)> = Vec::new();
+        for step in self.steps.iter().filter(|step| step.usage != Usage::default()) {
+            match roles.iter_mut().find(|(role, _)| *role == step.role) {
+                Some((_, usage)) => *usage = *usage + step.usage,
+                None => roles.push((&step.role, step.usage)),
+            }
+        }
+        roles
+    }
+
     /// Whether the budget is spent, counting what running steps have used and not yet reported.
     pub fn is_over_budget(&self, in_flight: Usage) -> bool {
         let tokens = (self.usage + in_flight).tokens() - self.budget_floor.tokens();

@@ -8,13 +8,7 @@ use crate::markdown::cell;
 impl Writer<'_> {
     pub(super) fn cost(&mut self) {
         let Writer { state, language, .. } = *self;
-        let mut roles: Vec<(&str, Usage)> = Vec::new();
-        for step in state.steps.iter().filter(|step| step.usage != Usage::default()) {
-            match roles.iter_mut().find(|(role, _)| *role == step.role) {
-                Some((_, usage)) => *usage = *usage + step.usage,
-                None => roles.push((&step.role, step.usage)),
-            }
-        }
+        let mut roles = state.usage_by_role();
         match roles.len() {
             0 => return,
             1 => {}

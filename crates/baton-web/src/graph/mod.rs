@@ -9,6 +9,7 @@ use baton_core::{Stage, StageKind};
 pub use mermaid::mermaid;
 use serde::Serialize;
 pub use svg::svg;
+pub(crate) use svg::{STYLE, inline};
 pub use text::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

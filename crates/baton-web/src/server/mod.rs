@@ -1,0 +1,152 @@
+//! Serves a project's runs on loopback. It keeps no state of its own: each request reads the journal.
+
+mod answer;
+mod guard;
+mod http;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use baton_core::StepId;
+use baton_engine::{Error, Project, Result, RunDir, Wanted};
+
+use self::guard::Guard;
+use self::http::{Request, Response};
+use crate::view::{self, Medium, Part, View};
+
+/// A browser opens at most six connections, and leaves some of them idle.
+const WORKERS: usize = 8;
+/// How often a live run's page is rendered anew with nothing recorded, so that its times move.
+const TICK_SECONDS: i64 = 2;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error(
+        "cannot listen on 127.0.0.1:{port}: {cause}; choose another port, or leave the choice to baton"
+    )]
+    Listen { port: u16, cause: io::Error },
+    #[error("the system gave no random bytes for the page's token: {0}")]
+    Random(getrandom::Error),
+}
+
+pub struct Server {
+    project: Project,
+    baton: PathBuf,
+    listener: TcpListener,
+    guard: Guard,
+    /// One request is worked on at a time, so memory holds one run.
+    turn: Mutex<()>,
+}
+
+impl Server {
+    /// Port 0 is any free one. `baton` is the program that carries an answered run on.
+    pub fn bind(project: Project, port: u16, baton: PathBuf) -> Result<Server, ServeError> {
+        let refused = |cause| ServeError::Listen { port, cause };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(refused)?;
+        let port = listener.local_addr().map_err(refused)?.port();
+        let guard = Guard::new(port).map_err(ServeError::Random)?;
+        Ok(Server { project, baton, listener, guard, turn: Mutex::new(()) })
+    }
+
+    /// The address to open. It holds the token, so show it to the user alone.
+    pub fn link(&self) -> String {
+        self.guard.link()
+    }
+
+    /// Serves until the process ends.
+    pub fn serve(&self) {
+        std::thread::scope(|scope| {
+            for _ in 0..WORKERS {
+                // A client that hangs up or speaks no HTTP is owed nothing.
+                scope.spawn(|| {
+                    self.listener.incoming().flatten().for_each(|s| drop(self.converse(&s)))
+                });
+            }
+        });
+    }
+
+    fn converse(&self, stream: &TcpStream) -> io::Result<()> {
+        let mut request = Request::read(stream)?;
+        let response = match self.guard.admit(&request) {
+            Err(refused) => Response::text("403 Forbidden", refused.to_string()),
+            Ok(admitted) => {
+                let response = self.respond(&admitted.path, &mut request).unwrap_or_else(failure);
+                admitted.cookie.into_iter().fold(response, |r, cookie| r.with("Set-Cookie", cookie))
+            }
+        };
+        let policy = format!("{}; frame-ancestors 'none'", view::policy(Medium::Page));
+        response
+            .with("Content-Security-Policy", policy)
+            .with("Cache-Control", "no-store")
+            .with("Referrer-Policy", "same-origin")
+            .with("X-Content-Type-Options", "nosniff")
+            .with("Cross-Origin-Opener-Policy", "same-origin")
+            .with("Cross-Origin-Resource-Policy", "same-origin")
+            .send(stream)
+    }
+
+    fn respond(&self, path: &str, request: &mut Request) -> Result<Response> {
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let (project, name) = (&self.project, request.query.get("run").to_owned());
+        let dir = || project.find(Some(&name), Wanted::Any);
+        let view = || View::open(project, &dir()?, Medium::Page);
+        let query = &request.query;
+        let found = match (request.method.as_str(), path) {
+            ("GET", "") => Some(if_changed(request, version(&project.runs(), false), || {
+                Ok(view::runs(project))
+            })?),
+            ("GET", "run") => {
+                Some(if_changed(request, version(&[dir()?], true), || view()?.document())?)
+            }
+            ("GET", "part") => match Part::parse(query.get("id")) {
+                Some(part) => Some(Response::html(view::inert(view()?.part(part)?))),
+                None => None,
+            },
+            ("GET", "picture") => {
+                let step = StepId(query.get("step").parse().unwrap_or(0));
+                view()?
+                    .picture_of(step, query.get("path"))?
+                    .map(|(kind, bytes)| Response::ok(kind, bytes))
+            }
+            ("POST", "answer") => {
+                let form = request.form().map_err(|cause| Error::Usage(cause.to_string()))?;
+                Some(answer::answer(project, &dir()?, &form, &self.baton)?)
+            }
+            _ => None,
+        };
+        Ok(found.unwrap_or_else(|| Response::text("404 Not Found", "There is no such page.")))
+    }
+}
+
+fn failure(error: Error) -> Response {
+    let status = if error.is_bad_input() { "400 Bad Request" } else { "500 Internal Server Error" };
+    Response::text(status, error.to_string())
+}
+
+/// Changes whenever a page of these runs would, and takes no reading of their journals.
+fn version(runs: &[RunDir], shows_time: bool) -> String {
+    let mut hasher = DefaultHasher::new();
+    for dir in runs {
+        let (length, is_live) =
+            (dir.journal().metadata().map(|file| file.len()).ok(), dir.is_live());
+        let tick =
+            (is_live && shows_time).then(|| jiff::Timestamp::now().as_second() / TICK_SECONDS);
+        (&dir.name, length, is_live, tick).hash(&mut hasher);
+    }
+    format!("\"{:x}\"", hasher.finish())
+}
+
+fn if_changed(
+    request: &Request,
+    version: String,
+    render: impl FnOnce() -> Result<String>,
+) -> Result<Response> {
+    let response = match request.header("if-none-match") == Some(&version) {
+        true => Response::text("304 Not Modified", ""),
+        false => Response::html(render()?),
+    };
+    Ok(response.with("ETag", version))
+}

@@ -1,0 +1,139 @@
+//! Whether to trust the result: what the checks, the review and QA found, and what nobody verified.
+
+use baton_core::{CaseStatus, StageKind};
+use baton_documents::{reservations, say, wording};
+use maud::{Markup, html};
+
+use super::history::History;
+use super::{Tone, View, cost, prose};
+
+struct Tile {
+    tone: Tone,
+    verdict: String,
+    detail: String,
+    /// The id of what bears it out, if there is anything.
+    evidence: Option<String>,
+}
+
+impl View<'_> {
+    pub(super) fn trust(&self, history: &History) -> Markup {
+        let (state, language) = (&self.record.state, self.language);
+        let tiles = [
+            (self.pick("Checks", "검사"), self.checks_tile(history)),
+            (self.pick("Review", "리뷰"), self.review_tile(history)),
+            ("QA", self.qa_tile()),
+            (self.pick("Cost", "비용"), self.cost_tile()),
+        ];
+        html! {
+            div #trust .tiles {
+                @for (title, tile) in tiles {
+                    a.card.(tile.tone.class()) href=[tile.evidence.map(|id| format!("#{id}"))] {
+                        span.quiet { (title) } b { (tile.verdict) } span.quiet { (tile.detail) }
+                    }
+                }
+            }
+            @if state.end.is_some() {
+                div #reservations .card {
+                    (prose::markdown(&reservations(state, &self.record.chronicle, language)))
+                }
+            }
+        }
+    }
+
+    fn checks_tile(&self, history: &History) -> Tile {
+        let (state, language) = (&self.record.state, self.language);
+        if state.rules.checks.is_empty() {
+            let detail =
+                self.pick("nothing is built or tested", "빌드도 테스트도 하지 않음").into();
+            let verdict = self.pick("none set up", "설정 없음").into();
+            return Tile { tone: Tone::Warn, verdict, detail, evidence: None };
+        }
+        let Some(run) = state.checks.last() else { return self.absent(StageKind::Checks) };
+        let (all, failed) = (run.results.len(), run.failures().count());
+        let (tone, verdict) = match failed {
+            0 => (Tone::Good, say!(language, "{all} of {all} passed", "{all}개 모두 통과")),
+            _ => (
+                Tone::Bad,
+                say!(language, "{failed} of {all} failed", "{all}개 중 {failed}개 실패"),
+            ),
+        };
+        let detail = self.pick("run by baton itself", "baton이 직접 실행").into();
+        let evidence = Some(format!("checks-{}-body", state.checks.len()));
+        self.dated(Tile { tone, verdict, detail, evidence }, history.checks_are_stale)
+    }
+
+    fn review_tile(&self, history: &History) -> Tile {
+        let (state, language) = (&self.record.state, self.language);
+        let Some(round) = state.reviews.last() else { return self.absent(StageKind::Review) };
+        let (all, open) =
+            (state.findings.len(), state.findings.iter().filter(|f| f.is_open()).count());
+        let tile = Tile {
+            tone: match (round.rejected, round.findings.len() + open) {
+                (true, _) => Tone::Bad,
+                (false, 0) => Tone::Good,
+                (false, _) => Tone::Warn,
+            },
+            verdict: wording::verdict_in_words(round, language).into(),
+            detail: match all {
+                0 => say!(language, "no findings", "지적 없음"),
+                _ => say!(
+                    language,
+                    "findings: {open} of {all} open",
+                    "지적 {all}건 중 {open}건 남음"
+                ),
+            },
+            evidence: (all > 0).then(|| "findings".into()),
+        };
+        self.dated(tile, history.review_is_stale)
+    }
+
+    fn qa_tile(&self) -> Tile {
+        let (cases, language) = (&self.record.state.cases, self.language);
+        if cases.iter().all(|case| case.result.is_none()) {
+            return self.absent(StageKind::Qa);
+        }
+        let count = |status| cases.iter().filter(|case| case.status() == Some(status)).count();
+        let (all, passed, failed) = (cases.len(), count(CaseStatus::Pass), count(CaseStatus::Fail));
+        let (tone, detail) = match (failed, all - passed) {
+            (0, 0) => (Tone::Good, say!(language, "every case was tried", "모든 케이스를 확인함")),
+            (0, left) => (Tone::Warn, say!(language, "{left} not checked", "{left}건 확인 못 함")),
+            _ => (Tone::Bad, say!(language, "{failed} failed", "{failed}건 실패")),
+        };
+        let verdict = say!(language, "{passed} of {all} passed", "{all}건 중 {passed}건 통과");
+        Tile { tone, verdict, detail, evidence: Some("cases".into()) }
+    }
+
+    fn cost_tile(&self) -> Tile {
+        let usage = self.record.state.usage;
+        Tile {
+            tone: Tone::Plain,
+            verdict: match usage.cost_usd {
+                Some(_) => cost::dollars(usage.cost_usd, usage.estimated),
+                None => self.pick("not reported", "보고 없음").into(),
+            },
+            detail: say!(self.language, "agent calls: {}", "에이전트 호출 {}회", usage.calls),
+            evidence: (usage.calls > 0).then(|| "cost".into()),
+        }
+    }
+
+    fn absent(&self, kind: StageKind) -> Tile {
+        let state = &self.record.state;
+        let undecided = state.route.is_none() && state.workflow().has(kind);
+        let ahead =
+            undecided || state.flow().reachable(None).iter().any(|stage| stage.kind == kind);
+        let verdict = match ahead && state.end.is_none() {
+            true => self.pick("not yet", "아직 안 함"),
+            false => self.pick("none", "하지 않음"),
+        };
+        Tile { tone: Tone::Plain, verdict: verdict.into(), detail: String::new(), evidence: None }
+    }
+
+    /// A pass on older code is not shown as a pass.
+    fn dated(&self, tile: Tile, is_stale: bool) -> Tile {
+        if !is_stale {
+            return tile;
+        }
+        let detail = self.pick("the code has changed since", "그 뒤로 코드가 바뀜").into();
+        Tile { tone: Tone::Warn, detail, ..tile }
+    }
+}
