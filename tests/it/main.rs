@@ -16,6 +16,7 @@ mod gradle;
 mod hosts;
 mod plugin;
 mod processes;
+mod promises;
 mod repositories;
 mod rig;
 mod steering;

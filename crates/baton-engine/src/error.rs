@@ -38,6 +38,8 @@ pub enum Error {
     Workspace(#[from] baton_workspace::Error),
     #[error(transparent)]
     Process(#[from] baton_agents::ProcessError),
+    #[error(transparent)]
+    Inspect(#[from] baton_inspect::ReadError),
     #[error("cannot write the brief: {0}")]
     Template(#[from] minijinja::Error),
     #[error("{}: {cause}", path.display())]

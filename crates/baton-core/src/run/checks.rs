@@ -141,20 +141,28 @@ impl State {
     /// The last run's broken promises that neither the approved plan nor the user has covered.
     pub fn open_promises(&self) -> (Vec<Break>, Option<TestEdit>) {
         let Some(run) = self.checks.last() else { return (Vec::new(), None) };
-        let declared = || self.approvals.iter().filter(|approval| !approval.ahead);
         let breaks = run.inspection.breaks.iter().filter(|broken| {
             !self.excused.contains(&broken.fingerprint())
-                && !declared().flat_map(|a| &a.changes_api).any(|line| broken.is_declared_by(line))
+                && !self
+                    .seen_plans()
+                    .flat_map(|a| &a.changes_api)
+                    .any(|line| broken.is_declared_by(line))
         });
-        let is_declared = |file: &String| {
-            declared().flat_map(|a| &a.changes_tests).any(|line| names_path(line, file))
-        };
         let tests = run.inspection.test_edit.as_ref().filter(|edit| {
             !edit.originals_fail.is_empty()
                 && !self.excused.contains(&edit.fingerprint)
-                && !edit.files.iter().all(is_declared)
+                && !edit.files.iter().all(|file| self.plan_changes_test(file))
         });
         (breaks.cloned().collect(), tests.cloned())
+    }
+
+    /// Whether a plan that the user saw and approved says that this test file changes.
+    pub fn plan_changes_test(&self, file: &str) -> bool {
+        self.seen_plans().flat_map(|plan| &plan.changes_tests).any(|line| names_path(line, file))
+    }
+
+    fn seen_plans(&self) -> impl Iterator<Item = &Approval> {
+        self.approvals.iter().filter(|approval| !approval.ahead)
     }
 
     /// Acts on the last check run: promises first, then new failures, then old ones.

@@ -1,6 +1,8 @@
 //! Runs the checks on the run's head, and finds out what a failure or a pass really means.
 
 mod command;
+mod git_tree;
+mod inspect;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use baton_agents::Cancel;
 use baton_core::{ChangeKind, CheckResult, CheckRun, CheckStatus, Revision, State};
 use baton_project::Check;
 use baton_workspace::{Oid, both};
+pub(crate) use git_tree::GitTree;
 
 use crate::site::{Place, Site};
 use crate::store::{read_disposable, write_json};
@@ -23,14 +26,37 @@ pub(crate) struct Checking<'a> {
 
 impl Checking<'_> {
     pub(crate) fn run(&self) -> Result<CheckRun> {
-        let (mut results, leftovers) = self.check_head()?;
+        // Reading the code needs only git's objects, so it overlaps with the commands.
+        let (checked, inspected) = both(|| self.check_head(), || self.inspect());
+        let ((mut results, leftovers), (mut inspection, originals)) = (checked?, inspected?);
         self.mark_old_failures(&mut results)?;
-        Ok(CheckRun {
-            tree: self.state.head.tree.clone(),
-            results,
-            leftovers,
-            ..CheckRun::default()
-        })
+        // A new failure sends the work back anyway, and the tests may be edited again.
+        if let (Some(edit), Some(tree)) = (&mut inspection.test_edit, originals)
+            && results
+                .iter()
+                .all(|result| result.status == CheckStatus::Pass || result.failed_before)
+        {
+            edit.originals_fail = self.failures_hidden_from(&results, &tree)?;
+        }
+        Ok(CheckRun { tree: self.state.head.tree.clone(), results, inspection, leftovers })
+    }
+
+    /// The checks in which the original tests show a failure that `results` do not.
+    fn failures_hidden_from(
+        &self,
+        results: &[CheckResult],
+        originals: &Oid,
+    ) -> Result<Vec<String>> {
+        let at =
+            self.site.commit(originals, &self.state.head, "The head, with the original tests")?;
+        let checks: Vec<&Check> = self.site.setup.toolchain.checks.iter().collect();
+        let tried = self.check_elsewhere(&at, &checks, "original-tests")?.into_iter().zip(results);
+        let hidden = tried.filter(|(original, now)| {
+            let more_tests =
+                original.failed_tests.iter().any(|test| !now.failed_tests.contains(test));
+            original.status == CheckStatus::Fail && (now.status == CheckStatus::Pass || more_tests)
+        });
+        Ok(hidden.map(|(original, _)| original.name).collect())
     }
 
     /// The results on the head, and the new files that the checks left in the user's checkout.

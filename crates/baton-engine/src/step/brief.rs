@@ -91,7 +91,8 @@ impl Work<'_> {
             context["facts"] = self.facts(stage)?;
         }
         let brief = TEMPLATES.get_template("brief")?.render(Serde(&context))?;
-        let brief = crate::site::secrets(&self.site.project, Some(place)).mask(brief.trim_start()) + "\n";
+        let brief =
+            crate::site::secrets(&self.site.project, Some(place)).mask(brief.trim_start()) + "\n";
         fs::write(&assignment.brief, &brief).at(&assignment.brief)?;
         Ok(brief)
     }

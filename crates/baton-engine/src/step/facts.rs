@@ -2,14 +2,18 @@
 
 use baton_core::{CheckStatus, Reason, ReportKind, Stage, StageKind};
 use baton_documents::Language;
-use baton_workspace::Oid;
+use baton_inspect::Uses;
+use baton_workspace::{Oid, both};
 use serde_json::{Value, json};
 
 use super::Work;
 use crate::Result;
+use crate::checks::GitTree;
 
 const DIFF_BYTES: usize = 40_000;
 const FILES_LISTED: usize = 60;
+const NAMES_TRACED: usize = 12;
+const USES_PER_NAME: usize = 8;
 
 impl Work<'_> {
     pub(super) fn facts(&self, stage: &Stage) -> Result<Value> {
@@ -46,6 +50,13 @@ impl Work<'_> {
                     json!({ "name": name, "description": description, "write": scope.allow })
                 });
                 facts["card_roles"] = roles.collect();
+            }
+            // A stage that writes nothing is there to study the code that the request names.
+            ReportKind::Document if state.scope(step).is_read_only() => {
+                let mut names = baton_inspect::names_in(&state.request.text);
+                names.truncate(NAMES_TRACED);
+                let tree = GitTree::new(self.site.repo(), &state.head.tree);
+                facts["uses"] = json!(baton_inspect::uses(&tree, &names, USES_PER_NAME)?);
             }
             ReportKind::Escalation => {
                 let matter = state
@@ -94,16 +105,27 @@ impl Work<'_> {
         if paths.is_empty() || *from == state.head.tree {
             return Ok(());
         }
-        if with_diff {
-            let diff = repo.diff(
-                &Oid::from(&**from),
-                &Oid::from(&*state.head.tree),
-                Some(&paths),
-                DIFF_BYTES,
-            )?;
+        let (old, new) = (Oid::from(&**from), Oid::from(&*state.head.tree));
+        let diff =
+            || with_diff.then(|| repo.diff(&old, &new, Some(&paths), DIFF_BYTES)).transpose();
+        let (uses, diff) = both(|| self.uses_of_changed_names(from, &paths), diff);
+        facts["uses"] = json!(uses?);
+        if let Some(diff) = diff? {
             facts["diff"] = json!(diff.text);
             facts["diff_rest"] = json!(diff.truncated.then(|| format!("git diff {from} HEAD")));
         }
         Ok(())
+    }
+
+    /// Names whose signature changed come first, since their callers are the likeliest to break.
+    fn uses_of_changed_names(&self, from: &str, paths: &[String]) -> Result<Vec<Uses>> {
+        let repo = self.site.repo();
+        let (before, after) = (GitTree::new(repo, from), GitTree::new(repo, &self.state.head.tree));
+        let change = baton_inspect::Change::new(&before, &after, paths);
+        let mut touched = change.touched_names()?;
+        touched.sort_by_key(|name| !name.signature);
+        let names: Vec<String> =
+            touched.into_iter().take(NAMES_TRACED).map(|name| name.symbol).collect();
+        Ok(change.uses(&names, USES_PER_NAME)?)
     }
 }

@@ -43,7 +43,7 @@ const SETTINGS: [(&[&str], &[&str]); 19] = [
 ];
 
 /// Programs whose file arguments are the code being judged, not part of the check.
-const JUDGES: [&str; 17] = [
+const JUDGES: &[&str] = &[
     "eslint",
     "prettier",
     "stylelint",
@@ -55,6 +55,14 @@ const JUDGES: [&str; 17] = [
     "flake8",
     "py_compile",
     "grep",
+    "rg",
+    "cat",
+    "head",
+    "tail",
+    "wc",
+    "jq",
+    "diff",
+    "cmp",
     "test",
     "[",
     "cc",
@@ -62,6 +70,7 @@ const JUDGES: [&str; 17] = [
     "shellcheck",
     "--check",
 ];
+const SOURCE_FOLDERS: [&str; 4] = ["src/", "lib/", "app/", "cmd/"];
 /// The parts of `package.json` and of TOML manifests that bear on no check's meaning.
 const BESIDE_THE_POINT: [&str; 16] = [
     "version",
@@ -101,6 +110,8 @@ pub(super) fn globs(top: &Folder<'_>, command: &str) -> Vec<String> {
             files.remove(&folder.path(subject));
         }
     }
+    // A check may also run the product itself, as in `node src/cli.js --help`.
+    files.retain(|file| !SOURCE_FOLDERS.iter().any(|folder| file.starts_with(folder)));
     globs.extend(files.iter().map(|file| literal(file)));
     globs.into_iter().collect()
 }

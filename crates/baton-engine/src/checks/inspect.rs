@@ -1,0 +1,155 @@
+//! Reads the change for broken promises: the public API, structure rules, and edited tests.
+
+use baton_core::{Break, BreakKind, Inspection, TestEdit, any_matches};
+use baton_inspect::{Change, Loss, Original, StructureRule, TestReport, Tree};
+use baton_project::toolchain::changes_definition;
+use baton_workspace::Oid;
+
+use super::{Checking, GitTree};
+use crate::{Result, digest};
+
+const DIFF_BYTES: usize = 20_000;
+const USES_PER_NAME: usize = 10;
+/// Past this, the user is shown a rewrite rather than a list, and the uses tell nothing more.
+const NAMES_TRACED: usize = 30;
+
+impl Checking<'_> {
+    /// What the change shows, and the head's tree with the original tests put back if any changed.
+    pub(super) fn inspect(&self) -> Result<(Inspection, Option<Oid>)> {
+        let (state, repo) = (&self.state, self.site.repo());
+        let (before, after) =
+            (GitTree::new(repo, &state.base.tree), GitTree::new(repo, &state.head.tree));
+        let change = Change::new(&before, &after, state.changed_code());
+        let mut inspection = Inspection::default();
+        self.compare_api(&change, &mut inspection)?;
+        inspection.breaks.extend(self.contract_files()?);
+        inspection.breaks.extend(self.structure_breaks(&change)?);
+
+        let tests = change.tests(&self.changed_definitions(&before, &after))?;
+        let lost = tests.lost.iter().map(|test| {
+            let how = match test.loss {
+                Loss::Removed => "removed",
+                Loss::Skipped => "skipped",
+                Loss::Only => "only",
+            };
+            format!("{}: {} ({how})", test.path, test.name)
+        });
+        inspection.dropped_tests = lost.collect();
+        let (test_edit, originals) = self.test_edit(tests)?;
+        Ok((Inspection { test_edit, ..inspection }, originals))
+    }
+
+    fn compare_api(&self, change: &Change, inspection: &mut Inspection) -> Result<()> {
+        let api = change.api(self.site.setup.config.contract.api.as_deref().unwrap_or_default())?;
+        let symbols: Vec<String> =
+            api.changes.iter().take(NAMES_TRACED).map(|c| c.symbol.clone()).collect();
+        let uses = change.uses(&symbols, USES_PER_NAME)?;
+        let mask = |text: &String| self.site.secrets.mask(text);
+        inspection.unverified = api.unverified.into_iter().map(|file| file.path).collect();
+        inspection.breaks.extend(api.changes.into_iter().map(|changed| {
+            let places = uses
+                .iter()
+                .filter(|uses| uses.name == changed.symbol)
+                .take(1)
+                .flat_map(|uses| &uses.places);
+            Break {
+                kind: BreakKind::Api,
+                uses: places.map(|place| format!("{}:{}", place.path, place.line)).collect(),
+                before: Some(mask(&changed.before)),
+                after: changed.after.as_ref().map(mask),
+                name: changed.name,
+                path: changed.path,
+            }
+        }));
+        Ok(())
+    }
+
+    /// Any change to these is the user's decision. The diff stands for what it became.
+    fn contract_files(&self) -> Result<Vec<Break>> {
+        let patterns = &self.site.setup.config.contract.paths;
+        let mut breaks = Vec::new();
+        for path in self.state.changed_code().filter(|path| any_matches(patterns, path)) {
+            let diff = Some(self.diff(std::slice::from_ref(path))?).filter(|diff| !diff.is_empty());
+            breaks.extend(diff.map(|diff| Break {
+                kind: BreakKind::ContractFile,
+                name: path.clone(),
+                path: path.clone(),
+                before: None,
+                after: Some(diff),
+                uses: Vec::new(),
+            }));
+        }
+        Ok(breaks)
+    }
+
+    fn structure_breaks(&self, change: &Change) -> Result<Vec<Break>> {
+        let rules = self.site.setup.config.structure.iter().map(|rule| StructureRule {
+            files: rule.files.clone(),
+            must_not_import: rule.must_not_import.clone(),
+        });
+        let violations = change.violations(&rules.collect::<Vec<_>>())?.into_iter();
+        let breaks = violations.map(|violation| Break {
+            kind: BreakKind::Structure,
+            uses: vec![format!("{}:{}", violation.path, violation.line)],
+            name: violation.import,
+            path: violation.path,
+            before: Some(violation.rule),
+            after: None,
+        });
+        Ok(breaks.collect())
+    }
+
+    /// The changed files that define a check, less those where only dependencies and the like changed.
+    fn changed_definitions(&self, before: &GitTree, after: &GitTree) -> Vec<String> {
+        let globs: Vec<String> =
+            self.site.setup.toolchain.definitions.values().flatten().cloned().collect();
+        let text = |tree: &GitTree, path| {
+            String::from_utf8_lossy(&tree.read(path).ok().flatten().unwrap_or_default())
+                .into_owned()
+        };
+        let defining = self.state.changed_code().filter(|path| any_matches(&globs, path));
+        defining
+            .filter(|path| changes_definition(path, &text(before, path), &text(after, path)))
+            .cloned()
+            .collect()
+    }
+
+    /// Only what the approved plan did not declare is put back, and asked about.
+    fn test_edit(&self, tests: TestReport) -> Result<(Option<TestEdit>, Option<Oid>)> {
+        let (state, repo) = (&self.state, self.site.repo());
+        let (declared, undeclared): (Vec<Original>, Vec<Original>) = tests
+            .originals
+            .into_iter()
+            .partition(|original| state.plan_changes_test(&original.path));
+        let shown = if undeclared.is_empty() { &declared } else { &undeclared };
+        if shown.is_empty() {
+            return Ok((None, None));
+        }
+        let files: Vec<String> = shown.iter().map(|original| original.path.clone()).collect();
+        let changes = repo.changes(&Oid::from(&*state.base.tree), &Oid::from(&*state.head.tree))?;
+        let blobs = changes.iter().filter(|change| files.contains(&change.path));
+        let fingerprint = digest(blobs.map(|change| format!("{change:?}")));
+        let edit =
+            TestEdit { diff: self.diff(&files)?, files, fingerprint, originals_fail: Vec::new() };
+        if undeclared.is_empty() {
+            return Ok((Some(edit), None));
+        }
+        // Taking the paths from the base first gives them their modes, and removes the new ones.
+        let tree = repo.take_paths(
+            &Oid::from(&*state.head.tree),
+            &Oid::from(&*state.base.tree),
+            &edit.files,
+        )?;
+        let contents =
+            undeclared.into_iter().filter_map(|original| Some((original.path, original.content?)));
+        Ok((Some(edit), Some(repo.overlay(&tree, &contents.collect::<Vec<_>>())?)))
+    }
+
+    fn diff(&self, paths: &[String]) -> Result<String> {
+        let (base, head) = (Oid::from(&*self.state.base.tree), Oid::from(&*self.state.head.tree));
+        Ok(self
+            .site
+            .secrets
+            .mask(&self.site.repo().diff(&base, &head, Some(paths), DIFF_BYTES)?.text))
+    }
+}
