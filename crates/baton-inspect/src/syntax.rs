@@ -6,10 +6,11 @@ use std::ops::Range;
 use tree_sitter::{Node, Parser};
 
 use crate::outline::Site;
-use crate::words::one_line;
+use crate::words::clipped;
 
 /// Nodes nested deeper have no children, which bounds every recursion over a tree.
 const DEEPEST: u8 = 100;
+const LONGEST_HEADER: usize = 1000;
 
 pub(crate) struct Parsed {
     tree: tree_sitter::Tree,
@@ -177,12 +178,20 @@ impl<'a> Syntax<'a> {
     /// Where this declaration stands, shown up to `body`.
     pub(crate) fn site(self, body: Option<Self>) -> Site {
         let end = body.map_or(self.range().end, |body| body.range().start);
-        let header = self.source.get(self.range().start..end).unwrap_or_default();
+        let (mut header, mut done) = (String::new(), self.range().start);
+        self.visit(|part| {
+            if part.is_comment() && part.range().start < end {
+                header.push_str(self.source.get(done..part.range().start).unwrap_or_default());
+                done = part.range().end;
+            }
+            part.range().start < end && !part.is_comment()
+        });
+        header.push_str(self.source.get(done..end).unwrap_or_default());
         let header =
             header.trim_end().trim_end_matches("=>").trim_end_matches([' ', ';', ':', '=', ',']);
         Site {
             line: self.line(),
-            header: one_line(header),
+            header: clipped(header, LONGEST_HEADER),
             digest: self.digest(),
             damaged: self.error().is_some(),
         }

@@ -24,10 +24,13 @@ pub(crate) fn mentions(text: &str, name: &str) -> bool {
 
 /// `text` on one line, cut to a length that suits a report.
 pub(crate) fn one_line(text: &str) -> String {
-    const LONGEST: usize = 240;
+    clipped(text, 240)
+}
+
+pub(crate) fn clipped(text: &str, longest: usize) -> String {
     let mut chars =
         text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let mut line: String = chars.by_ref().take(LONGEST).collect();
+    let mut line: String = chars.by_ref().take(longest).collect();
     line.extend(chars.next().map(|_| '…'));
     line
 }

@@ -1,14 +1,15 @@
 //! Compares two declarations of one name, with their members.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::Unverified;
 use super::place::{Place, Target};
 use super::resolve::{Effort, Resolver, View};
 use super::suspects::Suspects;
 use super::types::{Flow, Sides};
-use crate::outline::{Duty, Item, Kind, Link, Site, Type};
+use crate::outline::{Item, Kind, Link, Site, Type};
 use crate::reader::Source;
 
 #[derive(Clone)]
@@ -26,6 +27,8 @@ pub(super) struct Break {
     pub before: (Rc<Source>, Site),
     pub after: Option<(Rc<Source>, Site)>,
     pub reason: String,
+    /// The member belongs to a supertype, under whose name it is better reported.
+    pub inherited: bool,
 }
 
 impl Break {
@@ -37,10 +40,11 @@ impl Break {
             before,
             after: None,
             reason: "removed".to_owned(),
+            inherited: false,
         }
     }
 
-    fn changed(old: &Declared, new: &Declared, reason: String) -> Self {
+    pub(super) fn changed(old: &Declared, new: &Declared, reason: String) -> Self {
         let after = Some((new.place.source.clone(), new.item.site.clone()));
         Self { after, reason, ..Self::removed(&old.place, &old.item.name, &old.item.site) }
     }
@@ -55,18 +59,10 @@ pub(super) struct Comparison<'a> {
     pub suspects: &'a Suspects<'a>,
     /// How many named types are being expanded, one within the other.
     pub expanding: Cell<usize>,
+    /// The changes that syntax alone cannot judge.
+    pub doubts: RefCell<Vec<Unverified>>,
     reached: RefCell<Vec<Reached>>,
     seen: RefCell<HashSet<(*const Item, Flow)>>,
-}
-
-/// The members of a type by name, inherited ones included.
-#[derive(Default)]
-struct Members {
-    by_name: BTreeMap<String, Vec<Declared>>,
-    /// The names of all its supertypes.
-    bases: HashSet<String>,
-    /// The supertypes whose members cannot be seen.
-    foreign: Vec<Type>,
 }
 
 impl<'a> Comparison<'a> {
@@ -80,6 +76,7 @@ impl<'a> Comparison<'a> {
             after,
             suspects,
             expanding: Cell::new(0),
+            doubts: RefCell::default(),
             reached: RefCell::default(),
             seen: RefCell::default(),
         }
@@ -91,6 +88,10 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    pub(super) fn doubt(&self, place: &Place, reason: String) {
+        self.doubts.borrow_mut().push(Unverified { path: place.source.path.clone(), reason });
+    }
+
     pub(super) fn next_reached(&self) -> Option<Reached> {
         self.reached.borrow_mut().pop()
     }
@@ -99,7 +100,11 @@ impl<'a> Comparison<'a> {
     pub(super) fn best(&self, old: &Declared, candidates: &[Declared], flow: Flow) -> Vec<Break> {
         let mut candidates: Vec<_> = candidates.iter().collect();
         candidates.sort_by_key(|new| {
-            (new.item.kind != old.item.kind, new.item.site.header != old.item.site.header)
+            (
+                new.item.kind != old.item.kind,
+                new.item.site.header != old.item.site.header,
+                new.item.params.len().abs_diff(old.item.params.len()),
+            )
         });
         let mut best: Option<Vec<Break>> = None;
         for new in candidates {
@@ -132,136 +137,29 @@ impl<'a> Comparison<'a> {
             });
             return self.best(old, &meant, flow);
         }
+        // Old users leave a new type parameter to its default, or to inference.
+        let added = new.item.generics.iter().skip(old.item.generics.len());
+        let added: Vec<_> = added.map(|param| (param.name.as_str(), Type::Unknown)).collect();
+        let loosened = |item: &Rc<Item>| {
+            if added.is_empty() { item.clone() } else { Rc::new(item.substitute(&added)) }
+        };
         let renames = renamed_generics(&old.item, &new.item);
         let sides = Sides { old: &old.place, new: &new.place };
         let renamed = |item: &Rc<Item>| {
             if renames.is_empty() { item.clone() } else { Rc::new(item.substitute(&renames)) }
         };
         let damaged = old.item.site.damaged || new.item.site.damaged;
-        let reason =
-            if damaged { None } else { self.header(sides, &renamed(&old.item), &new.item, flow) };
+        let reason = if damaged {
+            None
+        } else {
+            self.header(sides, &renamed(&old.item), &loosened(&new.item), flow)
+        };
         let mut breaks: Vec<_> =
             reason.map(|reason| Break::changed(old, new, reason)).into_iter().collect();
         if breaks.is_empty() || old.item.kind == new.item.kind {
-            breaks.extend(self.members(old, new, flow, renamed));
+            breaks.extend(self.members(old, new, flow, renamed, loosened));
         }
         breaks
-    }
-
-    fn members(
-        &self,
-        old: &Declared,
-        new: &Declared,
-        flow: Flow,
-        renamed: impl Fn(&Rc<Item>) -> Rc<Item>,
-    ) -> Vec<Break> {
-        let (had, has) = (Members::of(self.before, old), Members::of(self.after, new));
-        let gained_foreign = has.foreign.iter().any(|base| !had.foreign.contains(base));
-        let mut breaks = Vec::new();
-        for base in &had.foreign {
-            if let Some(name) =
-                last_name(base).filter(|name| !has.bases.contains(*name) && !gained_foreign)
-            {
-                breaks.push(Break::changed(old, new, format!("it no longer extends `{name}`")));
-            }
-        }
-        if old.item.kind == Kind::Nominal && !gained_foreign {
-            let direct = old
-                .item
-                .bases
-                .iter()
-                .filter(|base| !had.foreign.contains(base))
-                .filter_map(last_name);
-            for name in direct.filter(|name| !has.bases.contains(*name) && !name.starts_with('_')) {
-                breaks.push(Break::changed(old, new, format!("it no longer extends `{name}`")));
-            }
-        }
-        for (name, members) in &had.by_name {
-            for member in members {
-                let found = match has.by_name.get(name) {
-                    Some(heirs) => {
-                        let member =
-                            Declared { place: member.place.clone(), item: renamed(&member.item) };
-                        self.best(&member, heirs, flow.within(&member.item))
-                    }
-                    None => {
-                        let is_special = name.starts_with("__") || member.item.is_constructor();
-                        let unseen = gained_foreign
-                            || is_special && !has.foreign.is_empty()
-                            || member.item.overrides
-                            // A trait of the same crate may be private, and answers for itself if not.
-                            || member.item.implements.iter().flat_map(|it| declarations(self.before, &member.place, it)).any(|it| !it.item.site.header.starts_with("pub ") || it.item.name.contains("Sealed"))
-                            || new.item.site.damaged && crate::words::mentions(&new.place.source.text, name)
-                            || name.strip_prefix("impl ").is_some_and(|name| {
-                                crate::words::words(name).next().is_some_and(|name| new.place.may_hide(name))
-                            });
-                        let removed = Break::removed(&member.place, name, &member.item.site);
-                        if unseen { Vec::new() } else { vec![removed] }
-                    }
-                };
-                breaks.extend(found.into_iter().map(|mut found| {
-                    found.members.insert(0, name.clone());
-                    found
-                }));
-            }
-        }
-        // An object with methods is nearly always made by the library, wherever it is passed.
-        let is_data = had.by_name.values().flatten().all(|member| member.item.kind == Kind::Value);
-        let is_known =
-            had.foreign.is_empty() && !old.item.site.damaged && old.item.kind == new.item.kind;
-        for (name, members) in
-            has.by_name.iter().filter(|(name, _)| is_known && !had.by_name.contains_key(*name))
-        {
-            let binds = |member: &&Declared| match member.item.duty {
-                Duty::Nobody => false,
-                Duty::Callers => flow == Flow::In && is_data,
-                Duty::Everyone => true,
-            };
-            if let Some(member) = members.iter().find(binds) {
-                let found = Break::changed(old, member, format!("`{name}` is new and required"));
-                breaks.push(Break { members: vec![name.clone()], ..found });
-            }
-        }
-        breaks
-    }
-}
-
-impl Members {
-    fn of(resolver: &Resolver, owner: &Declared) -> Self {
-        let mut members = Self::default();
-        let mut seen = HashSet::from([Rc::as_ptr(&owner.item)]);
-        let mut queue = std::collections::VecDeque::from([(owner.clone(), owner.item.clone())]);
-        while let Some((declared, item)) = queue.pop_front() {
-            let mut level: BTreeMap<String, Vec<Declared>> = BTreeMap::new();
-            let extensions = resolver.extensions(&declared.place, &declared.item);
-            for (place, block) in
-                std::iter::once((declared.place.clone(), item.clone())).chain(extensions)
-            {
-                for member in block.members.iter().filter(|member| !member.hidden) {
-                    let member = Declared { place: place.clone(), item: member.clone() };
-                    level.entry(member.item.name.clone()).or_default().push(member);
-                }
-            }
-            for (name, found) in level {
-                members.by_name.entry(name).or_insert(found);
-            }
-            for base in &item.bases {
-                members.bases.extend(last_name(base).map(str::to_owned));
-                let mut found = declarations(resolver, &declared.place, base);
-                found.retain(|base| matches!(base.item.kind, Kind::Nominal | Kind::Shape));
-                if found.is_empty() {
-                    members.foreign.push(base.clone());
-                }
-                for parent in
-                    found.into_iter().filter(|parent| seen.insert(Rc::as_ptr(&parent.item)))
-                {
-                    members.bases.insert(parent.item.name.clone());
-                    let applied = applied(&parent.item, base);
-                    queue.push_back((parent, applied));
-                }
-            }
-        }
-        members
     }
 }
 

@@ -4,6 +4,7 @@
 //! entry points followed, and then only into files that can lead to it.
 
 mod items;
+mod members;
 mod place;
 mod resolve;
 mod signatures;
@@ -87,10 +88,22 @@ pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
         }
     }
     let mut report = walk.finish();
+    drop_repeats(&mut report.changes);
     unverified.extend(report.unverified);
     report.unverified = unverified.into_iter().collect();
     report.unverified.dedup_by(|a, b| a.path == b.path);
     report
+}
+
+/// Overloads and accessors repeat a name, and a declaration file repeats the code beside it.
+fn drop_repeats(changes: &mut Vec<ApiChange>) {
+    changes.dedup_by(|a, b| (&a.name, &a.reason, &a.path) == (&b.name, &b.reason, &b.path));
+    let is_declaration = |it: &ApiChange| {
+        it.path.ends_with(".pyi") || paths::without_extension(&it.path).ends_with(".d")
+    };
+    let key = |it: &ApiChange| (it.name.clone(), it.reason.clone());
+    let mut seen: BTreeSet<_> = changes.iter().filter(|it| !is_declaration(it)).map(key).collect();
+    changes.retain(|it| !is_declaration(it) || seen.insert(key(it)));
 }
 
 fn unreadable(change: &Change, path: &str) -> Option<Unverified> {

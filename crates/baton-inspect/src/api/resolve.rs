@@ -289,7 +289,7 @@ impl<'a> Resolver<'a> {
         found
     }
 
-    fn changed_scopes(&self) -> &[Place] {
+    pub(super) fn changed_scopes(&self) -> &[Place] {
         self.changed_scopes.get_or_init(|| {
             let sources = self.files.iter().filter_map(|path| self.reader.source(path));
             sources.flat_map(|source| Place::of(source).with_inner()).collect()

@@ -53,14 +53,15 @@ impl Comparison<'_> {
             }
         }
         if !is_function {
-            return (!self.fits(sides, &old.ty, &new.ty, flow))
-                .then(|| "its type changed".to_owned());
+            let fits = |flow| self.fits(sides, &old.ty, &new.ty, flow);
+            let is_sharper_hint = || sides.new.source.language.types_are_hints() && fits(Flow::Out);
+            return (!fits(flow) && !is_sharper_hint()).then(|| "its type changed".to_owned());
         }
         let (arguments, result) =
             if flow == Flow::In { (Flow::Out, Flow::In) } else { (Flow::In, Flow::Out) };
         self.parameters(sides, &old.params, &new.params, arguments).or_else(|| {
-            let ignored =
-                old.ty == Type::named("void") || flow == Flow::In && new.ty == Type::named("void");
+            let ignored = flow != Flow::In && old.ty.is_nothing()
+                || flow == Flow::In && new.ty == Type::named("void");
             (!ignored && !self.fits(sides, &old.ty, &new.ty, result))
                 .then(|| "its result type changed".to_owned())
         })

@@ -1,10 +1,11 @@
 //! Decides whether a new type serves where an old one did, as far as syntax can tell.
 
 use super::items::{Comparison, Declared, applied, declarations, last_name};
+use super::members::extends;
 use super::place::Place;
 use super::resolve::Resolver;
 use crate::lang::listed;
-use crate::outline::{Item, Kind, Type};
+use crate::outline::{Duty, Item, Kind, Type};
 
 /// Named types are expanded this deep. Beyond it they go by name, which ends recursive types.
 const DEEPEST_EXPANSION: usize = 4;
@@ -21,12 +22,21 @@ pub(super) enum Flow {
 }
 
 impl Flow {
-    /// The flow for a member. Users call the methods of a class even if they pass it in.
+    /// The flow for a member. Users call the methods of a class even if they pass it in, and
+    /// supply the functions that are optional or named as handlers.
     pub(super) fn within(self, member: &Item) -> Self {
-        if member.kind == Kind::Function && !member.offers.iter().any(|offer| offer == "optional") {
-            Self::Either
-        } else {
-            self
+        let is_handler =
+            member.name.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+                && member.duty == Duty::Callers;
+        match member.kind {
+            Kind::Function
+                if self != Self::Out
+                    && (is_handler || member.offers.iter().any(|it| it == "optional")) =>
+            {
+                Self::In
+            }
+            Kind::Function => Self::Either,
+            _ => self,
         }
     }
 }
@@ -39,6 +49,16 @@ pub(super) struct Sides<'a> {
 }
 
 impl Type {
+    /// Whether callers can have had no use for a result of this type.
+    pub(super) fn is_nothing(&self) -> bool {
+        self.alternatives().iter().all(|ty| match ty {
+            Self::Named(_, inner) if last_name(ty) == Some("Promise") => {
+                inner.iter().all(Self::is_nothing)
+            }
+            _ => last_name(ty) == Some("void"),
+        })
+    }
+
     pub(super) fn may_be_callable(&self) -> bool {
         match self {
             Self::Literal(..) => false,
@@ -50,7 +70,31 @@ impl Type {
 
 impl Comparison<'_> {
     pub(super) fn fits(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
-        self.fits_as_written(sides, old, new, flow) || self.fits_expanded(sides, old, new, flow)
+        if self.fits_as_written(sides, old, new, flow) || self.fits_expanded(sides, old, new, flow)
+        {
+            return true;
+        }
+        let is_opaque = |resolver, place: &Place, ty: &Type| match last_name(ty) {
+            // An imported name in a hint may stand for any type.
+            Some(name) if place.source.language.types_are_hints() => {
+                name.starts_with(char::is_uppercase)
+                    && name != "None"
+                    && declarations(resolver, place, ty).is_empty()
+            }
+            _ => matches!(ty, Type::Computed(_)),
+        };
+        let is_plain = !matches!(old, Type::Union(_))
+            && !matches!(new, Type::Union(_))
+            && ![old, new].contains(&&Type::named("None"));
+        let is_unknown = is_plain
+            && (is_opaque(self.before, sides.old, old) || is_opaque(self.after, sides.new, new));
+        if is_unknown {
+            self.doubt(
+                sides.new,
+                "a type changed that only a type checker can work out".to_owned(),
+            );
+        }
+        is_unknown
     }
 
     fn fits_as_written(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
@@ -89,10 +133,15 @@ impl Comparison<'_> {
                 if last_name(old) == last_name(new) =>
             {
                 self.reach_named(sides, old, new, flow);
-                pairwise(old_args, new_args)
+                // Nothing in `Partial<T>` is required, whatever `T` gains.
+                let flow = if last_name(old) == Some("Partial") { Flow::Either } else { flow };
+                old_args.iter().zip(new_args).all(|(old, new)| self.fits(sides, old, new, flow))
             }
             (Type::Form(old_form, old), Type::Form(new_form, new)) => {
                 old_form == new_form && old.len() == new.len() && pairwise(old, new)
+            }
+            (Type::Computed(old), Type::Computed(new)) => {
+                self.fits_as_written(sides, old, new, Flow::Either)
             }
             (Type::Inline(old), Type::Inline(new)) => {
                 let old = Declared { place: sides.old.clone(), item: old.clone() };
@@ -121,7 +170,9 @@ impl Comparison<'_> {
         let (old_meaning, new_meaning) =
             (expand(self.before, sides.old, old), expand(self.after, sides.new, new));
         if old_meaning.is_none() && new_meaning.is_none() {
-            return self.is_renamed(sides, old, new);
+            return self.is_renamed(sides, old, new)
+                || flow != Flow::Out && self.became_subtype(sides, old, new)
+                || flow != Flow::In && extends(self.after, sides.new, new, old);
         }
         let depth = self.expanding.get();
         if depth == DEEPEST_EXPANSION {
@@ -135,6 +186,14 @@ impl Comparison<'_> {
         let fits = self.fits(Sides { old: old_place, new: new_place }, old, new, flow);
         self.expanding.set(depth);
         fits
+    }
+
+    /// Whether the class that `old` meant now has `new` among its supertypes.
+    fn became_subtype(&self, sides: Sides, old: &Type, new: &Type) -> bool {
+        declarations(self.before, sides.old, old).iter().any(|it| {
+            let heir = self.after.reader.source(&it.place.source.path).map(Place::of);
+            heir.is_some_and(|place| extends(self.after, &place, &Type::named(&it.item.name), new))
+        })
     }
 
     /// Whether two different names mean one class, through an import alias or a kept old name.

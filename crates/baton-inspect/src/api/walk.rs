@@ -1,6 +1,6 @@
 //! Walks the names that were public, and looks each up after the change.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::items::{Break, Comparison, Declared};
@@ -28,7 +28,8 @@ pub(super) struct Walk<'a> {
     /// Breadth first, so that a declaration with several public names gets the shortest.
     queue: VecDeque<Pair>,
     walked: HashSet<(*const Scope, Vec<*const Scope>)>,
-    reported: HashSet<(String, usize, String, bool)>,
+    /// Where in the report each declaration stands, and whether under the name of a subtype.
+    reported: HashMap<(String, usize, String, bool), (usize, bool)>,
     /// The declarations that a facade still offers.
     fronted: HashSet<*const Item>,
     report: ApiReport,
@@ -47,7 +48,7 @@ impl<'a> Walk<'a> {
             comparison: Comparison::new(before, after, suspects),
             queue: VecDeque::new(),
             walked: HashSet::new(),
-            reported: HashSet::new(),
+            reported: HashMap::new(),
             fronted: HashSet::new(),
             report: ApiReport::default(),
         }
@@ -93,6 +94,7 @@ impl<'a> Walk<'a> {
                 self.add(std::slice::from_ref(&old.item.name), found);
             }
         }
+        self.report.unverified.extend(self.comparison.doubts.take());
         self.report
     }
 
@@ -167,6 +169,7 @@ impl<'a> Walk<'a> {
                     items.push(Declared { place: place.clone(), item: item.clone() })
                 }
                 Target::Module(place) => heirs.push(place.clone()),
+                Target::Unreadable(_) if matches!(old, Target::Unreadable(_)) => opaque = true,
                 Target::Unreadable(path) => {
                     let name = name.last().map_or("", String::as_str);
                     self.unverified(
@@ -217,11 +220,9 @@ impl<'a> Walk<'a> {
             .to_owned();
         let (old_source, old) = &found.before;
         let last = parts.last().map_or_else(String::new, |part| (*part).to_owned());
-        if !self.reported.insert((old_source.path.clone(), old.line, last, found.after.is_some())) {
-            return;
-        }
+        let key = (old_source.path.clone(), old.line, last, found.after.is_some());
         let (source, site) = found.after.as_ref().unwrap_or(&found.before);
-        self.report.changes.push(ApiChange {
+        let change = ApiChange {
             name: parts.join(source.language.separator()),
             symbol,
             path: source.path.clone(),
@@ -229,7 +230,15 @@ impl<'a> Walk<'a> {
             before: old.header.clone(),
             after: found.after.as_ref().map(|(_, site)| site.header.clone()),
             reason: found.reason,
-        });
+        };
+        let changes = &mut self.report.changes;
+        let (index, inherited) = self.reported.entry(key).or_insert((changes.len(), true));
+        if *index == changes.len() {
+            changes.push(change);
+        } else if *inherited && !found.inherited {
+            changes[*index] = change;
+        }
+        *inherited &= found.inherited;
     }
 
     fn unverified(&mut self, path: &str, reason: String) {

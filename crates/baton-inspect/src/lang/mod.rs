@@ -67,6 +67,11 @@ pub(crate) trait Language: Sync {
         true
     }
 
+    /// Whether written types go unchecked, so that making one more exact breaks nobody.
+    fn types_are_hints(&self) -> bool {
+        false
+    }
+
     /// Whether one module can import what another does not export.
     fn imports_private_names(&self) -> bool {
         true

@@ -33,7 +33,7 @@ pub(crate) struct Item {
     pub name: String,
     pub kind: Kind,
     pub site: Site,
-    /// A member that is not part of the API.
+    /// It is not part of the API.
     pub hidden: bool,
     /// A member that is inherited or implied once its declaration is gone.
     pub overrides: bool,
@@ -127,6 +127,8 @@ pub(crate) enum Type {
     All(Vec<Type>),
     /// A function type or an object type.
     Inline(Rc<Item>),
+    /// A type that is worked out from others, as `Omit<A, "b">` or `A["b"]` is.
+    Computed(Box<Type>),
     /// Any other construction: its fixed tokens and the types within.
     Form(String, Vec<Type>),
 }
@@ -173,6 +175,7 @@ impl Type {
             Self::Union(types) => Self::Union(each(types)),
             Self::All(types) => Self::All(each(types)),
             Self::Form(form, types) => Self::Form(form.clone(), each(types)),
+            Self::Computed(ty) => Self::Computed(Box::new(ty.substitute(values))),
             Self::Inline(item) => Self::Inline(Rc::new(item.substitute(values))),
             Self::Unknown | Self::Any | Self::Literal(..) => self.clone(),
         }

@@ -35,6 +35,12 @@ fn typescript_signatures() {
         ("export namespace N { export const a = 1 }", "export namespace N { const a = 1 }", "N.a"),
         ("export const api = { get(a) {}, put() {} }", "export const api = { get: (a) => {} }", "api.put"),
         ("/** @internal */ export function f() {}", "export {}", ""),
+        ("export interface P { onSend: (a: 1) => void }", "export interface P { onSend: (a: 1, b: 2) => void }", ""),
+        ("export interface S { send: (a: 1) => void }", "export interface S { send: (a: 1, b: 2) => void }", "S.send"),
+        ("export type P = { a: 1 } & Base", "export interface P extends Base { a: 1 }", ""),
+        ("export type L = [string]", "export type L<T = string> = [T]", ""),
+        ("interface O { a: 1 } export function f(o: Partial<O>) {}", "interface O { a: 1; b: 2 } export function f(o: Partial<O>) {}", ""),
+        ("class B { m() {} } export class A extends B {} export { B }", "class B {} export class A extends B {} export { B }", "B.m"),
     ]);
 }
 
@@ -49,6 +55,7 @@ fn commonjs_exports() {
         ("module.exports = function f(a, b) {}", "module.exports = function f(b, a) {}", "default"),
         ("function A() {} A.prototype.m = function () {}; exports.A = A", "function A() {} exports.A = A", "A.m"),
         ("const api = {}; api.f = () => {}; module.exports = api", "const api = {}; module.exports = api", "f"),
+        ("var app = module.exports = {}; app.f = function (a) {}", "var app = module.exports = {}", "f"),
     ]);
 }
 
@@ -143,4 +150,11 @@ fn cycles_end() {
         Edit::new(&files, &[("src/a.ts", "export * from './index'; export type T = T[]")]).broken(),
         ["T"]
     );
+}
+
+#[test]
+fn a_computed_type_is_unverified() {
+    let files = [BUILT, ("src/index.ts", "export function f(a: A['b']) {}")];
+    let report = Edit::new(&files, &[("src/index.ts", "export function f(a: string) {}")]).api();
+    assert_eq!((report.changes.len(), report.unverified.len()), (0, 1));
 }

@@ -25,6 +25,9 @@ fn signatures() {
         ("@dataclass\nclass A:\n x: int", "@dataclass\nclass A:\n x: int\n y: int", "shop.A.__init__"),
         ("@dataclass\nclass A:\n x: int", "@dataclass\nclass A:\n x: int\n y: int = 0", ""),
         ("class A(ValueError): pass", "class A: pass", "shop.A"),
+        ("def f() -> None: pass", "def f() -> int: pass", ""),
+        ("class A:\n x: str | None", "class A:\n x: str", ""),
+        ("class A: pass\ndef f(a: A): pass", "class B: pass\nclass A(B): pass\ndef f(a: B): pass", ""),
     ]);
 }
 

@@ -27,7 +27,11 @@ fn signatures() {
         ("pub trait T {}", "pub trait T { fn a(); fn b() {} }", "T::a"),
         ("pub trait T: Sealed {}", "pub trait T: Sealed { fn a(); }", ""),
         ("#[macro_export] macro_rules! m { () => {} }", "fn f() {}", "m!"),
+        ("pub fn f<T: Copy>(a: T) {}", "pub fn f(a: impl Clone) {}", ""),
+        ("pub struct A; impl<K> From<Set<K>> for A {}", "pub struct A; impl<K, S> From<Set<K, S>> for A {}", ""),
         ("cfg_net! { pub fn f() {} }", "cfg_net! { fn f() {} }", "f"),
+        ("pub fn f<T>(a: T) where Uri: TryFrom<T> {}", "pub fn f<T: TryInto<Uri>>(a: T) {}", ""),
+        ("pub struct A; unsafe impl Sync for A {}", "pub struct A;", ""),
         ("pub mod a { pub fn f() {} }", "fn g() {} pub mod a { pub use super::b::*; } mod b { pub fn f() {} }", ""),
     ]);
 }
@@ -57,4 +61,16 @@ fn follows_modules_and_reexports() {
 fn a_program_promises_nothing() {
     let files = [CRATE, ("src/main.rs", "pub mod a;"), ("src/a.rs", "pub fn f() {}")];
     assert!(Edit::new(&files, &[("src/a.rs", "fn g() {}")]).broken().is_empty());
+}
+
+#[test]
+fn what_moves_into_a_macro_is_unverified() {
+    let files =
+        [CRATE, ("src/lib.rs", "pub struct A; impl Debug for A {} impl A { pub fn m() {} }")];
+    let report = Edit::new(
+        &files,
+        &[("src/lib.rs", "pub struct A; show!(Debug, A); impl A { gated! { pub fn m() {} } }")],
+    )
+    .api();
+    assert_eq!((report.changes.len(), report.unverified.len()), (0, 1));
 }

@@ -45,6 +45,18 @@ pub(super) fn declaration(node: Syntax) -> Option<Item> {
             Type::Inline(shape) if shape.kind == Kind::Shape => {
                 Item { members: shape.members.clone(), ..plain(Kind::Shape, node.field("value")) }
             }
+            Type::All(parts) if parts.iter().any(|it| matches!(it, Type::Inline(_))) => {
+                let mut item = plain(Kind::Shape, None);
+                for part in parts {
+                    match part {
+                        Type::Inline(shape) if shape.kind == Kind::Shape => {
+                            item.members.extend(shape.members.iter().cloned())
+                        }
+                        base => item.bases.push(base),
+                    }
+                }
+                item
+            }
             ty => Item { ty, ..plain(Kind::Alias, None) },
         },
         "enum_declaration" => {

@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript, as ES modules or CommonJS.
 
+mod commonjs;
 mod declarations;
 mod module;
 mod package;
@@ -55,7 +56,7 @@ impl Language for JavaScript {
         testing::part(statement)
     }
 
-    /// `export type *`, and the variance of a type parameter.
+    /// `export type *`, the variance of a type parameter, and `import("…").` before a type.
     fn unknown_syntax(&self, text: &str) -> Vec<Range<usize>> {
         let stars = text.match_indices("export type *").map(|(at, _)| at + 7..at + 11);
         let variance = ["in", "out"]
@@ -72,7 +73,11 @@ impl Language for JavaScript {
                     name.starts_with(char::is_uppercase) || name.starts_with("out ")
                 })
         });
-        stars.chain(variance).collect()
+        let imports = text.match_indices("import(").filter_map(|(at, _)| {
+            let end = at + text[at..].find(')')?;
+            text[end..].starts_with(").").then_some(at..end + 2)
+        });
+        stars.chain(variance).chain(imports).collect()
     }
 
     fn entries(&self, reader: &Reader, files: &[&str]) -> Vec<Entry> {

@@ -123,15 +123,14 @@ fn sources(target: &str, options: &Value) -> Vec<String> {
             _ => break,
         }
     }
+    let first = rest.split('.').next().unwrap_or(rest);
+    stems.extend((rest != target && rest != first).then(|| format!("src/{first}")));
     stems.push(target.clone());
     if rest != target {
         stems.extend([rest.to_owned(), format!("lib/{rest}")]);
         // A bundle is named after its package or its format.
         if !rest.contains(['/', '*']) {
-            stems.extend([
-                format!("src/{}", rest.split('.').next().unwrap_or(rest)),
-                "src/index".to_owned(),
-            ]);
+            stems.push("src/index".to_owned());
         }
     }
     stems

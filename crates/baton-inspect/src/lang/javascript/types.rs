@@ -3,11 +3,28 @@
 use std::rc::Rc;
 
 use super::declarations::{function, members};
-use crate::lang::{form, segments};
+use crate::lang::{form, listed, segments};
 use crate::outline::{Item, Kind, Type};
 use crate::syntax::Syntax;
 
+const OPERATORS: &str =
+    "conditional_type lookup_type type_query index_type_query template_literal_type";
+const UTILITIES: &str =
+    "Omit Pick NonNullable ReturnType Parameters Exclude Extract Awaited InstanceType";
+
 pub(super) fn ty(node: Syntax) -> Type {
+    let is_mapped =
+        node.kind() == "object_type" && node.first().is_some_and(|it| it.has("mapped_type_clause"));
+    if is_mapped
+        || listed(OPERATORS, node.kind())
+        || node.kind() == "generic_type" && listed(UTILITIES, node.field_text("name"))
+    {
+        return Type::Computed(Box::new(written(node)));
+    }
+    written(node)
+}
+
+fn written(node: Syntax) -> Type {
     let inner = || node.first().map(ty).unwrap_or_default();
     match node.kind() {
         "type_annotation" | "parenthesized_type" | "readonly_type" | "constraint" => inner(),

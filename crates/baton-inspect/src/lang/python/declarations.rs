@@ -61,6 +61,9 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
             && item.name.contains(char::is_lowercase);
         match right.filter(|it| is_type_name && is_typing(it)) {
             Some(right) => (item.kind, item.ty) = (Kind::Alias, ty(right)),
+            None if right.is_some_and(|it| it.field_text("function").ends_with("TypeVar")) => {
+                item.kind = Kind::Alias
+            }
             None => item.ty = node.field("type").map(ty).unwrap_or_default(),
         }
         item
@@ -92,6 +95,9 @@ fn function(node: Syntax, decorators: &[&str], in_class: bool) -> Item {
         .unwrap_or_default();
     if decorators.iter().any(|it| it.ends_with("property")) {
         return Item { kind: Kind::Value, ..item };
+    }
+    if item.ty == Type::named("None") {
+        item.ty = Type::named("void");
     }
     item.is_async = Some(node.has("async")).filter(|_| !has("contextmanager asynccontextmanager"));
     item.params = parameters(node);

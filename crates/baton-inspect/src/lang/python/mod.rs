@@ -131,6 +131,10 @@ impl Language for Python {
         package::importers(reader, files)
     }
 
+    fn types_are_hints(&self) -> bool {
+        true
+    }
+
     fn is_facade(&self, path: &str) -> bool {
         is_package(path)
     }

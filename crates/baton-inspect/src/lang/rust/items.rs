@@ -165,10 +165,16 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
     let mut block = Item::new(name, Kind::Nominal, node.site(Some(body)));
     if let Some(contract) = node.field("trait").map(ty) {
         let title = spelled(&contract.substitute(&values)).replace(&format!("<{name}>"), "");
+        // A further type parameter only makes it more general.
+        let title = title.replace(", _", "");
         let title = format!("impl {title}{}", if borrowed.is_some() { " for &" } else { "" });
         let members =
             members.map(|it| Rc::new(Item { hidden: it.kind != Kind::Alias, ..it })).collect();
-        let hidden = is_hidden(marks) || title == "impl Drop";
+        // The compiler may give the others of its own accord.
+        let hidden = is_hidden(marks)
+            || title
+                .strip_prefix("impl ")
+                .is_some_and(|it| listed("Drop Send Sync Unpin UnwindSafe RefUnwindSafe", it));
         block.members.push(Rc::new(Item {
             members,
             hidden,

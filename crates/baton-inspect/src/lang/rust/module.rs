@@ -56,7 +56,11 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
                     }
                 }
             }
-            "impl_item" => scope.extensions.extend(items::extension(node, &marks).map(Rc::new)),
+            "impl_item" => {
+                scope.extensions.extend(items::extension(node, &marks).map(Rc::new));
+                let calls = node.children_of("body").filter(|it| it.kind() == "macro_invocation");
+                scope.generators.extend(calls.map(Syntax::text));
+            }
             "foreign_mod_item" => {
                 node.field("body").into_iter().for_each(|body| fill(scope, body, inline, macros))
             }
@@ -76,7 +80,13 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
                     None => scope.generators.push_str(node.text()),
                 }
             }
-            _ => items::item(node, &marks).into_iter().for_each(|item| scope.declare(reach, item)),
+            _ => {
+                let Some(item) = items::item(node, &marks) else { continue };
+                scope.declare(
+                    reach,
+                    Item { hidden: reach == Reach::Private || name == "Sealed", ..item },
+                );
+            }
         }
     }
 }

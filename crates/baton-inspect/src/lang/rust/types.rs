@@ -33,7 +33,8 @@ fn sum(node: Syntax) -> Vec<Type> {
     match node.kind() {
         "bounded_type" => node.children().flat_map(sum).collect(),
         "abstract_type" => node.field("trait").map(sum).unwrap_or_default(),
-        _ => is_bound(&node).then(|| ty(node)).into_iter().collect(),
+        _ if is_bound(&node) => with_supertraits(node),
+        _ => Vec::new(),
     }
 }
 
@@ -43,7 +44,22 @@ fn is_bound(node: &Syntax) -> bool {
 }
 
 pub(super) fn bounds(list: Option<Syntax>) -> Vec<Type> {
-    list.into_iter().flat_map(Syntax::children).filter(is_bound).map(ty).collect()
+    list.into_iter()
+        .flat_map(Syntax::children)
+        .filter(is_bound)
+        .flat_map(with_supertraits)
+        .collect()
+}
+
+/// So that asking for `Clone` in place of `Copy` is seen to ask for less.
+fn with_supertraits(bound: Syntax) -> Vec<Type> {
+    let implied: &[&str] = match bound.text() {
+        "Copy" => &["Clone"],
+        "Eq" | "PartialOrd" => &["PartialEq"],
+        "Ord" => &["Eq", "PartialOrd", "PartialEq"],
+        _ => &[],
+    };
+    std::iter::once(ty(bound)).chain(implied.iter().map(|name| Type::named(name))).collect()
 }
 
 /// A bound, together with the concrete type that a conversion such as `Into<String>` accepts.
@@ -68,13 +84,25 @@ pub(super) fn generics(item: Syntax) -> Vec<Param> {
     let generic = |param: Syntax| {
         let name = param.field_text("name");
         let lists = clauses.iter().filter(|it| it.field_text("left") == name).chain([&param]);
-        let ty = Type::All(lists.flat_map(|it| bounds(it.field("bounds"))).collect());
+        let conversions = clauses.iter().flat_map(|it| conversions(*it, name));
+        let ty =
+            Type::All(lists.flat_map(|it| bounds(it.field("bounds"))).chain(conversions).collect());
         Param { name: name.to_owned(), ty, optional: param.has("="), ..Param::default() }
     };
     item.children_of("type_parameters")
         .filter(|it| matches!(it.kind(), "type_parameter" | "const_parameter"))
         .map(generic)
         .collect()
+}
+
+/// `Target: From<T>` as the bound `Into<Target>` that it gives to `T`.
+fn conversions(clause: Syntax, param: &str) -> Vec<Type> {
+    let converse = |bound: Type| {
+        let source = spelled(&bound);
+        let prefix = source.strip_suffix(&format!("From<{param}>"))?;
+        Some(Type::Named(vec![format!("{prefix}Into")], vec![ty(clause.field("left")?)]))
+    };
+    bounds(clause.field("bounds")).into_iter().filter_map(converse).collect()
 }
 
 /// A type as text, without the modules that qualify its names.
