@@ -110,14 +110,25 @@ fn unreadable(change: &Change, path: &str) -> Option<Unverified> {
     let extension = paths::extension(path);
     let reason = if lang::of(path).is_some() {
         let flaw = |reader: &Reader| reader.source(path)?.flaw.clone();
-        flaw(&change.after)
-            .or_else(|| Some(format!("before the change, {}", flaw(&change.before)?)))?
+        let earlier = || Some(format!("before the change, {}", flaw(&change.before)?));
+        flaw(&change.after).or_else(earlier).or_else(|| edited_macro(change, path))?
     } else if lang::is_source_extension(extension) {
         format!("baton does not read .{extension} files")
     } else {
         return None;
     };
     Some(Unverified { path: path.to_owned(), reason })
+}
+
+/// What a macro declares cannot be seen, so an edit to one that writes public names is no proof.
+fn edited_macro(change: &Change, path: &str) -> Option<String> {
+    let (old, new) = (change.before.source(path)?, change.after.source(path)?);
+    let (had, has) = (&old.outline().generators, &new.outline().generators);
+    let kept: BTreeSet<_> = has.lines().map(str::trim).collect();
+    let is_lost = |line: &str| line.starts_with("pub ") && !kept.contains(line);
+    let is_edited = had.lines().map(str::trim).any(is_lost);
+    (is_edited && old.language.publishes_globals(&change.before, path))
+        .then(|| "a macro that declares public names changed".to_owned())
 }
 
 fn own_entries(change: &Change, suspects: &[&str], changed: &[&str]) -> (Vec<Entry>, Vec<Entry>) {

@@ -86,7 +86,7 @@ impl Comparison<'_> {
         let is_plain = !matches!(old, Type::Union(_))
             && !matches!(new, Type::Union(_))
             && ![old, new].contains(&&Type::named("None"));
-        let is_unknown = is_plain
+        let is_unknown = (is_plain || !sides.new.source.language.types_are_hints())
             && (is_opaque(self.before, sides.old, old) || is_opaque(self.after, sides.new, new));
         if is_unknown {
             self.doubt(

@@ -158,3 +158,17 @@ fn a_computed_type_is_unverified() {
     let report = Edit::new(&files, &[("src/index.ts", "export function f(a: string) {}")]).api();
     assert_eq!((report.changes.len(), report.unverified.len()), (0, 1));
 }
+
+#[test]
+fn code_and_the_declarations_beside_it_both_count() {
+    let files = [
+        PLAIN,
+        ("index.js", "exports.f = 1"),
+        ("index.d.ts", "export const f: 1; export type T = 1"),
+    ];
+    assert_eq!(Edit::new(&files, &[("index.js", "exports.g = 1")]).broken(), ["f"]);
+    assert_eq!(
+        Edit::new(&files, &[("index.js", "exports.g = 1"), ("index.d.ts", "export {}")]).broken(),
+        ["T", "f"]
+    );
+}

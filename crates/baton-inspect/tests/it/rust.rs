@@ -29,6 +29,7 @@ fn signatures() {
         ("#[macro_export] macro_rules! m { () => {} }", "fn f() {}", "m!"),
         ("pub fn f<T: Copy>(a: T) {}", "pub fn f(a: impl Clone) {}", ""),
         ("pub struct A; impl<K> From<Set<K>> for A {}", "pub struct A; impl<K, S> From<Set<K, S>> for A {}", ""),
+        ("pub fn f<T: Iterator>(a: T) -> T::Item {}", "pub fn f<I: IntoIterator>(a: I) -> I::Item {}", ""),
         ("cfg_net! { pub fn f() {} }", "cfg_net! { fn f() {} }", "f"),
         ("pub fn f<T>(a: T) where Uri: TryFrom<T> {}", "pub fn f<T: TryInto<Uri>>(a: T) {}", ""),
         ("pub struct A; unsafe impl Sync for A {}", "pub struct A;", ""),
@@ -73,4 +74,15 @@ fn what_moves_into_a_macro_is_unverified() {
     )
     .api();
     assert_eq!((report.changes.len(), report.unverified.len()), (0, 1));
+}
+
+#[test]
+fn an_edited_macro_that_declares_names_is_unverified() {
+    let before = "macro_rules! m { ($n:ident) => {\n pub fn $n(a: u8) {}\n} } m!(f);";
+    let report = Edit::new(
+        &[CRATE, ("src/lib.rs", before)],
+        &[("src/lib.rs", &before.replace("u8", "u16"))],
+    )
+    .api();
+    assert_eq!(report.unverified[0].reason, "a macro that declares public names changed");
 }

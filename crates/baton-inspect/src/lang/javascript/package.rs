@@ -33,11 +33,16 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
     exported(&manifest["exports"], ".", &mut targets);
     if targets.is_empty() {
         targets.extend(
-            ["source", "types", "typings", "module", "main"]
+            ["source", "module", "main"]
                 .iter()
                 .filter_map(|key| Some((".", manifest[key].as_str()?))),
         );
     }
+    targets
+        .extend(["types", "typings"].iter().filter_map(|key| Some((".", manifest[key].as_str()?))));
+    // The compiler falls back on this file.
+    let has_fallback = !targets.is_empty() && reader.exists(&paths::join(folder, "index.d.ts"));
+    targets.extend(has_fallback.then_some((".", "index.d.ts")));
     if targets.is_empty() && manifest["private"] != true && manifest["bin"].is_null() {
         targets.push((".", "index.js"));
     }
@@ -55,9 +60,15 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
             .into_iter()
             .map(|stem| paths::join(folder, &stem));
         if !target.contains('*') {
-            stems
-                .filter_map(|stem| file_at(reader, &stem, target))
-                .take(1)
+            let Some(file) = stems.filter_map(|stem| file_at(reader, &stem, target)).next() else {
+                continue;
+            };
+            // Compiled code shows less than its declarations. Code that people write may drift from them.
+            let declared = file_at(reader, stem_of(&file), "index.d.ts").filter(|it| *it != file);
+            let is_compiled = declared.is_some() && paths::join("", target).starts_with("dist");
+            declared
+                .into_iter()
+                .chain((!is_compiled).then_some(file))
                 .for_each(|file| add(subpath, file));
             continue;
         }

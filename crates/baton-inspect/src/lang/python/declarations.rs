@@ -5,13 +5,16 @@ use std::rc::Rc;
 use crate::lang::{listed, segments};
 use crate::outline::{Duty, Item, Kind, Param, Passing, Type};
 use crate::syntax::Syntax;
-use crate::words::words;
+use crate::words::{mentions, words};
 
 /// Decorators after which the name no longer means a function with the written signature.
 const REPLACING: &str = "command group route get post put patch delete websocket fixture task";
 /// Special methods that every object has.
 const INHERITED: &str = "__repr__ __str__ __eq__ __ne__ __hash__ __format__ __dir__ __del__ __reduce__ __reduce_ex__ \
     __getstate__ __setstate__ __setattr__ __delattr__ __getattribute__ __init_subclass__ __post_init__ __new__ __getattr__";
+
+/// Special attributes that only tune a class.
+const SETTINGS: &str = "__slots__ __doc__ __module__ __match_args__ __test__";
 
 /// The statements of a block, with those under `if`, `try` and `with`.
 pub(super) fn statements(block: Syntax<'_>) -> Vec<Syntax<'_>> {
@@ -99,7 +102,12 @@ fn function(node: Syntax, decorators: &[&str], in_class: bool) -> Item {
     if item.ty == Type::named("None") {
         item.ty = Type::named("void");
     }
-    item.is_async = Some(node.has("async")).filter(|_| !has("contextmanager asynccontextmanager"));
+    // A decorator may change how it is called, and a generator is not awaited.
+    let is_plain = decorators
+        .iter()
+        .all(|it| listed("staticmethod classmethod abstractmethod override final", it));
+    item.is_async =
+        (is_plain && !mentions(node.field_text("body"), "yield")).then(|| node.has("async"));
     item.params = parameters(node);
     if in_class && !has("staticmethod") && item.params.first().is_some_and(|it| !it.rest) {
         item.params.remove(0);
@@ -168,6 +176,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
         .iter()
         .filter(|it| !listed("object Generic Protocol ABC TypedDict NamedTuple", last_word(**it)));
     item.bases = real.map(|it| Type::Named(segments(it.text(), "."), Vec::new())).collect();
+    item.bases.extend(extends("TypedDict").then(|| Type::named("dict")));
     let body = node.field("body").map(statements).unwrap_or_default();
     let mut members = definitions(&body, true);
     let assignments =
@@ -189,9 +198,10 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
             ..Item::new("__init__", Kind::Function, item.site.clone())
         });
     }
-    members.extend(
-        assignments().flat_map(assigned).map(|it| Item { hidden: it.name.starts_with('_'), ..it }),
-    );
+    members.extend(assignments().flat_map(assigned).map(|it| Item {
+        overrides: listed(INHERITED, &it.name) || listed(SETTINGS, &it.name),
+        ..it
+    }));
     for initialiser in body.iter().filter(|it| it.field_text("name") == "__init__") {
         initialiser.visit(|part| {
             let target = part
@@ -208,7 +218,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
         |name: &str| name.starts_with('_') && !(name.starts_with("__") && name.ends_with("__"));
     item.members = members
         .into_iter()
-        .map(|it| Rc::new(Item { hidden: it.hidden || is_private(&it.name), ..it }))
+        .map(|it| Rc::new(Item { hidden: is_private(&it.name), ..it }))
         .collect();
     item
 }

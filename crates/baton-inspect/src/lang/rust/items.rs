@@ -167,7 +167,8 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
         let title = spelled(&contract.substitute(&values)).replace(&format!("<{name}>"), "");
         // A further type parameter only makes it more general.
         let title = title.replace(", _", "");
-        let title = format!("impl {title}{}", if borrowed.is_some() { " for &" } else { "" });
+        let lender = if target.has("mutable_specifier") { " for &mut Self" } else { " for &Self" };
+        let title = format!("impl {title}{}", borrowed.map_or("", |_| lender));
         let members =
             members.map(|it| Rc::new(Item { hidden: it.kind != Kind::Alias, ..it })).collect();
         // The compiler may give the others of its own accord.

@@ -53,8 +53,9 @@ pub(super) fn bounds(list: Option<Syntax>) -> Vec<Type> {
 
 /// So that asking for `Clone` in place of `Copy` is seen to ask for less.
 fn with_supertraits(bound: Syntax) -> Vec<Type> {
-    let implied: &[&str] = match bound.text() {
+    let implied: &[&str] = match bound.text().split('<').next().unwrap_or_default() {
         "Copy" => &["Clone"],
+        "Iterator" => &["IntoIterator"],
         "Eq" | "PartialOrd" => &["PartialEq"],
         "Ord" => &["Eq", "PartialOrd", "PartialEq"],
         _ => &[],
@@ -114,6 +115,9 @@ pub(super) fn spelled(ty: &Type) -> String {
         }
         Type::Named(path, arguments) => {
             format!("{}<{}>", path.last().map_or("", String::as_str), list(arguments))
+        }
+        Type::Form(form, inner) if form == "[]" || form == "()" => {
+            format!("{}{}{}", &form[..1], list(inner), &form[1..])
         }
         Type::Form(form, inner) => format!("{form}{}", list(inner)),
         _ => "_".to_owned(),
