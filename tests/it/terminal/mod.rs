@@ -4,7 +4,7 @@ mod demo;
 mod following;
 mod gates;
 mod picture;
-mod screen;
+pub(crate) mod screen;
 mod setting_up;
 mod shipped;
 

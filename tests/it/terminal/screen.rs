@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use crate::rig::*;
 
-pub(super) struct Screen<'a>(&'a Scratch);
+pub(crate) struct Screen<'a>(&'a Scratch);
 
 impl<'a> Screen<'a> {
     /// The project needs `tmux` among its tools.
-    pub(super) fn open(project: &'a Scratch, columns: u16) -> Screen<'a> {
+    pub(crate) fn open(project: &'a Scratch, columns: u16) -> Screen<'a> {
         let (screen, columns) = (Screen(project), columns.to_string());
         let shell = ["env", "PS1=sh> ", "sh"];
         screen.tmux(&[&["new-session", "-d", "-x", &columns, "-y", "40"], &shell[..]].concat());
@@ -17,21 +17,21 @@ impl<'a> Screen<'a> {
     }
 
     /// Starts a command, after which the screen shows `exit=CODE`.
-    pub(super) fn run(&self, command: &str) {
+    pub(crate) fn run(&self, command: &str) {
         self.enter(&format!("{command}; echo exit=$?"));
     }
 
-    pub(super) fn enter(&self, text: &str) {
+    pub(crate) fn enter(&self, text: &str) {
         self.tmux(&["send-keys", "-l", text]);
         self.press(&["Enter"]);
     }
 
-    pub(super) fn press(&self, keys: &[&str]) {
+    pub(crate) fn press(&self, keys: &[&str]) {
         self.tmux(&[&["send-keys"], keys].concat());
     }
 
     /// Moves down the menu to the item, and picks it.
-    pub(super) fn choose(&self, item: &str) {
+    pub(crate) fn choose(&self, item: &str) {
         let current = || self.text().lines().rfind(|line| line.starts_with('❯')).map(String::from);
         self.wait_until("a menu", |text| text.contains("\n❯"));
         for _ in 0..8 {
@@ -49,32 +49,32 @@ impl<'a> Screen<'a> {
     }
 
     /// All that it has shown, scrolled off or not.
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         self.tmux(&["capture-pane", "-p", "-S", "-"])
     }
 
     /// As [`Screen::text`], with the sequences that colour it.
-    pub(super) fn coloured(&self) -> String {
+    pub(crate) fn coloured(&self) -> String {
         self.tmux(&["capture-pane", "-p", "-e", "-S", "-"])
     }
 
     /// Whether some line was too long, so that the terminal itself had to break it.
-    pub(super) fn overflowed(&self) -> bool {
+    pub(crate) fn overflowed(&self) -> bool {
         self.tmux(&["capture-pane", "-p", "-J", "-S", "-"]).lines().count()
             != self.text().lines().count()
     }
 
-    pub(super) fn shows_cursor(&self) -> bool {
+    pub(crate) fn shows_cursor(&self) -> bool {
         self.tmux(&["display-message", "-p", "#{cursor_flag}"]).trim() == "1"
     }
 
     #[track_caller]
-    pub(super) fn wait_for(&self, wanted: &str) -> String {
+    pub(crate) fn wait_for(&self, wanted: &str) -> String {
         self.wait_until(wanted, |text| text.contains(wanted))
     }
 
     #[track_caller]
-    fn wait_until(&self, what: &str, is_there: impl Fn(&str) -> bool) -> String {
+    pub(crate) fn wait_until(&self, what: &str, is_there: impl Fn(&str) -> bool) -> String {
         let started = Instant::now();
         loop {
             let text = self.text();
