@@ -28,6 +28,9 @@ pub(crate) struct Board {
     pub(crate) witnessed: Vec<String>,
     /// Where the journal stood when the PM was last kept from stopping.
     pub(crate) nudged_at: Option<Stamp>,
+    /// Where the journal stood when the user was last shown a question or the ending.
+    pub(crate) shown_at: Option<Stamp>,
+    /// Whether the PM has had the final report.
     pub(crate) ending_told: bool,
 }
 
@@ -79,6 +82,7 @@ impl Board {
     /// Brings the board up to the record. A subagent whose step no longer runs is dismissed.
     pub(crate) fn follow(&mut self, record: &Record, session: &str, journal: Option<Stamp>) {
         let (state, pending) = (&record.state, record.state.pending());
+        let was_active = self.is_active();
         let is_ours = matches!(&state.driver, Driver::Plugin { session: own } if own == session);
         let in_play = |step: &&Step| {
             step.status == StepStatus::Running
@@ -104,7 +108,9 @@ impl Board {
         };
         let runs = |step| self.parts.iter().any(|part| part.step == step && part.is_running);
         self.dismissed.extend(self.seats.extract_if(.., |seat| !runs(seat.step)));
-        self.ending_told &= !self.is_active();
+        if self.is_active() != was_active {
+            (self.ending_told, self.shown_at) = (false, None);
+        }
         (self.run, self.checkout) = (state.name.clone(), record.setup.checkout.clone());
         self.journal = journal;
     }
@@ -112,6 +118,15 @@ impl Board {
     /// Whether the conversation is under the run's rules.
     pub(crate) fn is_active(&self) -> bool {
         !matches!(self.phase, Phase::Over(_) | Phase::Released)
+    }
+
+    /// Whether there is a question or an ending that the user has not been shown.
+    pub(crate) fn has_news(&self) -> bool {
+        match self.phase {
+            Phase::Waiting { .. } => self.shown_at != self.journal,
+            Phase::Over(_) => self.shown_at.is_none(),
+            _ => false,
+        }
     }
 
     pub(crate) fn part(&self, step: StepId) -> Option<&Part> {

@@ -52,6 +52,18 @@ impl Desk {
         }
     }
 
+    /// A new question or ending, which the caller must show: it reaches the user in baton's own
+    /// words, whatever the PM makes of it.
+    pub(crate) fn news(&self) -> Result<Option<String>> {
+        if !self.board()?.has_news() {
+            return Ok(None);
+        }
+        self.update(|board| {
+            board.shown_at = board.journal;
+            Ok(Some(directions::for_the_user(board)))
+        })
+    }
+
     /// What the PM is to do now. An ending is told once, with the final report.
     pub(crate) fn direct(&self, board: &Board) -> Result<String> {
         let direction = directions::for_the_pm(board);

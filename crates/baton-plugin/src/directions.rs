@@ -8,7 +8,7 @@ use crate::board::{Board, Part, Phase};
 /// Said once, and again when the conversation may have lost it.
 pub(crate) const STANDING: &str = "You are the PM of a run that baton conducts. You edit no files and start only the steps that baton names; baton briefs each role, judges its work and runs the checks. Only the user approves or answers, through baton. If a subagent ends and no direction from baton comes with it, call baton's `next` tool.";
 
-pub(crate) const HOOKS_ARE_OFF: &str = "baton's hooks are not running in this conversation, so no step can be played here. Stop, and tell the user to turn `disableAllHooks` off, or to run `baton resume` in a terminal.";
+pub(crate) const HOOKS_ARE_OFF: &str = "baton's hooks are not running in this conversation, so no step can be played here. Stop, and tell the user to turn `disableAllHooks` off, or to run `baton resume` in a terminal. Show them this too:";
 
 pub(crate) fn for_the_pm(board: &Board) -> String {
     let direction = match &board.phase {
@@ -40,6 +40,13 @@ pub(crate) fn to_leave_the_question(board: &Board) -> String {
         "The user has not answered. Show them this, and end your turn:\n{}",
         for_the_user(board)
     )
+}
+
+/// The PM sees this only after the subagent has ended, so it must still be true then.
+pub(crate) fn on_starting(board: &Board, call: &str) -> String {
+    let seat = board.seats.iter().find(|seat| seat.call == call);
+    let part = seat.and_then(|seat| board.part(seat.step));
+    format!("baton started {}", part.map_or("the step", |part| &part.name))
 }
 
 pub(crate) fn for_the_user(board: &Board) -> String {

@@ -56,7 +56,9 @@ pub fn install(root: &Path, env: &Environment) -> Result<Vec<String>> {
         write(&root.join(SHORT_NAME), &short_name())?;
         lines.push(format!("Added {SHORT_NAME}, so /subagent is short for /baton:run."));
     }
-    lines.push("Claude Code loads it at its next start here, once you trust this folder.".into());
+    lines.push(
+        "Start Claude Code here, trust the folder, and choose \"Use this MCP server\".".into(),
+    );
     if env.which("baton").is_none() {
         lines.push("Put `baton` on PATH: the plugin calls it by that name.".into());
     }

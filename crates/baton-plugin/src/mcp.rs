@@ -10,9 +10,9 @@ use baton_agents::Environment;
 use baton_core::{Choice, Question};
 use baton_engine::{Record, SESSION_VARIABLE};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitationAction,
-    Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities,
-    ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ClientResult, ContentBlock,
+    ElicitRequest, ElicitationAction, Implementation, ListToolsResult, PaginatedRequestParams,
+    ProtocolVersion, ServerCapabilities, ServerConfig, ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::board::Phase;
-use crate::desk::{Desk, project_folder};
+use crate::desk::{Desk, project_folder, stamp};
 use crate::directions;
 
 type Context = RequestContext<RoleServer>;
@@ -100,28 +100,24 @@ impl Server {
         };
         let call = context.meta.get("claudecode/toolUseId").and_then(Value::as_str);
         let (desk, witnessed) = self.desk_of(call)?;
-        let mut direction = off_thread(&desk, move |desk| advance(desk, report, witnessed)).await?;
-
-        let mut complaint = String::new();
-        while let Some((shown, text)) = open_question(&desk)? {
-            let Some(form) = ask(context, &format!("{complaint}{text}"), &shown.options).await
-            else {
-                return Ok(directions::to_leave_the_question(&desk.board()?));
-            };
-            complaint.clear();
-            match off_thread(&desk, move |desk| answer(desk, form, &shown)).await {
-                Ok(next) => direction = next,
-                Err(error) if matches!(desk.board()?.phase, Phase::Waiting { .. }) => {
-                    complaint = format!("baton: {error:#}\n\n");
+        if !witnessed {
+            return off_thread(&desk, |desk| hold(desk, report)).await;
+        }
+        let Some((shown, headline)) = open_question(&desk)? else {
+            return off_thread(&desk, |desk| advance(desk, report)).await;
+        };
+        let mut message = headline.clone();
+        while let Some(form) = ask(context, &message, &shown.options).await {
+            let question = shown.clone();
+            match off_thread(&desk, move |desk| answer(desk, form, &question)).await {
+                Err(error) if open_question(&desk)?.is_some_and(|(now, _)| now == shown) => {
+                    message = format!("{headline}\nbaton: {error:#}");
                 }
-                Err(error) => return Err(error),
+                Err(error) => bail!("{error:#}\n{}", directions::for_the_pm(&desk.board()?)),
+                direction => return direction,
             }
         }
-        Ok(if witnessed || !desk.board()?.is_active() {
-            direction
-        } else {
-            directions::HOOKS_ARE_OFF.into()
-        })
+        Ok(directions::to_leave_the_question(&desk.board()?))
     }
 
     /// The calling conversation's desk, and whether its hook saw the call. One host process can
@@ -142,11 +138,17 @@ impl Server {
     }
 }
 
-fn advance(desk: &Desk, report: Option<Value>, witnessed: bool) -> Result<String> {
+fn hold(desk: &Desk, report: Option<Value>) -> Result<String> {
+    if desk.board()?.is_active() {
+        desk.conduct(|table| table.hold_unwitnessed(report))?;
+    }
+    Ok(format!("{}\n{}", directions::HOOKS_ARE_OFF, directions::for_the_user(&desk.board()?)))
+}
+
+fn advance(desk: &Desk, report: Option<Value>) -> Result<String> {
     let board = desk.board()?;
     match report {
         _ if !board.is_active() => desk.direct(&board),
-        report if !witnessed => desk.go_on(|table| table.hold_unwitnessed(report)),
         None => desk.go_on(|_| Ok(())),
         Some(report) => {
             let Some(intake) = board.intake().filter(|part| part.is_running) else {
@@ -158,15 +160,18 @@ fn advance(desk: &Desk, report: Option<Value>, witnessed: bool) -> Result<String
     }
 }
 
-/// The question and its text, from one reading of the journal.
+/// The question and its first line. The dialog has no room for more, so a question is asked only
+/// once a hook has shown it whole.
 fn open_question(desk: &Desk) -> Result<Option<(Question, String)>> {
     let board = desk.board()?;
     if !matches!(board.phase, Phase::Waiting { .. }) {
         return Ok(None);
     }
-    let Record { state, setup, .. } = Record::read(&desk.run_dir(&board.run))?;
-    let text = |question| baton_documents::question(&state, question, setup.language);
-    Ok(state.waiting.as_ref().map(|question| (question.clone(), text(question))))
+    let dir = desk.run_dir(&board.run);
+    let Record { state, setup, .. } = Record::read(&dir)?;
+    let text = |question| baton_documents::headline(&state, question, setup.language);
+    let shown = state.waiting.as_ref().filter(|_| stamp(&dir) == board.shown_at);
+    Ok(shown.map(|question| (question.clone(), text(question))))
 }
 
 fn answer(desk: &Desk, form: Form, shown: &Question) -> Result<String> {
@@ -191,8 +196,12 @@ async fn ask(context: &Context, message: &str, options: &[Choice]) -> Option<For
             "required": ["choice"],
         },
     });
-    let asking = context.peer.create_elicitation(serde_json::from_value(request).ok()?);
-    let result = context.ct.run_until_cancelled(asking).await?.ok()?;
+    let request = ElicitRequest::new(serde_json::from_value(request).ok()?);
+    let asking = context.peer.send_request(ServerRequest::ElicitRequest(request));
+    let Ok(ClientResult::ElicitResult(result)) = context.ct.run_until_cancelled(asking).await?
+    else {
+        return None;
+    };
     serde_json::from_value(result.content.filter(|_| result.action == ElicitationAction::Accept)?)
         .ok()
 }

@@ -21,6 +21,8 @@ use crate::{Project, Record, Result, RunDir, Setup};
 /// The user's own settings for the host, which must hold in a worktree even if git ignores them.
 const HOST_SETTINGS: [&str; 3] =
     [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
+/// What Claude Code itself writes into the checkout when a conversation schedules a prompt.
+const HOST_SCHEDULE: [&str; 2] = [".claude/scheduled_tasks.json", ".claude/scheduled_tasks.lock"];
 
 pub(crate) struct Site {
     pub(crate) project: Project,
@@ -236,7 +238,12 @@ pub(crate) fn changes_between(
 /// baton's own documents, and what checks left in the checkout, count as no change.
 fn nobodys_work(state: &State) -> impl Fn(&str) -> bool {
     let rendered = state.rendered_paths();
-    move |path| rendered.iter().any(|own| own == path) || state.leftovers.contains(path)
+    let in_plugin = matches!(state.driver, baton_core::Driver::Plugin { .. });
+    move |path| {
+        rendered.iter().any(|own| own == path)
+            || state.leftovers.contains(path)
+            || (in_plugin && HOST_SCHEDULE.contains(&path))
+    }
 }
 
 /// Nothing guarded here can be left half-changed by a panic.

@@ -87,7 +87,7 @@ fn command(
     let command = Command { desk: &desk, cwd: &envelope.cwd, text: &details.command_args };
     Ok(match command.carry_out(name)? {
         Response::Show(text) => Reply::Block(text),
-        Response::Direct(text) => Reply::to_the_model(text),
+        Response::Direct(text) => Reply::Inform { model: Some(text), user: desk.news()? },
     })
 }
 
@@ -97,7 +97,7 @@ impl Hook {
         match self.envelope.hook_event_name {
             Moment::PreToolUse => self.before_tool(),
             Moment::SubagentStop => self.subagent_stopped(),
-            Moment::PostToolUse | Moment::PostToolUseFailure if is_pm => self.after_agent_call(),
+            Moment::PostToolUse | Moment::PostToolUseFailure if is_pm => self.after_tool(),
             Moment::SessionStart if is_pm => self.session_started(),
             Moment::UserPromptSubmit if is_pm => self.prompted(),
             Moment::Stop if is_pm => self.pm_stopping(),

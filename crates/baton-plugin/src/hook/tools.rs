@@ -38,8 +38,16 @@ impl Hook {
         Ok(self.hand_in(part.step, message)?.map_or(Reply::Pass, Reply::Block))
     }
 
+    pub(super) fn after_tool(&self) -> Result<Reply> {
+        match Tool::named(&self.envelope.tool_name) {
+            Tool::Agent => self.after_agent_call(),
+            Tool::Own => Ok(self.desk.news()?.map_or(Reply::Pass, Reply::to_the_user)),
+            _ => Ok(Reply::Pass),
+        }
+    }
+
     /// The call returns at once for a subagent in the background, and otherwise when it has ended.
-    pub(super) fn after_agent_call(&self) -> Result<Reply> {
+    fn after_agent_call(&self) -> Result<Reply> {
         let (call, response) = (&self.details.tool_use_id, &self.details.tool_response);
         let is_seated = self.board.seats.iter().any(|seat| seat.call == *call);
         if is_seated && response["isAsync"] == true {
@@ -50,7 +58,7 @@ impl Hook {
                 // All that the PM could say now is that it waits, and that would cost a request.
                 Ok(match board.seats.is_empty() || board.needs_the_pm() {
                     true => Reply::Pass,
-                    false => Reply::EndTurn(directions::for_the_user(board)),
+                    false => Reply::EndTurn(directions::on_starting(board, call)),
                 })
             });
         }

@@ -18,7 +18,7 @@ impl Hook {
         let board = self.desk.board()?;
         Ok(Reply::Inform {
             model: Some(format!("{STANDING}\n{}", directions::for_the_pm(&board))),
-            user: Some(directions::for_the_user(&board)),
+            user: self.desk.news()?.or_else(|| Some(directions::for_the_user(&board))),
         })
     }
 
@@ -48,11 +48,8 @@ impl Hook {
             self.bury(|seat| !alive.iter().any(|task| Some(&task.id) == seat.agent.as_ref()))?;
         }
         let board = self.desk.board()?;
-        if matches!(board.phase, Phase::Over(_)) && !board.ending_told {
-            return Ok(Reply::to_the_user(directions::for_the_user(&board)));
-        }
         if !board.is_active() {
-            return Ok(Reply::Pass);
+            return Ok(self.desk.news()?.map_or(Reply::Pass, Reply::to_the_user));
         }
         let was_sent_back = self.details.stop_hook_active && board.nudged_at == board.journal;
         if was_sent_back || !board.needs_the_pm() {
@@ -69,13 +66,10 @@ impl Hook {
 
     pub(super) fn directions(&self) -> Result<Reply> {
         let board = self.desk.board()?;
-        let user = match board.phase {
-            Phase::Released => return Ok(Reply::Pass),
-            Phase::Over(_) if board.ending_told => return Ok(Reply::Pass),
-            Phase::Over(_) => Some(directions::for_the_user(&board)),
-            _ => None,
-        };
-        Ok(Reply::Inform { model: Some(self.desk.direct(&board)?), user })
+        if board.phase == Phase::Released || board.ending_told {
+            return Ok(Reply::Pass);
+        }
+        Ok(Reply::Inform { model: Some(self.desk.direct(&board)?), user: self.desk.news()? })
     }
 
     fn bury(&self, is_dead: impl Fn(&Seat) -> bool) -> Result<()> {

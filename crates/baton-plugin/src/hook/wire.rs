@@ -75,10 +75,6 @@ pub(super) enum Reply {
 }
 
 impl Reply {
-    pub(super) fn to_the_model(text: String) -> Reply {
-        Reply::Inform { model: Some(text), user: None }
-    }
-
     pub(super) fn to_the_user(text: String) -> Reply {
         Reply::Inform { model: None, user: Some(text) }
     }
