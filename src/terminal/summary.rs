@@ -169,6 +169,11 @@ fn next_commands(status: &Status) -> Vec<Line> {
         RunState::Running if status.driver == Driver::Headless => {
             vec![verb("watch", "follow it", "진행 상황 보기")]
         }
+        RunState::Running if status.driver != Driver::External => vec![verb(
+            "resume",
+            "go on here, or in Claude Code with /baton:resume",
+            "여기서 이어서 실행, Claude Code에서는 /baton:resume",
+        )],
         RunState::Running => vec![verb("next", "get its next steps", "다음 단계 받기")],
         RunState::Interrupted | RunState::Failed => vec![verb("resume", "go on", "이어서 실행")],
         RunState::Done if !status.applied => vec![
