@@ -143,6 +143,7 @@ impl Table<'_> {
     /// Puts back the steps of subagents that the user interrupted, or that ended with the host.
     pub(crate) fn vacate(&mut self, is_gone: impl Fn(&Seat) -> bool) -> Result<()> {
         let seats: Vec<Seat> = self.board.seats.extract_if(.., |seat| is_gone(seat)).collect();
+        self.board.dismissed.extend(seats.iter().cloned());
         Ok(seats.iter().try_for_each(|seat| self.run.suspend(seat.step))?)
     }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use baton_agents::Environment;
+use baton_agents::{Environment, report_in};
 use baton_core::{Choice, Question};
 use baton_engine::{Record, SESSION_VARIABLE};
 use rmcp::model::{
@@ -154,6 +154,8 @@ fn advance(desk: &Desk, report: Option<Value>) -> Result<String> {
             let Some(intake) = board.intake().filter(|part| part.is_running) else {
                 bail!("No report is due from you. {}", directions::for_the_pm(&board));
             };
+            // Models often send an object as its text.
+            let report = report.as_str().and_then(|text| report_in(text).ok()).unwrap_or(report);
             let repair = desk.conduct(|table| table.hand_in(intake.step, Ok(report)))?;
             repair.map_or_else(|| desk.direct(&desk.board()?), Ok)
         }

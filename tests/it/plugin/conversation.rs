@@ -74,9 +74,9 @@ impl Pm {
             return Reply::tool(SUBMIT, json!({ "report": report }));
         }
         let direction =
-            heard.rsplit_once("baton run demo: ").map(|(_, rest)| rest.lines().next().unwrap());
+            heard.rsplit_once("baton run demo").map(|(_, rest)| rest.lines().next().unwrap());
         match direction {
-            Some(line) if line.starts_with("call Agent") => {
+            Some(line) if line.contains(": call Agent") => {
                 let quoted: Vec<&str> = line.split('"').skip(1).step_by(2).collect();
                 Reply::Tools(
                     quoted.chunks(2).map(|call| self.agent_call(call[0], call[1])).collect(),

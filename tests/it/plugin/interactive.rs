@@ -129,3 +129,15 @@ fn team_finishes_in_auto_mode_where_reports_are_handed_back() {
         builds.len() == 2 && builds.iter().all(|call| call.results[0].contains("no file changed"))
     );
 }
+
+#[test]
+fn deciding_from_the_command_line_needs_a_terminal() {
+    let project = with_plugin("").with_tools(&["tmux"]);
+    project.ask_for("feature");
+    project.baton(&["approve"]).assert_code(2).assert_says("in a terminal");
+    let screen = Screen::open(&project, 120);
+    screen.run("baton approve");
+    assert!(screen.wait_for("exit=0").contains("/baton:resume"));
+    project.say("Go on");
+    project.assert_approved();
+}

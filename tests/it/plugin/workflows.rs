@@ -72,13 +72,18 @@ fn team_builds_cards_side_by_side_each_bound_to_its_own_files() {
 }
 
 #[test]
-fn a_long_request_reaches_the_intake_whole() {
+fn a_long_request_reaches_the_intake_and_the_roles_whole() {
     let project = with_plugin("");
     project.write("PROMPT.md", "Add a cooldown. ".repeat(1_000) + "And mind the last line.");
     project.say("/baton:run --name demo --workflow feature").assert_code(0);
     project.assert_told("And mind the last line.");
     project.assert_told("You are the PM of a run");
     assert_eq!(project.waiting(), "approval");
+
+    project.say("/baton:abort");
+    project.write("PROMPT.md", "쿨다운 추가. ".repeat(12_000) + "And mind the last line.");
+    project.say("/baton:run --workflow quick --name demo2");
+    assert!(project.calls_to("develop")[0].brief.contains("And mind the last line."));
 }
 
 #[test]

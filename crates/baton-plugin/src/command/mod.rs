@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use arguments::Arguments;
 use baton_agents::resolve;
-use baton_core::{Cause, Choice, Mode, Question, Refusal, Timing, Words};
+use baton_core::{Budget, Cause, Choice, Mode, Question, Refusal, Timing, Words};
 use baton_engine::{Launch, Order, Overrides, Project, Run, Status, Wanted};
 use baton_project::Request;
 
@@ -19,8 +19,14 @@ use crate::directions;
 pub(crate) enum Response {
     /// For the user alone. No model is called.
     Show(String),
-    /// The PM has something to do, and these are its directions.
-    Direct(String),
+    /// The PM has something to do.
+    Direct { directions: String, for_the_user: Vec<String> },
+}
+
+impl Response {
+    fn direct(directions: String) -> Response {
+        Response::Direct { directions, for_the_user: Vec::new() }
+    }
 }
 
 pub(crate) struct Command<'a> {
@@ -104,10 +110,20 @@ impl Command<'_> {
     }
 
     fn adopt(&self, run: Run) -> Result<Response> {
+        let mut for_the_user = run.read().outlook(run.project());
+        if run.state().rules.budget != Budget::default() {
+            for_the_user.push(
+                "warning: the budget cannot hold here, since Claude Code tells a plugin no usage"
+                    .into(),
+            );
+        }
         let (record, _) = run.close()?;
         self.desk.bind(&record.dir.name)?;
         let direction = self.desk.go_on(|_| Ok(()))?;
-        Ok(Response::Direct(format!("{}\n{direction}", directions::STANDING)))
+        Ok(Response::Direct {
+            directions: format!("{}\n{direction}", directions::STANDING),
+            for_the_user,
+        })
     }
 
     fn status(&self) -> Result<Response> {
@@ -131,7 +147,7 @@ impl Command<'_> {
             };
             table.answer(choice, self.words(&table.run, &arguments)?, &question)
         })?;
-        Ok(Response::Direct(direction))
+        Ok(Response::direct(direction))
     }
 
     fn tell(&self) -> Result<Response> {
@@ -147,7 +163,7 @@ impl Command<'_> {
         })?;
         Ok(match timing {
             Timing::Later => Response::Show("baton: every later brief will hold this.".into()),
-            Timing::Now | Timing::Replan => Response::Direct(direction),
+            Timing::Now | Timing::Replan => Response::direct(direction),
         })
     }
 

@@ -87,7 +87,11 @@ fn command(
     let command = Command { desk: &desk, cwd: &envelope.cwd, text: &details.command_args };
     Ok(match command.carry_out(name)? {
         Response::Show(text) => Reply::Block(text),
-        Response::Direct(text) => Reply::Inform { model: Some(text), user: desk.news()? },
+        Response::Direct { directions, mut for_the_user } => {
+            for_the_user.extend(desk.news()?);
+            let user = (!for_the_user.is_empty()).then(|| for_the_user.join("\n"));
+            Reply::Inform { model: Some(directions), user }
+        }
     })
 }
 

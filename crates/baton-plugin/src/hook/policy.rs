@@ -59,6 +59,7 @@ pub(super) fn rule(board: &Board, caller: Caller, tool: &str, action: &Action) -
         (Caller::Player(part), Action::Other(Tool::Handback)) => Ruling::HandIn(part.step),
         (_, Action::Other(Tool::Handback)) => Ruling::Pass,
         (Caller::Dismissed, _) => deny("Your step was withdrawn. Stop now."),
+        (Caller::Pm, Action::Other(Tool::Own)) => Ruling::Witness,
         _ if !board.is_active() => Ruling::Pass,
         (_, Action::Shell(line)) if speaks_for_the_user(line) => {
             deny("Only the user steers a baton run or decides in it.")
@@ -85,7 +86,6 @@ fn for_the_pm(board: &Board, action: &Action) -> Ruling {
             None => instead("That step is not due."),
         },
         Action::Other(Tool::Detour) => instead("This tool is off during a run."),
-        Action::Other(Tool::Own) => Ruling::Witness,
         Action::Shell(_) | Action::Other(_) => Ruling::Pass,
     }
 }
