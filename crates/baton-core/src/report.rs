@@ -31,10 +31,10 @@ pub struct Report {
     pub questions: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub done_criteria: Vec<String>,
-    /// Existing test files that the plan means to change.
+    /// Files whose existing tests the plan changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes_tests: Vec<String>,
-    /// Public names or contract files that the plan means to change or remove.
+    /// Existing public names or contract files that the plan changes or removes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes_api: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -119,6 +119,10 @@ pub fn step_name(state: &State, step: &Step) -> String {
 
 fn round(state: &State, step: &Step) -> Option<(u32, u32)> {
     let stage = state.flow().target(&step.stage).filter(|stage| stage.on_fail.is_some())?;
+    // A count that other stages share would number a first QA as the second.
+    if stage.counter() != stage.id {
+        return None;
+    }
     let (used, allowed) = state.rounds(stage);
     if stage.converge {
         let is_made = state.last_review(stage).is_some_and(|r| r.steps.contains(&step.id));

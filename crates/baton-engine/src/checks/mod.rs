@@ -163,7 +163,7 @@ impl Checking<'_> {
                         place,
                         state,
                         &Oid::from(&*at.tree),
-                        "A check",
+                        &batch.iter().map(|check| &*check.run).collect::<Vec<_>>().join("` or `"),
                         number + 1 == batches.len(),
                     )?;
                 }

@@ -1,6 +1,7 @@
 //! The end of a run, and what a stopped run leaves for the user to look at.
 
 use baton_core::{Event, Outcome, Revision};
+use baton_documents::say;
 use baton_project::Request;
 use baton_workspace::{Branch, Oid};
 
@@ -14,19 +15,24 @@ impl Run {
         let (site, head) = (&self.site, &self.state().head);
         let tree = site.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
         let result = site.commit(&tree, head, "The run's documents")?;
+        let language = site.setup.language;
         let branch = match self.publish(&result)? {
             Branch::Made { name, .. } => Some(name),
             Branch::CannotStand(paths) => {
                 let paths = paths.join(", ");
-                site.remark(format!(
-                    "There is no branch: the changes to {paths} do not apply to HEAD alone."
+                site.remark(say!(
+                    language,
+                    "There is no branch: the changes to {paths} do not apply to HEAD alone.",
+                    "브랜치를 만들지 않았습니다. {paths}의 변경은 HEAD에만 따로 적용할 수 없습니다."
                 ));
                 None
             }
             Branch::Held(_) => {
-                site.remark(format!(
-                    "The branch baton/{} is in use, and was left as it is.",
-                    site.dir.name
+                let name = &site.dir.name;
+                site.remark(say!(
+                    language,
+                    "The branch baton/{name} is in use, and was left as it is.",
+                    "baton/{name} 브랜치는 사용 중이라 그대로 두었습니다."
                 ));
                 None
             }

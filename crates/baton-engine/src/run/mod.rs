@@ -99,10 +99,17 @@ impl Run {
     /// Has the core decide, writes its event to the journal, and only then lets it take effect.
     fn record(&mut self, input: impl Into<Input>) -> Result<()> {
         let event = self.state().decide(input.into())?;
-        for text in self.site.take_remarks() {
-            self.write(Event::Remarked { text })?;
-        }
+        self.write_remarks()?;
         self.write(event)
+    }
+
+    fn write_remarks(&mut self) -> Result<()> {
+        for text in self.site.take_remarks() {
+            if !self.state().remarks.contains(&text) {
+                self.write(Event::Remarked { text })?;
+            }
+        }
+        Ok(())
     }
 
     fn write(&mut self, event: Event) -> Result<()> {
@@ -160,9 +167,7 @@ impl Run {
 
     /// Leaves the run tidy for whoever comes next, and frees it.
     pub fn close(mut self) -> Result<(Record, Status)> {
-        for text in self.site.take_remarks() {
-            self.write(Event::Remarked { text })?;
-        }
+        self.write_remarks()?;
         let (refs, repo, record) = (std::mem::take(&mut self.refs), self.site.repo(), &self.record);
         let (parked, settled) = both(|| self.park(), || refs.settle(repo, record));
         parked.and(settled)?;

@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use app::App;
 use baton_agents::{Secrets, Warm};
 use baton_core::{Change, ChangeKind, Revision, StageKind, State, Step};
+use baton_documents::say;
 use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, RefUpdate, Repo};
 pub(crate) use commands::{INSIDE_A_RUN, secrets};
 
@@ -148,9 +149,11 @@ impl Site {
             locked(&self.known).insert(owner.clone(), at.tree.clone());
         }
         if let Some(saved) = lease.saved().filter(|saved| saved.owner == owner) {
-            self.remark(format!(
-                "The worktree was rebuilt; its edits are kept at {}.",
-                saved.reference
+            let reference = &saved.reference;
+            self.remark(say!(
+                self.setup.language,
+                "The worktree was rebuilt; its edits are kept at {reference}.",
+                "작업 트리를 다시 만들었습니다. 거기 있던 변경은 {reference}에 보관했습니다."
             ));
         }
         Ok(Place { owner, kind: PlaceKind::Worktree(lease) })
@@ -204,7 +207,7 @@ impl Site {
 
     /// Notes something for the journal. Only the run's owner writes it there.
     pub(crate) fn remark(&self, text: String) {
-        locked(&self.remarks).push(text);
+        locked(&self.remarks).push(self.secrets.mask(&text));
     }
 
     pub(crate) fn take_remarks(&self) -> Vec<String> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use baton_agents::{Cancel, Exit, Job};
 use baton_core::{ChangeKind, Revision, State, any_matches};
+use baton_documents::say;
 use baton_project::output::failing_part;
 use baton_workspace::Oid;
 
@@ -27,7 +28,11 @@ impl Site {
             if !expected.contains(&Some(found.to_string())) {
                 let reference =
                     self.keep(&self.commit(&found, at, "Changes that no accepted step holds")?)?;
-                self.remark(format!("Unfinished changes in the worktree are kept at {reference}."));
+                self.remark(say!(
+                    self.setup.language,
+                    "Unfinished changes in the worktree are kept at {reference}.",
+                    "작업 트리에 남아 있던 변경은 {reference}에 보관했습니다."
+                ));
             }
         }
         let commit = Oid::from(&*at.commit);
@@ -108,7 +113,7 @@ impl Site {
         lease.begin_setup()?;
         let finished = self.marked(place, || {
             let finished = Job::shell(&setup.run).keep_warm(&self.warm).run(&context)?;
-            self.undo(place, state, &before, "The set-up command", true)?;
+            self.undo(place, state, &before, &setup.run, true)?;
             Ok(finished)
         })?;
         if finished.exit.success() {
@@ -134,7 +139,7 @@ impl Site {
         place: &Place,
         state: &State,
         before: &Oid,
-        who: &str,
+        command: &str,
         new_files: bool,
     ) -> Result<()> {
         let changes = self.changes(state, before.as_str(), &self.capture(place, state, &[])?)?;
@@ -142,9 +147,11 @@ impl Site {
             changes.iter().partition(|c| c.kind == ChangeKind::Added);
         let mut paths: Vec<&str> = rewritten.iter().map(|change| change.path.as_str()).collect();
         if !paths.is_empty() {
-            self.remark(format!(
-                "{who} rewrote tracked files, which were restored: {}",
-                paths.join(", ")
+            let listed = paths.join(", ");
+            self.remark(say!(
+                self.setup.language,
+                "`{command}` rewrote tracked files, which were restored: {listed}",
+                "`{command}` 명령이 바꾼 추적 파일을 되돌렸습니다: {listed}"
             ));
         }
         paths.extend(added.iter().filter(|_| new_files).map(|change| change.path.as_str()));

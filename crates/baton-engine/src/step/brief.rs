@@ -63,6 +63,7 @@ impl Work<'_> {
             "widened": step.widened,
             "has_schema": reader.host.is_some_and(|host| host != Host::Command),
             "outside": reader.host.is_none() && !in_plugin,
+            "own_env": step.kind != ReportKind::Intake && step.card.is_none() && !state.in_place && setup.toolchain.setup.is_some(),
             "plugin": in_plugin,
             "role_prompt": setup.roles.get(&step.role).map(|role| &role.prompt).filter(|_| reader.host.is_none()),
             "request": state.request.text,

@@ -1,6 +1,6 @@
 //! Facts that a program can get, put in the brief so that no model turn is spent on finding them.
 
-use baton_core::{CheckStatus, Reason, ReportKind, Stage, StageKind};
+use baton_core::{CaseSource, CheckStatus, Reason, ReportKind, Stage, StageKind};
 use baton_documents::Language;
 use baton_inspect::Uses;
 use baton_workspace::{Oid, both};
@@ -14,6 +14,7 @@ const DIFF_BYTES: usize = 40_000;
 const FILES_LISTED: usize = 60;
 const NAMES_TRACED: usize = 12;
 const USES_PER_NAME: usize = 8;
+const COMMON_WORD: usize = 300;
 
 impl Work<'_> {
     pub(super) fn facts(&self, stage: &Stage) -> Result<Value> {
@@ -56,13 +57,19 @@ impl Work<'_> {
                 let mut names = baton_inspect::names_in(&state.request.text);
                 names.truncate(NAMES_TRACED);
                 let tree = GitTree::new(self.site.repo(), &state.head.tree);
-                facts["uses"] = json!(baton_inspect::uses(&tree, &names, USES_PER_NAME)?);
+                facts["uses"] =
+                    json!(self.telling(baton_inspect::uses(&tree, &names, USES_PER_NAME)?));
             }
             ReportKind::Escalation => {
                 let matter = state
                     .open_question()
                     .map(|q| baton_documents::question(state, q, Language::English));
                 facts["matter"] = json!(matter);
+            }
+            ReportKind::Document if stage.cases.is_some() => {
+                let from_request =
+                    state.cases.iter().filter(|case| case.source == CaseSource::Request);
+                facts["given_cases"] = from_request.map(|case| &*case.summary).collect();
             }
             ReportKind::Intake | ReportKind::Document => {}
         }
@@ -126,6 +133,20 @@ impl Work<'_> {
         touched.sort_by_key(|name| !name.signature);
         let names: Vec<String> =
             touched.into_iter().take(NAMES_TRACED).map(|name| name.symbol).collect();
-        Ok(change.uses(&names, USES_PER_NAME)?)
+        Ok(self.telling(change.uses(&names, USES_PER_NAME)?))
+    }
+
+    /// Leaves out what tells a role nothing: the run's own documents, a word that is everywhere,
+    /// and a name whose every use is in the diff.
+    fn telling(&self, mut all: Vec<Uses>) -> Vec<Uses> {
+        for uses in &mut all {
+            let listed = uses.places.len();
+            uses.places.retain(|place| !self.state.is_document(&place.path));
+            uses.total -= listed - uses.places.len();
+        }
+        all.retain(|uses| {
+            uses.total <= COMMON_WORD && uses.places.iter().any(|place| !place.touched)
+        });
+        all
     }
 }
