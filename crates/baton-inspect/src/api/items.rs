@@ -9,7 +9,7 @@ use super::place::{Place, Target};
 use super::resolve::{Effort, Resolver, View};
 use super::suspects::Suspects;
 use super::types::{Flow, Sides};
-use crate::outline::{Item, Kind, Link, Site, Type};
+use crate::outline::{Item, Kind, Link, Param, Site, Type};
 use crate::reader::Source;
 
 #[derive(Clone)]
@@ -96,12 +96,16 @@ impl<'a> Comparison<'a> {
         self.reached.borrow_mut().pop()
     }
 
-    /// The breaks against whichever of `candidates`, such as overloads, serves best.
-    pub(super) fn best(&self, old: &Declared, candidates: &[Declared], flow: Flow) -> Vec<Break> {
-        let mut candidates: Vec<_> = candidates.iter().collect();
+    /// The breaks against whichever of `overloads` serves best.
+    pub(super) fn best(&self, old: &Declared, overloads: &[Declared], flow: Flow) -> Vec<Break> {
+        // A field and a method may share a name, and neither stands in for the other.
+        let is_alike = |new: &&Declared| new.item.kind == old.item.kind;
+        let mut candidates: Vec<_> = overloads.iter().filter(is_alike).collect();
+        if candidates.is_empty() {
+            candidates.extend(overloads);
+        }
         candidates.sort_by_key(|new| {
             (
-                new.item.kind != old.item.kind,
                 new.item.site.header != old.item.site.header,
                 new.item.params.len().abs_diff(old.item.params.len()),
             )
@@ -114,7 +118,26 @@ impl<'a> Comparison<'a> {
             }
             best.get_or_insert(breaks);
         }
-        best.unwrap_or_default()
+        best.filter(|_| !self.is_split(old, overloads, flow)).unwrap_or_default()
+    }
+
+    /// Whether overloads share out the calls that optional parameters allowed.
+    fn is_split(&self, old: &Declared, overloads: &[Declared], flow: Flow) -> bool {
+        let params = &old.item.params;
+        let Some(fewest) = params.iter().position(|it| it.optional).filter(|_| overloads.len() > 1)
+        else {
+            return false;
+        };
+        (fewest..=params.len()).all(|count| {
+            let given = params[..count].iter().map(|param| {
+                let defined =
+                    param.ty.alternatives().iter().filter(|ty| last_name(ty) != Some("undefined"));
+                Param { optional: false, ty: Type::union(defined.cloned()), ..param.clone() }
+            });
+            let item = Rc::new(Item { params: given.collect(), ..Item::clone(&old.item) });
+            let call = Declared { place: old.place.clone(), item };
+            overloads.iter().any(|new| self.item(&call, new, flow).is_empty())
+        })
     }
 
     pub(super) fn item(&self, old: &Declared, new: &Declared, flow: Flow) -> Vec<Break> {

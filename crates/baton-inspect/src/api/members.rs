@@ -124,7 +124,8 @@ impl Comparison<'_> {
                 && (!name.starts_with("impl ")
                     || mentions(&place.scope.generators, &owner.item.name))
         };
-        let is_unread = owner.item.site.damaged && mentions(&owner.place.source.text, name);
+        let is_unread = owner.item.members.iter().any(|it| it.name == "__getattr__")
+            || owner.item.site.damaged && mentions(&owner.place.source.text, name);
         let hideout = self
             .after
             .changed_scopes()

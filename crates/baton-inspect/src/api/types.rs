@@ -10,6 +10,8 @@ use crate::outline::{Duty, Item, Kind, Type};
 /// Named types are expanded this deep. Beyond it they go by name, which ends recursive types.
 const DEEPEST_EXPANSION: usize = 4;
 
+const BUILT_IN_HINTS: &str = "None void bool int float str bytes list dict set frozenset tuple";
+
 /// Which way values of a type travel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Flow {
@@ -77,9 +79,7 @@ impl Comparison<'_> {
         let is_opaque = |resolver, place: &Place, ty: &Type| match last_name(ty) {
             // An imported name in a hint may stand for any type.
             Some(name) if place.source.language.types_are_hints() => {
-                name.starts_with(char::is_uppercase)
-                    && name != "None"
-                    && declarations(resolver, place, ty).is_empty()
+                !listed(BUILT_IN_HINTS, name) && declarations(resolver, place, ty).is_empty()
             }
             _ => matches!(ty, Type::Computed(_)),
         };
@@ -136,6 +136,16 @@ impl Comparison<'_> {
                 // Nothing in `Partial<T>` is required, whatever `T` gains.
                 let flow = if last_name(old) == Some("Partial") { Flow::Either } else { flow };
                 old_args.iter().zip(new_args).all(|(old, new)| self.fits(sides, old, new, flow))
+            }
+            (_, Type::Named(_, whole))
+                if last_name(new) == Some("Partial") && flow != Flow::Out =>
+            {
+                whole.iter().all(|new| fits(old, new))
+            }
+            (Type::Named(_, element), Type::Form(form, tuple))
+                if last_name(old) == Some("Array") && form == "[]" =>
+            {
+                flow == Flow::Out && tuple.iter().all(|new| has_source(element, new))
             }
             (Type::Form(old_form, old), Type::Form(new_form, new)) => {
                 old_form == new_form && old.len() == new.len() && pairwise(old, new)

@@ -23,7 +23,9 @@ pub(super) fn is_named_as_test(path: &str) -> bool {
         && ["Test", "Tests"].iter().any(|end| stem.ends_with(end));
     is_source_extension(paths::extension(path))
         && (is_class
-            || listed("test tests", stem)
+            || stem == "tests"
+// A Python library may offer its users a module of this name.
+|| stem == "test" && !path.ends_with("/test.py")
             || stem.starts_with("test_")
             || endings.iter().any(|end| stem.ends_with(end)))
 }

@@ -28,9 +28,14 @@ fn knows_tests_by_convention() {
     ] {
         assert!(is_test_path(path), "{path}");
     }
-    for path in
-        ["src/latest.ts", "contest/a.py", "docs/test_plan.md", "Contest.kt", "spec/design.md"]
-    {
+    for path in [
+        "src/latest.ts",
+        "shop/test.py",
+        "contest/a.py",
+        "docs/test_plan.md",
+        "Contest.kt",
+        "spec/design.md",
+    ] {
         assert!(!is_test_path(path), "{path}");
     }
 }

@@ -27,6 +27,7 @@ fn signatures() {
         ("async def f(): yield 1", "def f(): return Stream()", ""),
         ("def f() -> dict: pass", "class R(TypedDict): pass\ndef f() -> R: pass", ""),
         ("class A:\n __slots__ = ()\n __len__ = size", "class A: pass", "shop.A.__len__"),
+        ("def f(a: float): pass", "unit = t.Union[float, timedelta]\ndef f(a: unit): pass", ""),
         ("class A(ValueError): pass", "class A: pass", "shop.A"),
         ("def f() -> None: pass", "def f() -> int: pass", ""),
         ("class A:\n x: str | None", "class A:\n x: str", ""),

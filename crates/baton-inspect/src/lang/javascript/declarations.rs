@@ -123,6 +123,10 @@ pub(super) fn function(name: &str, node: Syntax) -> Item {
     item.generics = generics(node);
     let params = node.children_of("parameters").chain(node.field("parameter"));
     item.params = params.map(parameter).filter(|param| param.name != "this").collect();
+    // Without types, nothing after an optional parameter can be required.
+    for param in item.params.iter_mut().skip_while(|param| !param.optional) {
+        param.optional |= param.ty == Type::Unknown;
+    }
     item.ty = node.field("return_type").or(node.field("type")).map(ty).unwrap_or_default();
     item.is_async = match node.field("body") {
         _ if node.has("async") => Some(true),

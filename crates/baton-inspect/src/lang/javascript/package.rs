@@ -63,9 +63,9 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
             let Some(file) = stems.filter_map(|stem| file_at(reader, &stem, target)).next() else {
                 continue;
             };
-            // Compiled code shows less than its declarations. Code that people write may drift from them.
+            // Code that people write may drift from its declarations, so both count.
             let declared = file_at(reader, stem_of(&file), "index.d.ts").filter(|it| *it != file);
-            let is_compiled = declared.is_some() && paths::join("", target).starts_with("dist");
+            let is_compiled = is_compiled(reader, &file);
             declared
                 .into_iter()
                 .chain((!is_compiled).then_some(file))
@@ -83,7 +83,10 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
             let candidates = files.iter().copied().chain(all.iter().map(String::as_str));
             let mut found = false;
             for file in candidates.filter(|file| {
-                lang::of(file).is_some() && !crate::is_test_path(file) && reader.exists(file)
+                lang::of(file).is_some()
+                    && !crate::is_test_path(file)
+                    && reader.exists(file)
+                    && !is_compiled(reader, file)
             }) {
                 let Some(part) =
                     stem_of(file).strip_prefix(start).and_then(|rest| rest.strip_suffix(end))
@@ -105,6 +108,15 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
         }
     }
     entries
+}
+
+/// Whether this is a build's output, which shows less than the declarations beside it.
+fn is_compiled(reader: &Reader, file: &str) -> bool {
+    let is_declared = || file_at(reader, stem_of(file), "index.d.ts").is_some_and(|it| it != file);
+    stem_of(file).ends_with(".min")
+        || paths::parent(file).split('/').any(|it| it.starts_with("dist"))
+            && !is_declaration_file(file)
+            && is_declared()
 }
 
 fn exported<'a>(exports: &'a Value, subpath: &'a str, targets: &mut Vec<(&'a str, &'a str)>) {

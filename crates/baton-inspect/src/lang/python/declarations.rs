@@ -62,7 +62,10 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
         let is_typing = |it: &Syntax| it.kind() == "subscript" || it.field_text("operator") == "|";
         let is_type_name = item.name.trim_start_matches('_').starts_with(char::is_uppercase)
             && item.name.contains(char::is_lowercase);
-        match right.filter(|it| is_type_name && is_typing(it)) {
+        match right.filter(|it| {
+            is_type_name && is_typing(it)
+                || it.field("value").is_some_and(|it| listed("Union Optional", last_word(it)))
+        }) {
             Some(right) => (item.kind, item.ty) = (Kind::Alias, ty(right)),
             None if right.is_some_and(|it| it.field_text("function").ends_with("TypeVar")) => {
                 item.kind = Kind::Alias
