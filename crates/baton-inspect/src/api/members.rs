@@ -63,7 +63,7 @@ impl Comparison<'_> {
                                 item: loosened(&it.item),
                             })
                             .collect();
-                        self.best(&member, &heirs, flow.within(&member.item))
+                        self.best(&member, &heirs, flow.within(&old.item, &member.item))
                     }
                     None => {
                         let is_special = name.starts_with("__") || member.item.is_constructor();

@@ -21,12 +21,14 @@ pub(super) enum Flow {
     Out,
     /// Not known. The type may gain alternatives, which is an addition.
     Either,
+    /// As `Either`, for what users are known to read: it must not come to be null or absent.
+    Read,
 }
 
 impl Flow {
     /// The flow for a member. Users call the methods of a class even if they pass it in, and
     /// supply the functions that are optional or named as handlers.
-    pub(super) fn within(self, member: &Item) -> Self {
+    pub(super) fn within(self, owner: &Item, member: &Item) -> Self {
         let is_handler =
             member.name.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase))
                 && member.duty == Duty::Callers;
@@ -38,6 +40,7 @@ impl Flow {
                 Self::In
             }
             Kind::Function => Self::Either,
+            Kind::Value if owner.kind == Kind::Nominal => Self::Read,
             _ => self,
         }
     }
@@ -59,6 +62,10 @@ impl Type {
             }
             _ => last_name(ty) == Some("void"),
         })
+    }
+
+    fn is_nullable(&self) -> bool {
+        self.alternatives().iter().any(|ty| matches!(last_name(ty), Some("null" | "undefined")))
     }
 
     pub(super) fn may_be_callable(&self) -> bool {
@@ -113,6 +120,7 @@ impl Comparison<'_> {
             (_, Type::Any) => flow != Flow::Out,
             (Type::Any, _) => flow == Flow::Out,
             (Type::Union(_), _) | (_, Type::Union(_)) => match flow {
+                Flow::Read if new.is_nullable() && !old.is_nullable() => false,
                 Flow::Out => {
                     new.alternatives().iter().all(|new| has_source(old.alternatives(), new))
                 }
@@ -166,10 +174,10 @@ impl Comparison<'_> {
     fn reach_named(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) {
         if last_name(old).is_some_and(|name| self.suspects.names.contains(name)) {
             for declared in declarations(self.before, sides.old, old) {
-                let flow = if flow == Flow::In && declared.item.kind != Kind::Nominal {
-                    flow
-                } else {
-                    Flow::Either
+                let flow = match (flow, declared.item.kind) {
+                    (Flow::In, Kind::Shape | Kind::Alias) => Flow::In,
+                    (Flow::Out | Flow::Read, Kind::Shape) => Flow::Read,
+                    _ => Flow::Either,
                 };
                 self.reach(declared, declarations(self.after, sides.new, new), flow);
             }

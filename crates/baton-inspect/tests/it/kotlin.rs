@@ -21,6 +21,7 @@ fn signatures() {
         ("class A(var x: Int)\n", "class A(val x: Int)\n", "A.x"),
         ("class A\n", "class A(x: Int = 0)\n", ""),
         ("class A\n", "class A private constructor()\n", "A.constructor"),
+        ("class A {\n val x: Int = 1\n}\n", "class A {\n val x: Int? = 1\n}\n", "A.x"),
         ("open class A\n", "class A\n", "A"),
         ("class A {\n companion object {\n fun of() {}\n }\n}\n", "class A {\n companion object {\n }\n}\n", "A.Companion.of"),
         ("interface I {\n}\n", "interface I {\n fun a()\n fun b() {}\n val c: Int\n  get() = 1\n}\n", "I.a"),

@@ -28,6 +28,8 @@ fn signatures() {
         ("def f() -> dict: pass", "class R(TypedDict): pass\ndef f() -> R: pass", ""),
         ("class A:\n __slots__ = ()\n __len__ = size", "class A: pass", "shop.A.__len__"),
         ("def f(a: float): pass", "unit = t.Union[float, timedelta]\ndef f(a: unit): pass", ""),
+        ("class A(namedtuple('A', 'x')): pass", "class A(NamedTuple):\n x: int", ""),
+        ("if t.TYPE_CHECKING:\n class P: pass\n Q = 1\nR = 1", "x = 1", "shop.R"),
         ("class A(ValueError): pass", "class A: pass", "shop.A"),
         ("def f() -> None: pass", "def f() -> int: pass", ""),
         ("class A:\n x: str | None", "class A:\n x: str", ""),

@@ -32,6 +32,8 @@ fn signatures() {
         ("pub fn f<T: Iterator>(a: T) -> T::Item {}", "pub fn f<I: IntoIterator>(a: I) -> I::Item {}", ""),
         ("pub struct A<W> { pub w: W } impl<W> A<W> { pub fn m<N>(n: N) {} }", "pub enum E {} pub struct A { pub w: E } impl A { pub fn m(n: E) {} }", "A A::m A::w"),
         ("pub struct A { pub w: X } impl A { pub fn w(w: X) {} }", "pub struct A { pub w: X } impl A { pub fn w(w: Y) {} }", "A::w"),
+        ("pub fn f(a: &str) {}", "pub fn f(a: &'static str) {}", "f"),
+        ("pub const A: &'static str = \"\";", "pub const A: &str = \"\";", ""),
         ("cfg_net! { pub fn f() {} }", "cfg_net! { fn f() {} }", "f"),
         ("pub fn f<T>(a: T) where Uri: TryFrom<T> {}", "pub fn f<T: TryInto<Uri>>(a: T) {}", ""),
         ("pub struct A; unsafe impl Sync for A {}", "pub struct A;", ""),

@@ -13,9 +13,7 @@ const UTILITIES: &str =
     "Omit Pick NonNullable ReturnType Parameters Exclude Extract Awaited InstanceType";
 
 pub(super) fn ty(node: Syntax) -> Type {
-    let is_mapped =
-        node.kind() == "object_type" && node.first().is_some_and(|it| it.has("mapped_type_clause"));
-    if is_mapped
+    if is_mapped(node)
         || listed(OPERATORS, node.kind())
         || node.kind() == "generic_type" && listed(UTILITIES, node.field_text("name"))
     {
@@ -68,4 +66,8 @@ fn written(node: Syntax) -> Type {
 
 pub(super) fn optional(ty: Type) -> Type {
     Type::union([ty, Type::named("undefined")])
+}
+
+fn is_mapped(node: Syntax) -> bool {
+    node.kind() == "object_type" && node.first().is_some_and(|it| it.has("mapped_type_clause"))
 }

@@ -172,7 +172,8 @@ fn parameters(function: Syntax) -> Vec<Param> {
 
 fn class(node: Syntax, decorators: &[&str]) -> Item {
     let mut item = Item::new(node.field_text("name"), Kind::Nominal, node.site(node.field("body")));
-    let bases = node.children_of("superclasses").filter(|it| it.kind() != "keyword_argument");
+    let bases =
+        node.children_of("superclasses").filter(|it| !listed("keyword_argument call", it.kind()));
     let bases: Vec<_> = bases.map(|it| it.field("value").unwrap_or(it)).collect();
     let extends = |list: &str| bases.iter().any(|it| listed(list, last_word(*it)));
     let real = bases

@@ -20,12 +20,19 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
             && (module.starts_with('.')
                 || path.split('/').any(|part| module.split('.').next() == Some(part)))
     };
+    // What only type checkers see cannot be imported when the program runs.
+    let guards = root.children().filter(|it| it.field_text("condition").ends_with("TYPE_CHECKING"));
+    let guarded: Vec<_> = guards
+        .filter_map(|it| it.field("consequence"))
+        .map(|it| it.line()..it.line() + it.text().lines().count())
+        .collect();
+    let exists = |line| !guarded.iter().any(|lines| lines.contains(&line));
     let mut scope = Scope { by_convention: true, ..Scope::default() };
     for item in definitions(&statements, false) {
         if item.name == "__getattr__" {
             scope.generators = root.text().to_owned();
         }
-        scope.declare(reach(&item.name, true), item);
+        scope.declare(reach(&item.name, exists(item.site.line)), item);
     }
     for &statement in &statements {
         match statement.kind() {
@@ -78,7 +85,8 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
                     let reach = reach(
                         &item.name,
                         !listed("TypeVar ParamSpec TypeVarTuple getLogger get_logger", maker)
-                            && item.name != "TYPE_CHECKING",
+                            && item.name != "TYPE_CHECKING"
+                            && exists(statement.line()),
                     );
                     match right.filter(|it| is_reference(*it) && assignment.field("type").is_none())
                     {

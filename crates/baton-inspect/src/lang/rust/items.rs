@@ -55,7 +55,8 @@ pub(super) fn item(node: Syntax, marks: &[Syntax]) -> Option<Item> {
             (item.kind, item.ty) = (Kind::Alias, node.field("type").map(ty).unwrap_or_default())
         }
         "const_item" | "static_item" => {
-            (item.kind, item.ty) = (Kind::Value, node.field("type").map(ty).unwrap_or_default())
+            // Here `'static` is implied.
+            (item.kind, item.ty) = (Kind::Value, ty(node.field("type")?).bounds().first()?.clone());
         }
         _ => return None,
     }

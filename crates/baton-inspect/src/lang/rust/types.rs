@@ -16,6 +16,13 @@ pub(super) fn ty(node: Syntax) -> Type {
             let arguments = node.children_of("type_arguments").filter(|it| it.kind() != "lifetime");
             Type::Named(segments(node.field_text("type"), "::"), arguments.map(ty).collect())
         }
+        // What asks for `&'static T` asks for more, and what gives it gives more.
+        "reference_type"
+            if node.child("lifetime").is_some_and(|it| it.text() == "'static")
+                && !node.has("mutable_specifier") =>
+        {
+            Type::All(vec![Type::Form("&".to_owned(), vec![inner("type")]), Type::named("'static")])
+        }
         "reference_type" => Type::Form(
             if node.has("mutable_specifier") { "&mut " } else { "&" }.to_owned(),
             vec![inner("type")],
