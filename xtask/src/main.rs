@@ -1,7 +1,9 @@
-//! The project's own commands: `cargo xtask test [CARGO TEST ARGUMENTS]`.
+//! The project's own commands: `cargo xtask test [CARGO TEST ARGUMENTS]` and `cargo xtask bench [NAME…]`.
 #![expect(clippy::print_stderr, reason = "this is a command-line program")]
 
+mod bench;
 mod hosts;
+mod offline;
 mod test;
 
 use std::path::Path;
@@ -13,7 +15,8 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
         Some((task, rest)) if task == "test" => test::run(rest),
-        _ => Err("usage: cargo xtask test [CARGO TEST ARGUMENTS]".into()),
+        Some((task, rest)) if task == "bench" => bench::run(rest),
+        _ => Err("usage: cargo xtask test [CARGO TEST ARGUMENTS] | bench [--debug] [NAME…]".into()),
     };
     outcome.map_or_else(
         |error| {
@@ -27,6 +30,10 @@ fn main() -> ExitCode {
 /// The root of the repository.
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+fn cargo() -> std::ffi::OsString {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
 }
 
 /// Runs a command that must succeed.
