@@ -4,6 +4,7 @@ mod browser;
 mod cv_site;
 mod guard;
 mod page;
+mod qa;
 mod scale;
 mod tour;
 mod workflows;

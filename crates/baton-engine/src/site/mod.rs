@@ -3,6 +3,7 @@
 //! A [`Site`] is shared by the threads that work on steps and checks.
 
 mod app;
+mod browser;
 mod commands;
 mod prepare;
 
@@ -15,6 +16,7 @@ use baton_agents::{Secrets, Warm};
 use baton_core::{Change, ChangeKind, Revision, StageKind, State, Step};
 use baton_documents::say;
 use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, RefUpdate, Repo};
+pub(crate) use browser::fit_browser;
 pub(crate) use commands::{INSIDE_A_RUN, secrets};
 
 use crate::{Project, Record, Result, RunDir, Setup};

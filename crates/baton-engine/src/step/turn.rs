@@ -8,7 +8,7 @@ use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema
 use serde_json::Value;
 
 use super::{Assignment, Harvest, Reader, Work};
-use crate::site::Place;
+use crate::site::{Place, fit_browser};
 use crate::{Activity, Error, Player, Result};
 
 const BUSY_RETRIES: u32 = 10;
@@ -149,9 +149,11 @@ impl Work<'_> {
             Progress::Usage(usage) => (self.tell)(Activity::Spent(spent + convert(usage))),
             Progress::Conversation(_) => {}
         };
+        let temp = assignment.report.parent().unwrap_or(&assignment.workdir);
         let servers = setup.config.roles.get(&step.role).into_iter().flat_map(|role| &role.mcp);
-        let servers: Vec<McpServer> =
-            servers.map(|(name, server)| mcp_server(name, server)).collect();
+        let servers: Vec<McpServer> = servers
+            .map(|(name, server)| fit_browser(mcp_server(name, server), &context.env, temp))
+            .collect();
         let checks = setup.toolchain.checks.iter().map(|check| check.run.clone());
         let schema =
             report_schema(step.kind, &state.routes_on_offer(), state.workflow().handoffs.is_some());
