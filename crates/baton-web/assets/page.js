@@ -48,13 +48,14 @@ function patch(shown, fresh) {
  * @param {Element} fresh
  */
 function replace(old, fresh) {
-  if (old instanceof HTMLDetailsElement && fresh instanceof HTMLDetailsElement) fresh.open = old.open;
+  if (old instanceof HTMLDetailsElement && fresh instanceof HTMLDetailsElement)
+    fresh.open = old.open;
   for (const selector of ["textarea", "#refusal"]) {
     const kept = old.querySelector(selector);
     if (kept) fresh.querySelector(selector)?.replaceWith(kept.cloneNode(true));
   }
   const controls = "a[href], summary, textarea";
-  const focused = [...old.querySelectorAll(controls)].findIndex((c) => c === document.activeElement);
+  const focused = [...old.querySelectorAll(controls)].findIndex((c) => c.matches(":focus"));
   old.replaceWith(fresh);
   const control = fresh.querySelectorAll(controls)[focused];
   if (control instanceof HTMLElement) control.focus({ preventScroll: true });

@@ -114,6 +114,19 @@ fn an_answer_goes_only_to_the_question_that_was_shown() {
 }
 
 #[test]
+fn an_answer_leaves_a_run_with_its_outside_driver() {
+    let project = project();
+    project.write("CLAUDE.md", "No structure here.\n");
+    project.baton(&["start", "Add a cooldown", "--name", "demo", "--workflow", "feature"]);
+    assert_eq!(project.waiting(), "structure");
+    let ui = Ui::start(&project);
+    let browser = ui.claim();
+    assert_eq!(code(&ui.send(ANSWER, &browser, &ui.form(&browser, "generate"))), "200");
+    assert_eq!(project.baton(&["next", "--json"]).json()["steps"][0]["stage"], "refine");
+    assert!(project.calls().is_empty());
+}
+
+#[test]
 fn a_step_can_neither_find_the_token_nor_start_a_page() {
     let project = project();
     project.play(Script::new().on("develop", [shell("env; baton ui 2>&1; echo x > src/app.txt")]));

@@ -62,6 +62,7 @@ fn a_run_is_watched_rejected_and_approved_and_its_screenshots_open() {
 
     let ui = Ui::start(&project);
     for (address, own) in [(ui.demo(), ui.link.clone()), (html_report(&project), "file:".into())] {
+        browser.open("about:blank");
         browser.requests.clear();
         browser.open(&address);
         browser.wait_for("#state", "done, approved");
@@ -165,4 +166,24 @@ fn questions_are_answered_and_a_limit_is_raised() {
     assert_eq!(browser.eval("words.value"), "");
     browser.click("button[value=retry]");
     browser.wait_for("#state", "done, approved");
+}
+
+#[test]
+fn a_killed_run_shows_as_interrupted_and_then_goes_on() {
+    let project = project();
+    project.play(Script::new().on("develop", [hang()]).on("develop", [write("src/app.txt", "x")]));
+    let (ui, mut browser) = (Ui::start(&project), Browser::start(&project));
+    let mut run = project.spawn_run("quick", &[]);
+    project.wait_for_call("develop");
+    browser.open(&ui.demo());
+    browser.wait_for("#state", "running");
+    run.kill().and_then(|()| run.wait()).unwrap();
+    browser.wait_for("#next", "baton resume demo");
+    assert_eq!(
+        (browser.text("#state"), browser.count("#now, #rest .busy")),
+        ("interrupted".into(), 0)
+    );
+    project.baton(&["resume"]).assert_code(0);
+    browser.wait_for("#next", "baton apply demo");
+    assert_eq!((browser.count("#step-list .fold"), browser.count(".lane rect")), (2, 3));
 }

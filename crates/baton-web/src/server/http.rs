@@ -9,12 +9,12 @@ const BODY_BYTES: usize = 4 << 20;
 const MOST_HEADERS: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) struct Request<'a> {
+pub(super) struct Request {
     pub(super) method: String,
     pub(super) path: String,
     pub(super) query: Fields,
     headers: Vec<(String, String)>,
-    rest: BufReader<&'a TcpStream>,
+    rest: BufReader<TcpStream>,
 }
 
 /// The fields of a query or a form.
@@ -26,9 +26,9 @@ pub(super) struct Response {
     body: Vec<u8>,
 }
 
-impl<'a> Request<'a> {
+impl Request {
     /// Reads up to the body, which is left unread until the request has been admitted.
-    pub(super) fn read(stream: &'a TcpStream) -> io::Result<Self> {
+    pub(super) fn read(stream: TcpStream) -> io::Result<Self> {
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.set_write_timeout(Some(PATIENCE))?;
         let (mut rest, mut head) = (BufReader::new(stream), Vec::new());
@@ -101,7 +101,8 @@ impl Response {
         self
     }
 
-    pub(super) fn send(self, mut stream: &TcpStream) -> io::Result<()> {
+    pub(super) fn send(self, request: Request) -> io::Result<()> {
+        let mut stream = request.rest.into_inner();
         let Response { status, headers, body } = self;
         let lines: String =
             headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();

@@ -6,19 +6,19 @@ mod http;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::mpsc::{self, SyncSender};
 
 use baton_core::StepId;
 use baton_engine::{Error, Project, Result, RunDir, Wanted};
 
-use self::guard::Guard;
+use self::guard::{Admitted, Guard};
 use self::http::{Request, Response};
 use crate::view::{self, Medium, Part, View};
 
-/// A browser opens at most six connections, and leaves some of them idle.
-const WORKERS: usize = 8;
+/// Threads that read requests. A browser opens at most six connections, and leaves some of them idle.
+const DOORS: usize = 8;
 /// How often a live run's page is rendered anew with nothing recorded, so that its times move.
 const TICK_SECONDS: i64 = 2;
 
@@ -37,8 +37,6 @@ pub struct Server {
     baton: PathBuf,
     listener: TcpListener,
     guard: Guard,
-    /// One request is worked on at a time, so memory holds one run.
-    turn: Mutex<()>,
 }
 
 impl Server {
@@ -48,7 +46,7 @@ impl Server {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(refused)?;
         let port = listener.local_addr().map_err(refused)?.port();
         let guard = Guard::new(port).map_err(ServeError::Random)?;
-        Ok(Server { project, baton, listener, guard, turn: Mutex::new(()) })
+        Ok(Server { project, baton, listener, guard })
     }
 
     /// The address to open. It holds the token, so show it to the user alone.
@@ -56,40 +54,34 @@ impl Server {
         self.guard.link()
     }
 
-    /// Serves until the process ends.
+    /// Serves until the process ends. One thread renders, so that memory holds one run at a time.
     pub fn serve(&self) {
+        let (admit, admitted) = mpsc::sync_channel(0);
         std::thread::scope(|scope| {
-            for _ in 0..WORKERS {
-                // A client that hangs up or speaks no HTTP is owed nothing.
-                scope.spawn(|| {
-                    self.listener.incoming().flatten().for_each(|s| drop(self.converse(&s)))
-                });
+            for admit in std::iter::repeat_n(admit, DOORS) {
+                scope.spawn(move || self.keep_door(&admit));
+            }
+            for (mut request, Admitted { path, cookie }) in admitted {
+                let response = self.respond(&path, &mut request).unwrap_or_else(failure);
+                send(
+                    request,
+                    cookie.into_iter().fold(response, |r, cookie| r.with("Set-Cookie", cookie)),
+                );
             }
         });
     }
 
-    fn converse(&self, stream: &TcpStream) -> io::Result<()> {
-        let mut request = Request::read(stream)?;
-        let response = match self.guard.admit(&request) {
-            Err(refused) => Response::text("403 Forbidden", refused.to_string()),
-            Ok(admitted) => {
-                let response = self.respond(&admitted.path, &mut request).unwrap_or_else(failure);
-                admitted.cookie.into_iter().fold(response, |r, cookie| r.with("Set-Cookie", cookie))
+    /// A client that hangs up or speaks no HTTP is owed nothing.
+    fn keep_door(&self, admit: &SyncSender<(Request, Admitted)>) {
+        for request in self.listener.incoming().flatten().flat_map(Request::read) {
+            match self.guard.admit(&request) {
+                Ok(admitted) => drop(admit.send((request, admitted))),
+                Err(refused) => send(request, Response::text("403 Forbidden", refused.to_string())),
             }
-        };
-        let policy = format!("{}; frame-ancestors 'none'", view::policy(Medium::Page));
-        response
-            .with("Content-Security-Policy", policy)
-            .with("Cache-Control", "no-store")
-            .with("Referrer-Policy", "same-origin")
-            .with("X-Content-Type-Options", "nosniff")
-            .with("Cross-Origin-Opener-Policy", "same-origin")
-            .with("Cross-Origin-Resource-Policy", "same-origin")
-            .send(stream)
+        }
     }
 
     fn respond(&self, path: &str, request: &mut Request) -> Result<Response> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         let (project, name) = (&self.project, request.query.get("run").to_owned());
         let dir = || project.find(Some(&name), Wanted::Any);
         let view = || View::open(project, &dir()?, Medium::Page);
@@ -119,6 +111,19 @@ impl Server {
         };
         Ok(found.unwrap_or_else(|| Response::text("404 Not Found", "There is no such page.")))
     }
+}
+
+fn send(request: Request, response: Response) {
+    let policy = format!("{}; frame-ancestors 'none'", view::policy(Medium::Page));
+    // A browser that has left the page takes no answer.
+    let _ = response
+        .with("Content-Security-Policy", policy)
+        .with("Cache-Control", "no-store")
+        .with("Referrer-Policy", "same-origin")
+        .with("X-Content-Type-Options", "nosniff")
+        .with("Cross-Origin-Opener-Policy", "same-origin")
+        .with("Cross-Origin-Resource-Policy", "same-origin")
+        .send(request);
 }
 
 fn failure(error: Error) -> Response {

@@ -42,16 +42,25 @@ fn file(lines: &[&str]) -> Markup {
     let first_hunk = lines.iter().position(|line| line.starts_with("@@"));
     let (header, body) = lines.split_at(first_hunk.unwrap_or(lines.len()));
     let after = |prefix| header.iter().find_map(|line| line.strip_prefix(prefix));
-    let name = after("+++ b/").or(after("rename to ")).or(after("--- a/")).or(after("diff --git "));
-    let is_plumbing =
-        |line: &&str| ["diff ", "index ", "--- ", "+++ "].iter().any(|p| line.starts_with(p));
-    let notes: Vec<&str> = header.iter().copied().filter(|line| !is_plumbing(line)).collect();
+    // But for a rename, the first line gives one path twice: `a/PATH b/PATH`.
+    let twice = after("diff --git ").and_then(|both| both.get(both.len() / 2 + 1..));
+    let name =
+        after("rename to ").map(String::from).or(twice.map(|path| path.replacen("b/", "", 1)));
+    let is_plumbing = |line: &&str| {
+        ["diff ", "index ", "--- ", "+++ ", "rename to "].iter().any(|p| line.starts_with(p))
+    };
+    let notes: Vec<&str> = header
+        .iter()
+        .copied()
+        .filter(|line| !is_plumbing(line))
+        .map(|line| if line.starts_with("Binary files ") { "binary" } else { line })
+        .collect();
     let count = |sign| body.iter().filter(|line| line.starts_with(sign)).count();
     let mut number = 0;
     html! {
         details.sheet.diff open {
             summary {
-                code { (name.unwrap_or_default().trim_end()) }
+                code { (name.unwrap_or_default()) }
                 span.gist { (notes.join(", ").replace(" mode 100644", "")) }
                 (counts(count('+'), count('-')))
             }

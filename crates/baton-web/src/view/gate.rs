@@ -18,12 +18,15 @@ impl View<'_> {
     pub(super) fn gate(&self, history: &History) -> Result<Markup> {
         let Some((hash, question)) = asked(&self.record) else { return Ok(html! {}) };
         let text = baton_documents::question(&self.record.state, question, self.language);
+        // The options come last, and belong beside the buttons.
+        let (matter, options) = text.split_at(text.rfind("\n### ").unwrap_or(text.len()));
         Ok(html! {
             section #gate .card.notice.warn aria-label=(self.pick("Your decision", "사용자 결정")) {
-                div.question { (prose::markdown(&text)) }
+                div.question { (prose::markdown(matter)) }
                 @if let Cause::Approval { documents, .. } = &question.cause {
                     (self.documents(documents, history)?)
                 }
+                (prose::markdown(options))
                 @if self.medium == Medium::Page { (self.form(hash, question)) }
             }
         })

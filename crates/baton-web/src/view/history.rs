@@ -39,6 +39,8 @@ pub(super) struct History {
     /// Whether code has changed since the last run of the checks, and since the last review.
     pub(super) checks_are_stale: bool,
     pub(super) review_is_stale: bool,
+    /// The cases that QA has tried on the code as it is.
+    pub(super) tried_since: BTreeSet<String>,
     /// The spans that have not ended, by their place in `spans`.
     open: Vec<usize>,
     shown: Option<(Option<String>, String)>,
@@ -91,6 +93,7 @@ impl History {
                 if landing.changes.iter().any(|change| !state.is_document(&change.path)) {
                     self.code_changed();
                 }
+                self.tried_since.extend(report.results.iter().map(|result| result.case.clone()));
             }
             Event::StepRefused { step, .. } => {
                 *self.refusals.entry(*step).or_default() += 1;
@@ -141,6 +144,7 @@ impl History {
 
     fn code_changed(&mut self) {
         (self.checks_are_stale, self.review_is_stale) = (true, true);
+        self.tried_since.clear();
     }
 
     fn begin_step(&mut self, state: &State, id: StepId, at: Timestamp) {

@@ -79,8 +79,8 @@ impl<'a> View<'a> {
                     (self.timeline(&history))
                     (self.cases()?)
                     (self.findings())
-                    (self.steps(&history)?)
                     (self.result()?)
+                    (self.steps(&history)?)
                     (self.cost())
                 }
             }

@@ -21,7 +21,7 @@ impl View<'_> {
         let tiles = [
             (self.pick("Checks", "검사"), self.checks_tile(history)),
             (self.pick("Review", "리뷰"), self.review_tile(history)),
-            ("QA", self.qa_tile()),
+            ("QA", self.qa_tile(history)),
             (self.pick("Cost", "비용"), self.cost_tile()),
         ];
         html! {
@@ -87,14 +87,18 @@ impl View<'_> {
         self.dated(tile, history.review_is_stale)
     }
 
-    fn qa_tile(&self) -> Tile {
+    fn qa_tile(&self, history: &History) -> Tile {
         let (cases, language) = (&self.record.state.cases, self.language);
         if cases.iter().all(|case| case.result.is_none()) {
             return self.absent(StageKind::Qa);
         }
         let count = |status| cases.iter().filter(|case| case.status() == Some(status)).count();
         let (all, passed, failed) = (cases.len(), count(CaseStatus::Pass), count(CaseStatus::Fail));
+        let older = cases.iter().filter(|case| !history.tried_since.contains(&case.id)).count();
         let (tone, detail) = match (failed, all - passed) {
+            (0, 0) if older > 0 => {
+                (Tone::Good, say!(language, "{older} on earlier code", "{older}건은 이전 코드에서"))
+            }
             (0, 0) => (Tone::Good, say!(language, "every case was tried", "모든 케이스를 확인함")),
             (0, left) => (Tone::Warn, say!(language, "{left} not checked", "{left}건 확인 못 함")),
             _ => (Tone::Bad, say!(language, "{failed} failed", "{failed}건 실패")),
@@ -105,9 +109,17 @@ impl View<'_> {
 
     fn cost_tile(&self) -> Tile {
         let usage = self.record.state.usage;
+        let is_partial =
+            self.record.state.usage_by_role().iter().any(|(_, used)| used.cost_usd.is_none());
         Tile {
             tone: Tone::Plain,
             verdict: match usage.cost_usd {
+                Some(_) if is_partial => say!(
+                    self.language,
+                    "{} or more",
+                    "{} 이상",
+                    cost::dollars(usage.cost_usd, usage.estimated)
+                ),
                 Some(_) => cost::dollars(usage.cost_usd, usage.estimated),
                 None => self.pick("not reported", "보고 없음").into(),
             },
