@@ -37,7 +37,7 @@ fn row(run: &Status, language: Language) -> Markup {
     let question = run.waiting.as_ref().and_then(|waiting| waiting.message.lines().next());
     let stage = run.stage.as_ref().filter(|_| run.outcome.is_none());
     html! {
-        a.run id={ "run-" (run.run) } href=(address("run", &run.run, &[])) {
+        a.run.waits[run.waiting.is_some()] id={ "run-" (run.run) } href=(address("run", &run.run, &[])) {
             b { (run.run) }
             (standing::badge(run, language))
             span.gist {
