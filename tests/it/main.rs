@@ -25,3 +25,4 @@ mod terminal;
 mod verify;
 mod web;
 mod worktrees;
+mod manual;
