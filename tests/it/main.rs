@@ -14,6 +14,7 @@ mod feature;
 #[cfg(target_os = "linux")]
 mod gradle;
 mod hosts;
+mod manual;
 mod plugin;
 mod processes;
 mod promises;
@@ -25,4 +26,3 @@ mod terminal;
 mod verify;
 mod web;
 mod worktrees;
-mod manual;
