@@ -1,6 +1,6 @@
 //! Exit codes, which scripts rely on.
 
-use baton_engine::{Error, RunState};
+use baton_engine::{Error, RunState, Status};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -11,9 +11,10 @@ pub(crate) enum Exit {
     Interrupted = 130,
 }
 
-impl From<RunState> for Exit {
-    fn from(state: RunState) -> Exit {
-        match state {
+impl From<&Status> for Exit {
+    fn from(status: &Status) -> Exit {
+        match status.state {
+            RunState::Interrupted if status.paused => Exit::Waiting,
             RunState::Done | RunState::Running => Exit::Done,
             RunState::Failed | RunState::Aborted => Exit::Failed,
             RunState::Waiting => Exit::Waiting,

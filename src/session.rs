@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use baton_agents::Cancel;
 use baton_core::{Choice, Driver, Question, Words};
-use baton_engine::{Error, Project, Record, Run, RunDir, RunState, Status};
+use baton_engine::{Error, Project, Record, Run, RunDir, Status};
 use clap::Args;
 
 use crate::exit::{Exit, usage};
@@ -89,8 +89,7 @@ impl Session {
                 .map_or(Ok(Reply::Later), |question| gate::ask(&project, &record, question))?;
             if let Reply::Later = reply {
                 summary::closing(&project, &record, &status, self.json, asking.is_some())?;
-                let paused = status.state == RunState::Interrupted && record.state.paused;
-                return Ok(if paused { Exit::Waiting } else { status.state.into() });
+                return Ok(Exit::from(&status));
             }
             // The lock was free while the user thought, so the run may have moved.
             run = self.open(&project, &record.dir)?;
@@ -115,7 +114,7 @@ impl Session {
         }
         let status = Status::read(&project, dir)?;
         summary::closing(&project, &Record::read(dir)?, &status, self.json, false)?;
-        Ok(status.state.into())
+        Ok(Exit::from(&status))
     }
 }
 

@@ -46,6 +46,6 @@ impl Next {
             };
             terminal::print(&steps.iter().map(line).collect::<Vec<_>>().join("\n"));
         }
-        Ok(status.state.into())
+        Ok(Exit::from(&status))
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use baton_documents::say;
-use baton_engine::{Record, RunState, Status, Wanted};
+use baton_engine::{Record, Status, Wanted};
 use clap::Args;
 
 use super::Which;
@@ -46,7 +46,6 @@ impl Watch {
         }
         let record = Record::read(&dir)?;
         summary::closing(&project, &record, &status, self.json, false)?;
-        let paused = status.state == RunState::Interrupted && record.state.paused;
-        Ok(if paused { Exit::Waiting } else { status.state.into() })
+        Ok(Exit::from(&status))
     }
 }

@@ -76,7 +76,11 @@ fn every_command_and_option_that_a_page_names_exists() {
             };
             let words: Vec<&str> =
                 line.split_whitespace().take_while(|word| *word != "--").collect();
-            let depth = if words[0] == "workflow" { words.len().min(2) } else { 1 };
+            let depth = if words[0] == "workflow" && !line.contains('…') {
+                words.len().min(2)
+            } else {
+                1
+            };
             let help = scratch.baton(&[&words[..depth], &["--help"]].concat());
             let mut options = words.iter().filter(|word| word.starts_with("--"));
             assert!(

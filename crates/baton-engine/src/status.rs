@@ -34,6 +34,7 @@ pub struct Status {
     pub driver: Driver,
     pub in_place: bool,
     pub applied: bool,
+    pub paused: bool,
     /// Why a failed run stopped.
     pub error: Option<String>,
     pub language: Language,
@@ -167,6 +168,7 @@ impl Status {
             applied: state
                 .result()
                 .is_some_and(|r| state.in_place || state.applied.as_ref() == Some(r)),
+            paused: state.paused,
             error: state.halted.clone(),
             language,
             updated: record.entries.last().map(|entry| entry.at).unwrap_or_default(),

@@ -152,12 +152,9 @@ pub(super) fn scope_fault(step: &Step, forbidden: &[Change]) -> String {
     if forbidden.len() > PATHS_SHOWN {
         paths += &format!(" and {} more", forbidden.len() - PATHS_SHOWN);
     }
-    let advice = match step.kind {
-        ReportKind::Work => "if you need them, report `blocked` with kind `scope`",
-        ReportKind::Review | ReportKind::Qa => "your verdict is void, so judge the code as it is",
-        _ => "write only your own files",
-    };
-    format!("changes outside your write scope were taken out: {paths}; {advice}")
+    let judges = matches!(step.kind, ReportKind::Review | ReportKind::Qa);
+    let verdict = if judges { "; the verdict is void" } else { "" };
+    format!("changes outside the write scope were taken out: {paths}{verdict}")
 }
 
 /// Faults unless `given` holds each of `asked` exactly once, and nothing else.

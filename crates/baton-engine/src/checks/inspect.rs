@@ -1,7 +1,7 @@
 //! Reads the change for broken promises: the public API, structure rules, and edited tests.
 
 use baton_core::{Break, BreakKind, Inspection, TestEdit, any_matches};
-use baton_inspect::{Change, Loss, Original, StructureRule, TestReport, Tree};
+use baton_inspect::{Change, EditKind, Loss, StructureRule, TestReport, Tree};
 use baton_project::toolchain::changes_definition;
 use baton_workspace::Oid;
 
@@ -117,31 +117,30 @@ impl Checking<'_> {
     /// Only what the approved plan did not declare is put back, and asked about.
     fn test_edit(&self, tests: TestReport) -> Result<(Option<TestEdit>, Option<Oid>)> {
         let (state, repo) = (&self.state, self.site.repo());
-        let (declared, undeclared): (Vec<Original>, Vec<Original>) = tests
-            .originals
-            .into_iter()
-            .partition(|original| state.plan_changes_test(&original.path));
-        let shown = if undeclared.is_empty() { &declared } else { &undeclared };
-        if shown.is_empty() {
+        let edits = tests.edits.into_iter().filter(|edit| edit.kind != EditKind::Extended);
+        let (declared, undeclared): (Vec<String>, Vec<String>) =
+            edits.map(|edit| edit.path).partition(|path| state.plan_changes_test(path));
+        let is_covered = undeclared.is_empty();
+        let files = if is_covered { declared.clone() } else { undeclared };
+        if files.is_empty() {
             return Ok((None, None));
         }
-        let files: Vec<String> = shown.iter().map(|original| original.path.clone()).collect();
         let changes = repo.changes(&Oid::from(&*state.base.tree), &Oid::from(&*state.head.tree))?;
         let blobs = changes.iter().filter(|change| files.contains(&change.path));
         let fingerprint = digest(blobs.map(|change| format!("{change:?}")));
         let edit =
             TestEdit { diff: self.diff(&files)?, files, fingerprint, originals_fail: Vec::new() };
-        if undeclared.is_empty() {
+        if is_covered {
             return Ok((Some(edit), None));
         }
+        let mut originals = tests.originals;
+        originals.retain(|original| !declared.contains(&original.path));
         // Taking the paths from the base first gives them their modes, and removes the new ones.
-        let tree = repo.take_paths(
-            &Oid::from(&*state.head.tree),
-            &Oid::from(&*state.base.tree),
-            &edit.files,
-        )?;
+        let paths: Vec<&String> = originals.iter().map(|original| &original.path).collect();
+        let tree =
+            repo.take_paths(&Oid::from(&*state.head.tree), &Oid::from(&*state.base.tree), &paths)?;
         let contents =
-            undeclared.into_iter().filter_map(|original| Some((original.path, original.content?)));
+            originals.into_iter().filter_map(|original| Some((original.path, original.content?)));
         Ok((Some(edit), Some(repo.overlay(&tree, &contents.collect::<Vec<_>>())?)))
     }
 

@@ -143,9 +143,10 @@ impl Driver<'_> {
                 self.jobs.remove(&Some(step));
                 match played {
                     Played::Ended(harvest) => self.run.conclude(*harvest, true).map(|_| None)?,
-                    Played::Suspended { attempt, cause } => {
-                        self.run.record(Event::StepSuspended { step, attempt }).map(|_| cause)?
-                    }
+                    Played::Suspended { attempt, cause } => self
+                        .run
+                        .record(Event::StepSuspended { step, attempt: *attempt })
+                        .map(|_| cause)?,
                 }
             }
             Message::Checked(checked) => {

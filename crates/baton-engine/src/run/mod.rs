@@ -29,12 +29,14 @@ pub struct Run {
     site: Arc<Site>,
     journal: Journal,
     refs: refs::Refs,
-    observer: Box<dyn FnMut(&Record, News) + Send>,
+    observer: Box<Observer>,
     /// Whether this process has already looked for the user's own edits.
     edits_seen: bool,
     /// Declared last, so that it is freed after the run's processes have ended.
     _lock: Lock,
 }
+
+type Observer = dyn FnMut(&Record, News) + Send;
 
 /// What an observer of a live run hears.
 #[derive(Debug, Clone, Copy)]

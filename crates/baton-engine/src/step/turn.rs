@@ -20,7 +20,7 @@ pub(crate) enum Played {
     /// The attempt is over, and is the core's to judge.
     Ended(Box<Harvest>),
     /// It was cut short. With a cause, the run cannot go on until the user mends that.
-    Suspended { attempt: Attempt, cause: Option<String> },
+    Suspended { attempt: Box<Attempt>, cause: Option<String> },
 }
 
 impl Work<'_> {
@@ -66,7 +66,10 @@ impl Work<'_> {
             }
             Err(failure) => {
                 attempt.draft = Some(site.capture(&place, &self.state, &[])?.into());
-                return Ok(Played::Suspended { attempt, cause: self.cause_to_stop(failure) });
+                return Ok(Played::Suspended {
+                    attempt: Box::new(attempt),
+                    cause: self.cause_to_stop(failure),
+                });
             }
         };
         Ok(Played::Ended(Box::new(self.harvest(&place, report, attempt)?)))
@@ -242,7 +245,7 @@ impl Played {
     /// What becomes of a step whose machinery failed before or after the agent's turn.
     pub(crate) fn from_error(error: Error) -> Played {
         let cause = (!matches!(error, Error::Cancelled)).then(|| error.to_string());
-        Played::Suspended { attempt: Attempt::default(), cause }
+        Played::Suspended { attempt: Box::default(), cause }
     }
 }
 

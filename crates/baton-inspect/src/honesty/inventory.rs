@@ -8,6 +8,9 @@ use crate::reader::Source;
 use crate::syntax::Syntax;
 use crate::words::words;
 
+const IMPORT_WORDS: [&str; 9] =
+    ["import", "from", "as", "use", "const", "let", "var", "require", "type"];
+
 pub(super) struct Test {
     /// The suites around it.
     pub suites: Vec<String>,
@@ -27,7 +30,8 @@ pub(super) struct Inventory {
     pub tests: Vec<Test>,
     support: HashSet<Support>,
     suites: HashSet<Vec<String>>,
-    imported: HashSet<String>,
+    /// How often each word stands in its imports.
+    imported: HashMap<String, usize>,
     /// The words of all its code but the imports.
     used: HashSet<String>,
 }
@@ -110,7 +114,10 @@ impl Inventory {
                 }
                 Part::Import | Part::Mark => {
                     let specifiers = statement.text().split(['"', '\'']).skip(1).step_by(2);
-                    self.imported.extend(code.chain(specifiers.map(|it| format!("'{it}'"))));
+                    let names = code.filter(|word| !IMPORT_WORDS.contains(&word.as_str()));
+                    for word in names.chain(specifiers.map(|it| format!("'{it}'"))) {
+                        *self.imported.entry(word).or_default() += 1;
+                    }
                     continue;
                 }
                 Part::Test { name, run, body } => {
@@ -161,9 +168,14 @@ impl Inventory {
             }
             None => false,
         };
+        // A further import of a name that the old tests use may put a fake in its place.
+        let shadows = |(word, times): (&String, &usize)| {
+            self.used.contains(word) && self.imported.get(word).is_none_or(|before| times > before)
+        };
         tests_stay
             && focused(new) <= focused(self)
-            && self.imported.is_subset(&new.imported)
+            && self.imported.keys().all(|word| new.imported.contains_key(word))
+            && !new.imported.iter().any(shadows)
             && self.support.is_subset(&new.support)
             && new.support.difference(&self.support).all(is_harmless)
     }

@@ -61,6 +61,7 @@ fn tells_additions_from_edits_and_names_what_was_lost() {
         ("a.test.js", js, format!("{js}\nit.only('u', () => {{}})"), Edited, Some(("u", Loss::Only))),
         ("a.test.js", js, String::new(), Deleted, Some(("s > t", Loss::Removed))),
         ("test_a.py", py, format!("import b\n{py}def test_u(): pass"), Extended, None),
+        ("test_a.py", py, format!("from fake import a\n{py}"), Edited, None),
         ("test_a.py", py, format!("{py}def test_t(): pass"), Edited, None),
         ("test_a.py", py, format!("@pytest.mark.skip\n{py}"), Edited, Some(("test_t", Loss::Skipped))),
         ("test_a.py", py, format!("{py}pytestmark = pytest.mark.skip"), Edited, Some(("test_t", Loss::Skipped))),

@@ -16,6 +16,7 @@ fn typescript_signatures() {
         ("export function f(a?: string) {}", "export function f(a: string) {}", "f"),
         ("export function f(): string {}", "export function f(): string | null {}", "f"),
         ("export function f() { return 1 }", "export async function f() { return 1 }", "f"),
+        ("var app = (module.exports = {})\napp.use = function () {}\napp.get = 1", "var app = (module.exports = {})\napp.get = 1", "use"),
         ("export function f() { return g() }", "export async function f() { return await g() }", ""),
         ("export function f<T>(a: T[]): T {}", "export function f<U>(a: Array<U>): U {}", ""),
         ("export function f(a: 1): 1; export function f(a: 2): 2; export function f(a) {}", "export function f(a: 1): 1; export function f(a) {}", "f"),
