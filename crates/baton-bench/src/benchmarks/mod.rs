@@ -1,6 +1,8 @@
 //! The benchmarks, by name.
 
+mod api;
 mod cards;
+mod hook;
 mod large;
 mod requests;
 mod scaling;
@@ -35,6 +37,10 @@ pub(crate) enum Benchmark {
     SixCards,
     /// Random card graphs, against their critical paths
     CardGraphs,
+    /// The hook, against starting Node.js
+    Hook,
+    /// The API comparison of 10 files among 20,000
+    Api,
     /// The other commands on a small input, a usual one and ten times that
     Scaling,
     /// The five steps on 200,000 files, against 20,000
@@ -70,6 +76,8 @@ impl Benchmark {
             Self::Requests => Kind::Rows(requests::requests),
             Self::SixCards => Kind::Rows(cards::six_cards),
             Self::CardGraphs => Kind::Rows(cards::random_graphs),
+            Self::Hook => Kind::Rows(hook::hook),
+            Self::Api => Kind::Rows(api::api),
             Self::Scaling => Kind::Table(scaling::table),
             Self::Huge => Kind::Rows(large::huge),
         }

@@ -4,7 +4,7 @@ use baton_testkit::{Host, Request};
 
 use crate::Bench;
 use crate::project::SMALL;
-use crate::sides::{Baton, FIVE_STEPS, prompt_only};
+use crate::sides::{Baton, FIVE_STEPS, plugin, prompt_only};
 use crate::table::{Row, Target, Unit};
 
 pub(super) fn requests(bench: &Bench) -> Vec<Row> {
@@ -23,5 +23,6 @@ pub(super) fn requests(bench: &Bench) -> Vec<Row> {
             row(Unit::Text, "Request bytes", bytes, bytes_target),
         ]
     };
-    rows("headless", &headless.scratch.requests(), Target::OneIn(2)).into()
+    let headless = rows("headless", &headless.scratch.requests(), Target::OneIn(2));
+    headless.into_iter().chain(rows("plugin", &plugin::play(bench), Target::Fewer)).collect()
 }

@@ -101,21 +101,31 @@ impl Baton {
     }
 }
 
-/// The common workflow, with its stages after the plan repeated so that it can last this many rounds.
+/// How many rounds lie between two rejections, for the work to last this many within one loop's limit.
+fn rounds_in_a_lap(rounds: usize) -> usize {
+    (rounds.div_ceil(MOST_ROUNDS)..rounds).find(|lap| rounds.is_multiple_of(*lap)).unwrap_or(rounds)
+}
+
+/// The stage of a round, by the round's place in its lap.
+fn stage(id: &str, place: usize) -> String {
+    if place == 0 { id.into() } else { format!("{id}{place}") }
+}
+
+/// The common workflow. For more than [`MOST_ROUNDS`], the stages of a round are repeated, and only
+/// the last copy has its ways back.
 pub(crate) fn workflow(rounds: usize) -> String {
     let text = with_tasks(include_str!("../../work/baton.toml"));
     let second_stage = text.match_indices("[[stage]]").nth(1).expect("it has several stages").0;
-    let round = &text[second_stage..];
-    let copy = |number: usize| {
-        let rename = |text: String, id: &str| {
-            text.replace(&format!("id = \"{id}\""), &format!("id = \"{id}{number}\""))
-                .replace(&format!("to = \"{id}\""), &format!("to = \"{id}{number}\""))
-                .replace(&format!("\"{id}\"]"), &format!("\"{id}{number}\"]"))
-        };
-        ["implement", "checks", "review"].into_iter().fold(format!("\n{round}"), rename)
+    let ((plan, round), lap) = (text.split_at(second_stage), rounds_in_a_lap(rounds));
+    let copy = |place: usize| {
+        let lines =
+            round.lines().filter(move |line| place + 1 == lap || !line.starts_with("on_fail"));
+        lines.map(move |line| match line.strip_prefix("id = ") {
+            Some(id) => format!("id = \"{}\"\n", stage(id.trim_matches('"'), place)),
+            None => format!("{line}\n"),
+        })
     };
-    let copies: String = (1..rounds.div_ceil(MOST_ROUNDS)).map(copy).collect();
-    text + &copies
+    plan.to_owned() + &(0..lap).flat_map(copy).collect::<String>()
 }
 
 /// The common work as the scripted agent and the scripted model play it. The first round also
@@ -125,10 +135,10 @@ pub(crate) fn script(rounds: usize, modules: usize) -> Script {
     let fault = json!({"class": "scope_blocker", "severity": "major", "summary": work::FAULT});
     let rejection = finish_with(json!({"summary": "One fault.", "findings": [fault]}));
     let plan = [write(work::PLAN_FILE, work::PLAN_TEXT), says(work::PLANNED)];
+    let lap = rounds_in_a_lap(rounds);
     (1..=rounds).fold(Script::new().on("plan", plan), |script, round| {
-        let copy = (round - 1) / MOST_ROUNDS;
-        let stage = |id: &str| if copy == 0 { id.to_owned() } else { format!("{id}{copy}") };
-        let approves = round == rounds || round % MOST_ROUNDS == 0;
+        let stage = |id: &str| stage(id, (round - 1) % lap);
+        let approves = round == rounds || round % lap != 0;
         let module = |at: usize| write(project::module_path(at), project::module(at, 1));
         let more = (0..if round == 1 { modules } else { 0 }).map(module);
         let edit = write(work::CODE_FILE, work::code(round));

@@ -1,12 +1,15 @@
 //! baton and its peers, each set up to play the common work.
 
 mod baton;
+mod conversation;
 mod peer;
+pub(crate) mod plugin;
 pub(crate) mod prompt_only;
 mod specify;
 mod takt;
 
 pub(crate) use baton::{Baton, script, workflow};
+pub(crate) use conversation::{Conversation, STEPS_LEFT};
 pub(crate) use specify::Specify;
 pub(crate) use takt::Takt;
 
