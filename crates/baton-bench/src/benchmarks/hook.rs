@@ -11,7 +11,7 @@ use crate::table::{Row, Target, Unit, grouped};
 pub(super) fn hook(bench: &Bench) -> Vec<Row> {
     let steps = bench.size(1000);
     let idle = Conversation::without_a_run(bench, SMALL);
-    let mut busy = Conversation::after(bench, SMALL, steps.div_ceil(2));
+    let mut busy = Conversation::after(bench, SMALL, steps);
     let plain = Scratch::empty().with_tools(&["node"]);
     let [no_run, edit, start, end, node] =
         medians(bench.rounds(STEPS_LEFT).min(STEPS_LEFT), || {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use baton_testkit::{Scratch, Value, json};
 
-use super::{Baton, script, workflow};
+use super::{Baton, workflow};
 use crate::measure::{Sample, finish, metered};
 use crate::project::REQUEST;
 use crate::{Bench, work};
@@ -26,8 +26,9 @@ impl Conversation {
         Conversation { scratch: Baton::new(bench, files).scratch, step: 0 }
     }
 
-    /// Takes over a run that has played this many rounds of the common work in place.
-    pub(crate) fn after(bench: &Bench, files: usize, rounds: usize) -> Conversation {
+    /// Takes over a run that has played at least this many steps in place. No workflow may loop for
+    /// a thousand steps by itself, so the user keeps rejecting the result until there are enough.
+    pub(crate) fn after(bench: &Bench, files: usize, steps: usize) -> Conversation {
         let stage =
             |step| format!("[[stage]]\nid = 'more{step}'\nkind = 'work'\nrole = 'developer'\n");
         let rest = format!(
@@ -36,13 +37,16 @@ impl Conversation {
             (0..=STEPS_LEFT).map(stage).collect::<String>()
         );
         let baton = Baton::new(bench, files);
-        baton.set("workflows/common.toml", &(workflow(rounds) + &rest));
+        baton.set("workflows/common.toml", &(workflow(steps.min(200).div_ceil(2)) + &rest));
         let scratch = baton.scratch;
-        scratch.play(script(rounds, 0));
         let run = ["run", REQUEST, "--workflow", "common", "--name", "demo", "--in-place"];
         scratch.run("baton", &run).assert_code(3);
-        let step = 1 + 2 * rounds;
-        assert_eq!(scratch.calls().len(), step);
+        let mut step = scratch.calls().len();
+        while step < steps {
+            scratch.run("baton", &["reject", "-m", "Once more."]).assert_code(3);
+            let earlier = std::mem::replace(&mut step, scratch.calls().len());
+            assert!(step > earlier, "a rejection sends the work back");
+        }
 
         let conversation = Conversation { scratch, step };
         conversation.command("baton:resume", "demo");

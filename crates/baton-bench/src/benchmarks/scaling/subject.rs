@@ -37,7 +37,12 @@ impl Subject {
         let (run, calls) = baton.run("common", script(size.rounds, size.changed - 1));
         assert_eq!(calls.len(), 1 + 2 * size.rounds);
         baton.scratch.write(TRANSCRIPT, transcript(&baton.scratch, size.tool_calls));
-        Subject { baton, size, run, plugin: Conversation::after(bench, size.files, size.rounds) }
+        Subject {
+            baton,
+            size,
+            run,
+            plugin: Conversation::after(bench, size.files, 2 * size.rounds),
+        }
     }
 
     /// Measures a command that must print `proof`.
