@@ -13,6 +13,7 @@ mod docs_first;
 mod feature;
 #[cfg(target_os = "linux")]
 mod gradle;
+mod hand_edits;
 mod hosts;
 mod manual;
 mod plugin;

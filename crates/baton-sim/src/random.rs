@@ -121,7 +121,7 @@ impl Player {
         let events = [
             Event::Told { words: words("mind the colours"), timing },
             Event::Revised { words: words("make it blue") },
-            Event::Synced { base, head, conflicts },
+            Event::Synced { base, head, applied: None, conflicts },
             Event::UserEdited { landing: self.sim.landing(self.sim.changes(&[edited])) },
             Event::Paused,
             Event::Halted { cause: "no credit".into() },

@@ -74,6 +74,7 @@ pub(crate) struct Git {
     name: &'static str,
     args: Vec<std::ffi::OsString>,
     input: Vec<u8>,
+    lock: Option<std::sync::Arc<std::fs::File>>,
 }
 
 impl Git {
@@ -91,7 +92,7 @@ impl Git {
             // Ctrl-C is baton's to handle; it must not cut git short in the middle of a write.
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
-        Self { command, name, args: Vec::new(), input: Vec::new() }
+        Self { command, name, args: Vec::new(), input: Vec::new(), lock: None }
     }
 
     pub(crate) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -123,6 +124,11 @@ impl Git {
         if objects > 8 { self.config("core.fsyncMethod=batch") } else { self }
     }
 
+    /// Shares a lock with a command that prints nothing, as its standard output.
+    pub(crate) fn holding(self, lock: Option<std::sync::Arc<std::fs::File>>) -> Self {
+        Self { lock, ..self }
+    }
+
     pub(crate) fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self
@@ -142,6 +148,9 @@ impl Git {
     pub(crate) fn start(&mut self) -> Result<Child, GitError> {
         self.command.arg(self.name).args(&self.args);
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(lock) = &self.lock {
+            self.command.stdout(lock.try_clone().map_err(GitError::Start)?);
+        }
         self.command.spawn().map_err(GitError::Start)
     }
 

@@ -46,7 +46,10 @@ impl State {
             || require(self.flow().reopening().is_some(), Refusal::NowhereToReturn("work"));
         match event {
             Event::Remarked { .. } => Ok(()),
-            Event::Applied => done(),
+            Event::Applied => {
+                require(self.end.is_some() && self.last_finished.is_some(), Refusal::NotFinished)
+            }
+            Event::UserEdited { .. } if self.result().is_some() => Ok(()),
             Event::Revised { words } => {
                 done().and(can_reopen()).and(require(!words.is_empty(), Refusal::NeedsWords))
             }

@@ -10,6 +10,11 @@ impl State {
             Cause::NoStructure => vec![Generate, Abort],
             Cause::Unclear { .. } => vec![Answer, Abort],
             Cause::Approval { .. } => vec![Approve, Reject],
+            Cause::RepairsSpent { step, .. } | Cause::Reported { step, .. }
+                if self.can_skip(*step) =>
+            {
+                vec![Retry, Accept, Abort]
+            }
             Cause::Budget | Cause::RepairsSpent { .. } => vec![Retry, Abort],
             Cause::Reported { step, blocked } => match self.step(*step).map(|step| step.kind) {
                 Some(ReportKind::Review | ReportKind::Qa) => vec![Retry, Accept, Abort],
@@ -124,6 +129,11 @@ impl State {
                 self.excused.extend(checks);
                 self.weigh_checks();
             }
+            (Cause::RepairsSpent { step, .. } | Cause::Reported { step, .. }, _)
+                if self.can_skip(step) =>
+            {
+                self.skip(step)
+            }
             (Cause::Reported { step: id, blocked }, _) => {
                 let widening = self.widening(id, &blocked.paths, words);
                 let step = self.step_mut(id);
@@ -137,6 +147,24 @@ impl State {
             // The engine records an unexplained change as the user's, and held reports then go in.
             _ => {}
         }
+    }
+
+    /// Whether `accept` goes on without this step's changes. Work that was sent back may turn out
+    /// to need none, and whoever sent it back looks again.
+    pub fn can_skip(&self, id: StepId) -> bool {
+        let is_rework = |step: &Step| {
+            step.kind == ReportKind::Work
+                && !matches!(step.reason, Reason::InTurn | Reason::Conflicts(_))
+        };
+        // A chain of hand-offs has no place for a stage that handed nothing over.
+        self.workflow().handoffs.is_none()
+            && self.step(id).is_some_and(is_rework)
+            && self.widening(id, &[String::new()], "").is_none()
+    }
+
+    fn skip(&mut self, id: StepId) {
+        self.step_mut(id).status = StepStatus::Cancelled;
+        self.conclude_if_complete();
     }
 
     /// What `accept` adds to the scope of a step that asked for more: the paths that it and the

@@ -19,6 +19,7 @@ impl State {
                 self.enter(self.stage().cloned(), Reason::InTurn);
             }
             Event::StepStarted { step, .. } => {
+                self.unread.clear();
                 let base = self.head.clone();
                 let step = self.step_mut(step);
                 (step.status, step.base, step.draft) = (StepStatus::Running, Some(base), None);
@@ -57,16 +58,20 @@ impl State {
             Event::UserEdited { landing } => self.take_user_edit(landing),
             Event::Told { words, timing } => self.tell(words, timing),
             Event::Revised { words } => self.revise(words),
-            Event::Synced { base, head, conflicts } => self.sync(base, head, conflicts),
+            Event::Synced { base, head, applied, conflicts } => {
+                self.applied = applied;
+                self.sync(base, head, conflicts);
+            }
             Event::Reloaded { rules } => self.reload(*rules),
             Event::Paused => self.paused = true,
             Event::Halted { cause } => self.halted = Some(cause),
             Event::Resumed { driver } => self.resume(driver),
             Event::Aborted => self.abort(),
             Event::Finished { outcome, result, branch } => {
+                self.last_finished = Some((self.base.clone(), result.clone()));
                 self.end = Some(End::Done { outcome, result, branch })
             }
-            Event::Applied => self.applied = self.result().cloned(),
+            Event::Applied => self.applied = self.last_finished.clone().map(|(_, result)| result),
             Event::Remarked { text } => self.remarks.push(text),
         }
         self.guard_budget();

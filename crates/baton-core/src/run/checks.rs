@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::*;
+use crate::Change;
 use crate::scope::any_matches;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,9 +12,9 @@ pub struct CheckRun {
     pub tree: String,
     pub results: Vec<CheckResult>,
     pub inspection: Inspection,
-    /// New files that the checks left in the user's checkout.
+    /// What the checks left in the user's checkout.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub leftovers: Vec<String>,
+    pub leftovers: Vec<Change>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -86,7 +86,12 @@ impl State {
             reasons.push(judge::scope_fault(step, &forbidden));
         }
         reasons.extend(self.change_faults(step, &landing));
-        reasons.extend(submission.conflicted.iter().map(|p| format!("`{p}` has conflict markers")));
+        reasons.extend(
+            submission
+                .conflicted
+                .iter()
+                .map(|p| format!("`{p}` has conflict markers; resolve them")),
+        );
         Ok(if reasons.is_empty() {
             Event::StepAccepted { step: id, report, landing, attempt }
         } else {

@@ -85,6 +85,8 @@ pub enum Event {
     Synced {
         base: Revision,
         head: Revision,
+        /// The checkout, where it holds more of the run's work than `base` does.
+        applied: Option<Revision>,
         conflicts: Vec<String>,
     },
     Reloaded {

@@ -54,8 +54,10 @@ impl State {
     /// What is wrong with the changes that the step may keep.
     pub(super) fn change_faults(&self, step: &Step, landing: &Landing) -> Vec<String> {
         let mut faults = Vec::new();
-        let has_answered = !step.findings.is_empty() || step.reason == Reason::ChecksFailed;
-        if step.kind == ReportKind::Work && landing.changes.is_empty() && !has_answered {
+        if step.kind == ReportKind::Work
+            && landing.changes.is_empty()
+            && !self.may_change_nothing(step)
+        {
             faults.push("no file changed; do the work, or report `blocked` with the reason".into());
         }
         let due = self.documents_due(step);
@@ -84,6 +86,15 @@ impl State {
                 .push("no test case found; start each one's heading with an id like TC-001".into());
         }
         faults
+    }
+
+    /// Whether the right answer to what the step was given can be to leave the code as it is.
+    fn may_change_nothing(&self, step: &Step) -> bool {
+        let last_accepted = self.accepted().next_back().map(|step| step.id);
+        let user_just_edited = self.edited_after.is_some() && self.edited_after >= last_accepted;
+        !step.findings.is_empty()
+            || matches!(step.reason, Reason::ChecksFailed | Reason::Conflicts(_))
+            || (user_just_edited && step.reason != Reason::InTurn)
     }
 
     fn intake_faults(&self, stage: &Stage, report: &Report) -> Vec<String> {

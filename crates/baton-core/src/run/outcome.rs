@@ -40,6 +40,8 @@ pub enum Concern<'a> {
     Finding(&'a Finding),
     UncheckedCase(&'a Case),
     UnreviewedGap(&'a Gap),
+    /// The user said it too late for any role to read.
+    UnreadNote(&'a str),
 }
 
 impl State {
@@ -93,6 +95,7 @@ impl State {
             .chain(findings.map(Concern::Finding))
             .chain(self.cases.iter().filter(unchecked).map(Concern::UncheckedCase))
             .chain(gaps.map(Concern::UnreviewedGap))
+            .chain(self.unread.iter().map(|note| Concern::UnreadNote(note)))
             .collect()
     }
 }

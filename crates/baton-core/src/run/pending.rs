@@ -22,9 +22,16 @@ pub enum Effect {
 impl State {
     /// Everything that can be done now. Empty while the run is stopped, or only waits for its steps.
     pub fn pending(&self) -> Vec<Effect> {
-        if self.end.is_some() || self.waiting.is_some() || self.paused || self.halted.is_some() {
+        if self.end.is_some() || self.waiting.is_some() || self.halted.is_some() {
             return Vec::new();
         }
+        let mut effects = self.effects();
+        // A pause holds back work, not questions.
+        effects.retain(|effect| !self.paused || matches!(effect, Effect::Ask(_)));
+        effects
+    }
+
+    fn effects(&self) -> Vec<Effect> {
         let question = self.questions.front();
         let held = question.is_some_and(|question| question.cause.holds_everything());
         let ready = if held { Vec::new() } else { self.ready_steps() };

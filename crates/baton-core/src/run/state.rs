@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::review::Reviewing;
 use super::*;
-use crate::{Card, ChangeKind, Revision, Stage, Workflow};
+use crate::{Card, Change, ChangeKind, Revision, Stage, Workflow};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct State {
@@ -26,12 +26,14 @@ pub struct State {
     pub code_tree: String,
     /// The result that the checkout already has.
     pub applied: Option<Revision>,
+    /// The base and the result when the run last finished. They outlast an aborted revision.
+    pub last_finished: Option<(Revision, Revision)>,
     /// Every path that the run changed, and how.
     pub changed: BTreeMap<String, ChangeKind>,
     /// What document stages wrote: path to stage and current content.
     pub(super) documents: BTreeMap<String, (String, Option<String>)>,
-    /// Files that checks left in the checkout. They are neither the user's nor the run's.
-    pub leftovers: BTreeSet<String>,
+    /// What checks left in the checkout. While it stays so, it is neither the user's nor the run's.
+    pub leftovers: Vec<Change>,
 
     pub route: Option<String>,
     /// The current stage; none once the last one is behind.
@@ -64,6 +66,8 @@ pub struct State {
     pub approvals: Vec<Approval>,
     pub decisions: Vec<Decision>,
     pub notes: Vec<Note>,
+    /// What the user has told the run since a step last started.
+    pub(super) unread: Vec<String>,
     pub remarks: Vec<String>,
     /// The last step that had been started when the user last edited a file by hand.
     pub edited_after: Option<StepId>,
@@ -139,9 +143,10 @@ impl State {
             code_tree: start.base.tree.clone(),
             base: start.base,
             applied: None,
+            last_finished: None,
             changed: BTreeMap::new(),
             documents: BTreeMap::new(),
-            leftovers: BTreeSet::new(),
+            leftovers: Vec::new(),
             route: None,
             at: None,
             steps: Vec::new(),
@@ -164,6 +169,7 @@ impl State {
             approvals: Vec::new(),
             decisions: Vec::new(),
             notes: Vec::new(),
+            unread: Vec::new(),
             remarks: Vec::new(),
             edited_after: None,
             usage: Usage::default(),

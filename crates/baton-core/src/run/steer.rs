@@ -7,6 +7,7 @@ use crate::{Revision, Stage, StageKind};
 
 impl State {
     pub(super) fn tell(&mut self, words: Words, timing: Timing) {
+        self.unread.push(words.text.clone());
         self.notes.push(Note { kind: NoteKind::Told, words });
         match timing {
             Timing::Later => {}
@@ -25,7 +26,9 @@ impl State {
         let (flow, id) = (self.flow(), self.workflow().replan.as_ref()?);
         let early = flow.reachable(Some(id));
         let not_yet = self.stage().filter(|stage| early.contains(stage) && !stage.kind.judges());
-        not_yet.or_else(|| flow.target(id))
+        // A route that plans nothing starts its work again.
+        let first_work = || early.iter().copied().find(|stage| stage.kind == StageKind::Work);
+        not_yet.or(flow.target(id).filter(|stage| !stage.kind.judges())).or_else(first_work)
     }
 
     pub(super) fn revise(&mut self, words: Words) {
@@ -38,7 +41,7 @@ impl State {
 
     pub(super) fn sync(&mut self, base: Revision, head: Revision, conflicts: Vec<String>) {
         self.code_tree = head.tree.clone();
-        (self.base, self.head, self.applied, self.verified) = (base, head, None, false);
+        (self.base, self.head, self.verified) = (base, head, false);
         self.reopen();
         if conflicts.is_empty() {
             self.enter(self.checks_stage(), Reason::InTurn);
@@ -58,6 +61,9 @@ impl State {
         });
         self.edited_after = self.steps.iter().rfind(|step| step.has_started()).map(|step| step.id);
         self.land(landing);
+        if self.end.take().is_some() {
+            self.cards_bind = false;
+        }
         match (voided, self.stage()) {
             (Some(approval), _) => {
                 self.start_over();

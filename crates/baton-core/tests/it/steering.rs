@@ -52,11 +52,25 @@ fn a_sync_needs_a_developer_only_for_conflicts() {
     for conflicts in [vec![], vec!["src/app.js".to_string()]] {
         let mut sim = finished();
         let head = Revision { commit: "merged".into(), tree: "merged".into() };
-        sim.feed(Event::Synced { base: head.clone(), head, conflicts: conflicts.clone() });
+        sim.feed(Event::Synced {
+            base: head.clone(),
+            head,
+            applied: None,
+            conflicts: conflicts.clone(),
+        });
         if !conflicts.is_empty() {
             sim.pass("develop");
         }
         sim.check(true);
         assert_eq!(sim.outcome(), Some(Outcome::Approved));
     }
+}
+
+#[test]
+fn replanning_a_route_that_plans_nothing_starts_its_work_again() {
+    let mut sim = Sim::of("team");
+    sim.play("intake", serde_json::json!({ "route": "direct" }), &[]);
+    sim.pass("develop");
+    sim.feed(Event::Told { words: words("use a queue"), timing: Timing::Replan });
+    sim.pass("develop");
 }

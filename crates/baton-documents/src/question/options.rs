@@ -73,6 +73,14 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
 fn accept(state: &State, cause: &Cause) -> (&'static str, &'static str) {
     let is_work = |id: &StepId| state.step(*id).is_some_and(|s| s.kind == ReportKind::Work);
     match cause {
+        Cause::Reported { step, .. } | Cause::RepairsSpent { step, .. }
+            if state.can_skip(*step) =>
+        {
+            (
+                "go on without this step's changes. The code is checked and judged as it is.",
+                "이 단계의 변경 없이 계속합니다. 지금의 코드를 그대로 검사하고 판정합니다.",
+            )
+        }
         Cause::Reported { step, blocked } if is_work(step) && blocked.paths.is_empty() => (
             "let the step write the files that you name, or else all that its role may, and run it again.",
             "지정하신 파일을, 지정하지 않으면 역할에 허용된 모든 파일을 수정할 수 있게 하고 다시 실행합니다.",

@@ -123,6 +123,12 @@ fn concerns(state: &State, language: Language) -> Vec<String> {
             Concern::Finding(finding) if finding.is_open() => open.push(code(&finding.id)),
             Concern::Finding(finding) => unreviewed.push(code(&finding.id)),
             Concern::UncheckedCase(case) => unchecked.push(code(&case.id)),
+            Concern::UnreadNote(note) => lines.push(say!(
+                language,
+                "No role read your note, so use `baton revise` for it: {}",
+                "어느 역할도 읽지 못한 메모입니다. `baton revise`로 다시 전해 주세요: {}",
+                text(note)
+            )),
             Concern::UnreviewedGap(gap) => gaps.push(text(&gap.summary)),
         }
     }

@@ -27,7 +27,11 @@ impl Checking<'_> {
         label: &str,
     ) -> Result<CheckResult> {
         let (first, exit) = self.run_once(place, check, label)?;
-        if exit.success() || exit == Exit::TimedOut || label == "before" {
+        if exit.success()
+            || exit == Exit::TimedOut
+            || label == "before"
+            || self.has_changed(place, check)?
+        {
             return Ok(first);
         }
         let (second, exit) = self.run_once(place, check, label)?;
@@ -36,6 +40,16 @@ impl Checking<'_> {
         } else {
             first
         })
+    }
+
+    /// Whether the check changed the files, so that a pass on a second try would be of other code.
+    fn has_changed(&self, place: &Place, check: &Check) -> Result<bool> {
+        let (site, state) = (&self.site, &self.state);
+        let held = place.head_tree().map_or_else(|| state.head.tree.clone(), String::from);
+        let changes = site.changes(state, &held, &site.capture(place, state, &[])?)?;
+        Ok(changes
+            .iter()
+            .any(|change| !baton_core::any_matches(check.junit.as_slice(), &change.path)))
     }
 
     fn run_once(&self, place: &Place, check: &Check, label: &str) -> Result<(CheckResult, Exit)> {

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use baton_agents::Cancel;
-use baton_core::{ChangeKind, CheckResult, CheckRun, CheckStatus, Revision, State};
+use baton_core::{
+    Cause, Change, ChangeKind, CheckResult, CheckRun, CheckStatus, Choice, Revision, State,
+};
 use baton_project::Check;
 use baton_workspace::{Oid, both};
 pub(crate) use git_tree::GitTree;
@@ -59,8 +61,8 @@ impl Checking<'_> {
         Ok(hidden.map(|(original, _)| original.name).collect())
     }
 
-    /// The results on the head, and the new files that the checks left in the user's checkout.
-    fn check_head(&self) -> Result<(Vec<CheckResult>, Vec<String>)> {
+    /// The results on the head, and what the checks left in the user's checkout.
+    fn check_head(&self) -> Result<(Vec<CheckResult>, Vec<Change>)> {
         let (site, state) = (&self.site, &self.state);
         let checks = &site.setup.toolchain.checks;
         if checks.is_empty() {
@@ -85,15 +87,22 @@ impl Checking<'_> {
         {
             result.fingerprint = key(check);
         }
-        let mut leftovers = Vec::new();
-        if state.in_place {
-            let changes =
-                site.changes(state, &state.head.tree, &site.capture(&place, state, &[])?)?;
-            leftovers.extend(
-                changes.into_iter().filter(|c| c.kind == ChangeKind::Added).map(|c| c.path),
-            );
-        }
-        Ok((results, leftovers))
+        Ok((results, if state.in_place { self.leftovers(&place)? } else { Vec::new() }))
+    }
+
+    /// New files, and those that the user has already called their own once, since a check that
+    /// rewrites a file every time would otherwise ask about it for ever.
+    fn leftovers(&self, place: &Place) -> Result<Vec<Change>> {
+        let (site, state) = (&self.site, &self.state);
+        let was_claimed = |path: &String| {
+            let mut accepted =
+                state.decisions.iter().filter(|decision| decision.choice == Choice::Accept);
+            accepted.any(|d| matches!(&d.question.cause, Cause::Unexplained { paths } if paths.contains(path)))
+        };
+        let mut changes =
+            site.changes(state, &state.head.tree, &site.capture(place, state, &[])?)?;
+        changes.retain(|change| change.kind == ChangeKind::Added || was_claimed(&change.path));
+        Ok(changes)
     }
 
     /// The starting tree is checked only once something fails, and then only once.
@@ -154,22 +163,21 @@ impl Checking<'_> {
         }
         site.soil(place);
         let batches: Vec<_> = checks.chunk_by(|a, b| a.independent && b.independent).collect();
-        let results = site.marked(place, || {
-            let mut results = Vec::new();
-            for (number, batch) in batches.iter().enumerate() {
-                results.extend(self.run_together(place, batch, label)?);
-                if !place.is_in_place() {
-                    site.undo(
-                        place,
-                        state,
-                        &Oid::from(&*at.tree),
-                        &batch.iter().map(|check| &*check.run).collect::<Vec<_>>().join("` or `"),
-                        number + 1 == batches.len(),
-                    )?;
-                }
+        let mut results = Vec::new();
+        for (number, batch) in batches.iter().enumerate() {
+            results.extend(self.run_together(place, batch, label)?);
+            if !place.is_in_place() {
+                let commands =
+                    batch.iter().map(|check| &*check.run).collect::<Vec<_>>().join("` or `");
+                site.undo(
+                    place,
+                    state,
+                    &Oid::from(&*at.tree),
+                    &commands,
+                    number + 1 == batches.len(),
+                )?;
             }
-            Ok(results)
-        })?;
+        }
         site.know(place, Some(&at.tree));
         Ok(results)
     }

@@ -1,4 +1,4 @@
-//! Bringing the result to the user, and the user's newer work to the run.
+//! Bringing the result to the user.
 
 use baton_agents::{Cancel, Context, Port};
 use baton_core::{CheckResult, CheckStatus, Event, Refusal, Revision};
@@ -24,39 +24,23 @@ impl Run {
     /// Merges into the checkout what it does not have of the result yet.
     pub fn apply(&mut self) -> Result<Applied> {
         self.project().refuse_inside_a_run("applying a run")?;
-        let (state, result) = (self.state(), self.result()?);
-        let base =
-            if state.in_place { result } else { state.applied.as_ref().unwrap_or(&state.base) };
+        let state = self.state();
+        let finished = state.last_finished.as_ref().filter(|_| state.end.is_some());
+        let (base, result) = finished.ok_or(Refusal::NotFinished)?;
+        self.refuse_unchecked_edits()?;
+        let from = match &state.applied {
+            _ if state.in_place => result,
+            Some(_) if *base == state.base => {
+                self.applied_to(&self.snapshot()?.tree)?.unwrap_or(base)
+            }
+            _ => base,
+        };
         let applied =
-            self.site.repo().apply(&Oid::from(&*base.commit), &Oid::from(&*result.commit))?;
+            self.site.repo().apply(&Oid::from(&*from.commit), &Oid::from(&*result.commit))?;
         if matches!(applied, Applied::Merged { .. }) && state.applied.as_ref() != Some(result) {
             self.record(Event::Applied)?;
         }
         Ok(applied)
-    }
-
-    /// Brings the checkout's newer changes into a finished run, which reopens to check them.
-    pub fn sync(&mut self) -> Result<()> {
-        self.project().refuse_inside_a_run("steering a run")?;
-        let (site, state, result) = (&self.site, self.state(), self.result()?);
-        if state.in_place {
-            return Err(Error::Usage("an in-place run is already in the checkout".into()));
-        }
-        // What was applied to an ignored folder is still there, and must not look deleted.
-        let own = state.changed.keys().cloned().chain(state.workflow().inputs());
-        let (repo, now) = (site.repo(), site.repo().snapshot_with(&own.collect::<Vec<_>>())?);
-        let common = state.applied.as_ref().unwrap_or(&state.base);
-        let merge = repo.merge(&Oid::from(&*common.tree), &now.tree, &Oid::from(&*result.tree))?;
-        // baton's own documents are rendered anew at the end, so they cannot conflict.
-        let rendered = state.rendered_paths();
-        let tree = repo.take_paths(&merge.tree, &now.tree, &rendered)?;
-        let conflicts =
-            merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
-        let parents = [Oid::from(&*result.commit), now.commit.clone()];
-        let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
-        let base = Revision { commit: now.commit.into(), tree: now.tree.into() };
-        let head = Revision { commit: commit.into(), tree: tree.into() };
-        self.record(Event::Synced { base, head, conflicts })
     }
 
     /// Pushes the run's branch, once its very tree has passed the checks.
@@ -68,6 +52,7 @@ impl Run {
     ) -> Result<Delivery> {
         self.project().refuse_inside_a_run("pushing a run")?;
         let (site, state, result) = (&self.site, self.state(), self.result()?);
+        self.refuse_unchecked_edits()?;
         let (branch, at) = match self.publish(result)? {
             Branch::Made { name, commit, tree } => {
                 (name, Revision { commit: commit.into(), tree: tree.into() })
@@ -91,6 +76,7 @@ impl Run {
             let checks: Vec<_> = self.record.setup.toolchain.checks.iter().collect();
             let checking =
                 Checking { site, state, cancel: interrupt.clone(), tell: Box::new(tell) };
+            self.site.forget_as_left();
             let mut results = checking.check_elsewhere(&at, &checks, "branch")?;
             results.retain(|result| result.status == CheckStatus::Fail);
             self.show(result)?;
@@ -131,7 +117,7 @@ impl Run {
         ))
     }
 
-    fn result(&self) -> Result<&Revision> {
+    pub(super) fn result(&self) -> Result<&Revision> {
         Ok(self.state().result().ok_or(Refusal::NotFinished)?)
     }
 }

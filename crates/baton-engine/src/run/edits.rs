@@ -1,48 +1,70 @@
 //! Changes that no step made. In a stopped run's worktree they are the user's; in the checkout,
 //! where a step's shell could have made them too, the user is asked.
 
-use baton_core::{Change, Event, StepStatus};
+use baton_core::{Change, ChangeKind, End, Event, StageKind};
 use baton_workspace::Oid;
 
 use super::Run;
-use crate::Result;
+use crate::{Error, Result};
 
 impl Run {
     /// Records what the user changed by hand while the run was stopped.
     pub(super) fn take_user_edits(&mut self) -> Result<()> {
         let (site, state) = (&self.site, self.state());
-        if self.edits_seen || state.end.is_some() || state.running().next().is_some() {
+        if self.edits_seen || state.end == Some(End::Aborted) || state.running().next().is_some() {
             return Ok(());
         }
-        if state.in_place {
-            let (found, mut changes) = self.stray_changes()?;
-            changes.retain(|change| state.is_document(&change.path));
+        let edits = if state.in_place {
+            // Documents that are up for approval are shown again, so they need no other question.
+            let at_gate = state.stage().is_some_and(|stage| stage.kind == StageKind::Approval);
+            let mut edits = at_gate.then(|| self.stray_changes()).transpose()?;
+            edits
+                .iter_mut()
+                .for_each(|(_, changes)| changes.retain(|change| state.is_document(&change.path)));
+            edits
+        } else {
+            self.edits_in_worktree()?
+        };
+        let site = site.clone();
+        edits.map_or(Ok(()), |(found, changes)| self.adopt(&found, &changes))?;
+        if self.state().end.is_none() {
             self.edits_seen = true;
-            return self.adopt(&found, &changes);
+            site.forget_as_left();
         }
-        let place = site.main(&state.head)?;
-        if let Some(lease) = place.lease().filter(|lease| lease.kept()) {
+        Ok(())
+    }
+
+    /// The worktree's tree, and how it differs from the way baton left it.
+    fn edits_in_worktree(&self) -> Result<Option<(Oid, Vec<Change>)>> {
+        let (site, state) = (&self.site, self.state());
+        let has_worktree = site.project.pool()?.path_of(&state.name)?.is_some();
+        let Some(left) = site.as_left().filter(|_| has_worktree) else { return Ok(None) };
+        let place = site.main(self.record.latest())?;
+        let Some(lease) = place.lease().filter(|lease| lease.kept()) else { return Ok(None) };
+        let found = site.capture(&place, state, &[])?;
+        if state.end.is_none() {
             lease.refresh_copies(&site.copied_globs())?;
         }
-        let left = match site.main_step(state) {
-            _ if site.was_cut_short() => None,
-            // With no draft on record, baton was killed in the step, and all that is there is its.
-            Some(step) => step.draft.clone(),
-            None => place.head_tree().map(String::from),
-        };
-        let found = site.capture(&place, state, &[])?;
-        let was_a_draft = state.steps.iter().any(|step| {
-            step.status == StepStatus::Cancelled && step.draft.as_deref() == Some(found.as_str())
-        });
-        let mut changes = Vec::new();
-        if let Some(left) = left.filter(|_| !was_a_draft) {
-            changes = site.changes(state, &left, &found)?;
-            if site.main_step(state).is_none() {
-                site.know(&place, Some(found.as_str()));
-            }
+        if site.main_step(state).is_none() {
+            site.know(&place, Some(found.as_str()));
         }
-        self.edits_seen = true;
-        self.adopt(&found, &changes)
+        Ok(Some((found.clone(), site.changes(state, &left, &found)?)))
+    }
+
+    /// A result is not delivered past edits of the user's that it lacks. A file that merely
+    /// appeared is more likely the output of trying it.
+    pub(super) fn refuse_unchecked_edits(&self) -> Result<()> {
+        let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
+        let paths: Vec<String> =
+            edits.filter(|c| c.kind != ChangeKind::Added).map(|c| c.path).collect();
+        if paths.is_empty() || self.state().result().is_none() {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "the run's folder has edits that its result lacks: {}\n`baton resume {}` takes them in and checks them",
+            paths.join(", "),
+            self.state().name
+        )))
     }
 
     /// In place, asks about changes that nothing explains. Returns whether there are any.

@@ -65,10 +65,12 @@ impl Run {
     pub(super) fn show(&self, latest: &Revision) -> Result<()> {
         let (site, state) = (&self.site, self.state());
         let place = site.main(latest)?;
-        if site.main_step(state).is_none() {
-            site.hold(&place, state, latest)?;
-        }
-        site.lay_out(&place, &self.record.rendered())
+        let tree = match site.main_step(state) {
+            Some(_) => site.capture(&place, state, &[])?.into(),
+            None => site.hold(&place, state, latest).map(|()| latest.tree.clone())?,
+        };
+        site.lay_out(&place, &self.record.rendered())?;
+        if state.in_place { Ok(()) } else { site.note_as_left(&tree) }
     }
 
     /// Brings the run's folder and documents up to date, and frees the worktrees it does not need.

@@ -9,6 +9,7 @@ mod outside;
 mod refs;
 mod steer;
 mod steps;
+mod sync;
 mod takeover;
 
 use std::sync::Arc;

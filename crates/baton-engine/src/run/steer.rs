@@ -70,7 +70,10 @@ impl Run {
     pub fn obey(&mut self, order: &Order) -> Result<()> {
         self.state().decide(order.event().into())?;
         self.take_user_edits()?;
-        self.record(order.event())
+        self.record(order.event())?;
+        // The order may have withdrawn a running step, or the edits a question.
+        self.take_user_edits()?;
+        self.show_question()
     }
 
     /// Answers the open question. `shown` is the question that the user saw, if it was read
@@ -109,7 +112,7 @@ impl Run {
     pub fn resume(&mut self, driver: Driver) -> Result<()> {
         let state = self.state();
         if state.end.is_some() {
-            return Ok(());
+            return self.take_user_edits();
         }
         let orphaned = driver == Driver::Headless && state.running().next().is_some();
         if orphaned || state.paused || state.halted.is_some() || state.driver != driver {

@@ -5,6 +5,7 @@
 mod app;
 mod browser;
 mod commands;
+mod left;
 mod prepare;
 
 use std::collections::BTreeMap;
@@ -237,17 +238,18 @@ pub(crate) fn changes_between(
         },
         blob: change.blob.map(String::from),
     });
-    Ok(converted.collect())
+    let is_leftover = |change: &Change| {
+        state.leftovers.iter().any(|left| left.path == change.path && left.blob == change.blob)
+    };
+    Ok(converted.filter(|change| !is_leftover(change)).collect())
 }
 
-/// baton's own documents, and what checks left in the checkout, count as no change.
+/// baton's own documents count as no change.
 fn nobodys_work(state: &State) -> impl Fn(&str) -> bool {
     let rendered = state.rendered_paths();
     let in_plugin = matches!(state.driver, baton_core::Driver::Plugin { .. });
     move |path| {
-        rendered.iter().any(|own| own == path)
-            || state.leftovers.contains(path)
-            || (in_plugin && HOST_SCHEDULE.contains(&path))
+        rendered.iter().any(|own| own == path) || (in_plugin && HOST_SCHEDULE.contains(&path))
     }
 }
 

@@ -1,8 +1,5 @@
 //! Getting a worktree ready: at the right tree, and with its dependencies installed.
 
-use std::fs;
-use std::path::PathBuf;
-
 use baton_agents::{Cancel, Exit, Job};
 use baton_core::{ChangeKind, Revision, State, any_matches};
 use baton_documents::say;
@@ -10,7 +7,6 @@ use baton_project::output::failing_part;
 use baton_workspace::Oid;
 
 use super::{Place, Site, locked};
-use crate::error::At;
 use crate::{Activity, Error, Result, digest};
 
 const SETUP_OUTPUT_BYTES: usize = 4_000;
@@ -45,11 +41,6 @@ impl Site {
         Ok(())
     }
 
-    /// Writes baton's own documents into the folder. They are no part of any step's tree.
-    pub(crate) fn lay_out(&self, place: &Place, documents: &[(String, String)]) -> Result<()> {
-        Ok(documents.iter().try_for_each(|(path, text)| place.write(path, text))?)
-    }
-
     /// Notes the tree that a worktree holds; none once somebody else may have changed it.
     pub(crate) fn know(&self, place: &Place, tree: Option<&str>) {
         match tree {
@@ -61,28 +52,6 @@ impl Site {
     /// Notes that the worktree holds nothing worth keeping, and must be reset before its next use.
     pub(crate) fn soil(&self, place: &Place) {
         self.know(place, Some(""));
-    }
-
-    /// Runs a command of baton's own in a worktree. A mark on disk says so meanwhile, so that
-    /// after a crash what the command left is not taken for the user's edits.
-    pub(crate) fn marked<T>(&self, place: &Place, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if place.owner != self.dir.name || place.is_in_place() {
-            return work();
-        }
-        let mark = self.command_mark();
-        fs::write(&mark, "").at(&mark)?;
-        let result = work()?;
-        fs::remove_file(&mark).at(&mark)?;
-        Ok(result)
-    }
-
-    /// Whether the last process ended in the middle of [`Site::marked`]. Asking clears the mark.
-    pub(crate) fn was_cut_short(&self) -> bool {
-        fs::remove_file(self.command_mark()).is_ok()
-    }
-
-    fn command_mark(&self) -> PathBuf {
-        self.dir.path.join("command-running")
     }
 
     /// Runs the set-up command unless its inputs are as they were last time. A failure is the
@@ -111,11 +80,8 @@ impl Site {
         let before =
             known.map_or_else(|| self.capture(place, state, &[]), |tree| Ok(tree.into()))?;
         lease.begin_setup()?;
-        let finished = self.marked(place, || {
-            let finished = Job::shell(&setup.run).keep_warm(&self.warm).run(&context)?;
-            self.undo(place, state, &before, &setup.run, true)?;
-            Ok(finished)
-        })?;
+        let finished = Job::shell(&setup.run).keep_warm(&self.warm).run(&context)?;
+        self.undo(place, state, &before, &setup.run, true)?;
         if finished.exit.success() {
             return Ok(lease.finish_setup(&fingerprint).map(|()| None)?);
         }

@@ -74,12 +74,12 @@ impl Work<'_> {
 
         let evidence = report.iter().flat_map(Report::evidence);
         let absent = evidence.filter(|path| !self.is_evidence(place, path)).cloned().collect();
-        let conflicted = match &step.reason {
-            Reason::Conflicts(paths) => {
-                paths.iter().filter(|p| has_markers(place, p)).cloned().collect()
-            }
-            _ => Vec::new(),
-        };
+        // Markers come from a sync, or from moving a draft onto a newer head.
+        let synced = if let Reason::Conflicts(paths) = &step.reason { &paths[..] } else { &[] };
+        let carried = sorted.allowed.iter().map(|change| &change.path).filter(|_| self.resumed);
+        let suspects: std::collections::BTreeSet<&String> = synced.iter().chain(carried).collect();
+        let conflicted =
+            suspects.into_iter().filter(|path| has_markers(place, path)).cloned().collect();
         Ok(Harvest {
             step: step.id,
             report,
@@ -113,7 +113,14 @@ impl Work<'_> {
 fn has_markers(place: &Place, path: &str) -> bool {
     let contents = place.read(path, u64::MAX).ok().flatten().unwrap_or_default();
     let mut lines = contents.split(|byte| *byte == b'\n');
-    lines.any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> "))
+    // baton's merges label each side by its commit, which tells their markers from a file's own.
+    let is_ours = |label: &[u8]| {
+        label.len() >= 40 && label[..40].iter().all(u8::is_ascii_hexdigit)
+            || label.starts_with(b"ours")
+    };
+    lines.any(|line| {
+        [b"<<<<<<< ", b">>>>>>> "].iter().filter_map(|mark| line.strip_prefix(*mark)).any(is_ours)
+    })
 }
 
 impl Harvest {

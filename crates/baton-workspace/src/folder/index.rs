@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -50,8 +51,11 @@ impl Folder {
     }
 
     /// Takes the index for one operation. git's own lock can then only be a leftover from a crash.
-    pub(crate) fn lock(&self) -> Result<File> {
-        let lock = disk::lock(&self.state.join("lock"))?;
+    pub(crate) fn lock(&self) -> Result<Arc<File>> {
+        let lock = Arc::new(disk::lock(&self.state.join("lock"))?);
+        if let Ok(mut held) = self.held.lock() {
+            *held = Arc::downgrade(&lock);
+        }
         disk::remove(&self.state.join("index.lock"))?;
         if !self.has_index() {
             disk::remove(&self.index())?;

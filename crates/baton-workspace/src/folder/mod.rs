@@ -12,6 +12,7 @@ mod submodules;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
 
 pub use capture::{CaptureOptions, Captured};
 pub(crate) use index::{is_large, touched_files};
@@ -37,6 +38,8 @@ pub struct Folder {
     state: PathBuf,
     ignore: IgnoreRules,
     kind: Kind,
+    /// The folder's lock, while it is held.
+    held: Arc<Mutex<Weak<fs::File>>>,
 }
 
 impl Folder {
@@ -49,7 +52,14 @@ impl Folder {
     ) -> Result<Self> {
         let state = std::path::absolute(state).at(state)?;
         disk::ensure(&exclude_file(&state), &ignore.to_file())?;
-        Ok(Self { repo: repo.clone(), path: path.to_owned(), state, ignore: ignore.clone(), kind })
+        Ok(Self {
+            repo: repo.clone(),
+            path: path.to_owned(),
+            state,
+            ignore: ignore.clone(),
+            kind,
+            held: Arc::default(),
+        })
     }
 
     pub(crate) fn in_place(repo: &Repo, state: &Path, ignore: &IgnoreRules) -> Result<Self> {
@@ -84,7 +94,12 @@ impl Folder {
     }
 
     pub(crate) fn git(&self, name: &'static str) -> Git {
-        self.repo.git_in(name, &self.path, &self.index())
+        let git = self.repo.git_in(name, &self.path, &self.index());
+        // git outlives a baton that is killed. Those commands that write here keep the lock until
+        // they end, so that a resumed run cannot look at the folder while it still changes.
+        let writes = ["read-tree", "update-index", "checkout-index"].contains(&name);
+        let lock = self.held.lock().ok().and_then(|held| held.upgrade()).filter(|_| writes);
+        git.holding(lock)
     }
 
     /// `ls-files` under the frozen ignore rules.

@@ -1,0 +1,86 @@
+//! What the checkout already has of a run, and bringing its newer changes into the run.
+
+use baton_core::{Event, Revision};
+use baton_workspace::{Oid, Snapshot};
+
+use super::Run;
+use crate::{Error, Result};
+
+impl Run {
+    /// Brings the checkout's newer changes into a finished run, which reopens to check them.
+    pub fn sync(&mut self) -> Result<()> {
+        self.project().refuse_inside_a_run("steering a run")?;
+        let (state, repo, result) = (self.state(), self.site.repo(), self.result()?);
+        if state.in_place {
+            return Err(Error::Usage("an in-place run is already in the checkout".into()));
+        }
+        self.refuse_unchecked_edits()?;
+        let now = self.snapshot()?;
+        let applied = self.applied_to(&now.tree)?;
+        let common = Oid::from(&*applied.unwrap_or(&state.base).tree);
+        let merge = repo.merge(&common, &now.tree, &Oid::from(&*result.tree))?;
+        // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
+        // notes in them are left out here, for `apply` to find in the checkout and keep.
+        let rendered = state.rendered_paths();
+        let conflicts =
+            merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
+        let seen = Revision { commit: now.commit.to_string(), tree: now.tree.to_string() };
+        let checkout = self.site.commit(
+            &repo.take_paths(&now.tree, &common, &rendered)?,
+            &seen,
+            "The checkout",
+        )?;
+        let base = self.without_uncommitted_result(&checkout, applied, now.head.as_ref())?;
+
+        let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
+        let parents = [Oid::from(&*result.commit), Oid::from(&*base.commit)];
+        let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
+        let head = Revision { commit: commit.into(), tree: tree.into() };
+        let applied = (checkout != base).then_some(checkout);
+        self.record(Event::Synced { base, head, applied, conflicts })
+    }
+
+    /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
+    pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
+        let (state, repo) = (self.state(), self.site.repo());
+        let Some(applied) = &state.applied else { return Ok(None) };
+        let base = Oid::from(&*state.base.tree);
+        let (brought, present) =
+            (repo.changes(&base, &Oid::from(&*applied.tree))?, repo.changes(&base, tree)?);
+        let present: std::collections::BTreeSet<String> =
+            present.into_iter().map(|change| change.path).collect();
+        Ok(brought.iter().any(|change| present.contains(&change.path)).then_some(applied))
+    }
+
+    /// The checkout now, with whatever the run has brought to folders that git ignores.
+    pub(super) fn snapshot(&self) -> Result<Snapshot> {
+        let state = self.state();
+        let own = state
+            .changed
+            .keys()
+            .cloned()
+            .chain(state.workflow().inputs())
+            .chain(state.rendered_paths());
+        Ok(self.site.repo().snapshot_with(&own.collect::<Vec<_>>())?)
+    }
+
+    /// Until the user commits what was applied, it stays the run's own change, for its diff and branch.
+    fn without_uncommitted_result(
+        &self,
+        checkout: &Revision,
+        applied: Option<&Revision>,
+        head: Option<&Oid>,
+    ) -> Result<Revision> {
+        let committed = head.map(|head| self.applied_to(head)).transpose()?.flatten();
+        let Some(applied) = applied.filter(|_| committed.is_none()) else {
+            return Ok(checkout.clone());
+        };
+        let [applied, ours, base] =
+            [applied, checkout, &self.state().base].map(|revision| Oid::from(&*revision.tree));
+        let repo = self.site.repo();
+        let undone = repo.merge(&applied, &ours, &base)?;
+        // Where the user has built on it, the run's old starting point stands.
+        let tree = repo.take_paths(&undone.tree, &base, &undone.conflicts)?;
+        self.site.commit(&tree, checkout, "The checkout, less what the run brought to it")
+    }
+}
