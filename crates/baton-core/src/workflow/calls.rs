@@ -29,7 +29,13 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn walk(self, cards: u32) -> Result<Calls, Endless<'a>> {
-        let mut walk = Walk { flow: self, cards, known: BTreeMap::new(), path: Vec::new() };
+        let mut walk = Walk {
+            flow: self,
+            cards,
+            ahead: BTreeMap::new(),
+            known: BTreeMap::new(),
+            path: Vec::new(),
+        };
         walk.from(self.first(), BTreeMap::new())
     }
 }
@@ -41,13 +47,23 @@ type Position<'a> = (&'a str, Counts<'a>);
 struct Walk<'a> {
     flow: Flow<'a>,
     cards: u32,
+    ahead: BTreeMap<&'a str, Vec<&'a Stage>>,
     known: BTreeMap<Position<'a>, Calls>,
     path: Vec<Position<'a>>,
 }
 
 impl<'a> Walk<'a> {
-    fn from(&mut self, stage: Option<&'a Stage>, counts: Counts<'a>) -> Result<Calls, Endless<'a>> {
+    fn from(
+        &mut self,
+        stage: Option<&'a Stage>,
+        mut counts: Counts<'a>,
+    ) -> Result<Calls, Endless<'a>> {
         let Some(stage) = stage else { return Ok(Calls::default()) };
+        // A loop that is behind for good must not multiply the positions of those ahead.
+        let flow = self.flow;
+        let ahead =
+            self.ahead.entry(&stage.id).or_insert_with(|| flow.reachable_from(Some(stage), None));
+        counts.retain(|counter, _| ahead.iter().any(|stage| stage.counter() == *counter));
         let position = (stage.id.as_str(), counts);
         if let Some(calls) = self.known.get(&position) {
             return Ok(*calls);

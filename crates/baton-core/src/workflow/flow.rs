@@ -76,8 +76,16 @@ impl<'a> Flow<'a> {
 
     /// The stages that a run can reach from the start without passing through `avoided`.
     pub fn reachable(self, avoided: Option<&str>) -> Vec<&'a Stage> {
+        self.reachable_from(self.first(), avoided)
+    }
+
+    pub(super) fn reachable_from(
+        self,
+        start: Option<&'a Stage>,
+        avoided: Option<&str>,
+    ) -> Vec<&'a Stage> {
         let mut found: Vec<&Stage> = Vec::new();
-        let mut frontier: Vec<&Stage> = self.first().into_iter().collect();
+        let mut frontier: Vec<&Stage> = start.into_iter().collect();
         while let Some(leader) = frontier.pop() {
             let group = self.group(leader);
             if found.contains(&leader) || group.iter().any(|stage| Some(&*stage.id) == avoided) {

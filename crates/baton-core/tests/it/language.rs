@@ -49,6 +49,21 @@ fn calls_are_counted_with_repairs() {
     assert_eq!(calls("team", Some("large"), 3).least, 9);
 }
 
+#[test]
+fn long_loops_one_after_another_are_proved() {
+    let pair = |n| {
+        VALID
+            .replace("version = 1", "")
+            .replace("develop\"", &format!("develop{n}\""))
+            .replace("id = \"checks", &format!("id = \"checks{n}"))
+    };
+    let text = format!(
+        "version = 1{}",
+        (0..6).map(pair).collect::<String>().replace("limit = 2", "limit = 20")
+    );
+    assert_eq!(Workflow::load(&text, &ROLES).unwrap().flow(None).calls(0).most, 6 * 21 * 3);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()

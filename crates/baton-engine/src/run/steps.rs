@@ -20,7 +20,9 @@ impl Run {
         let resumed = step.has_started();
         if resumed {
             self.carry_draft_to_head(step)?;
-        } else if self.site.side_lane(self.state(), step).is_none() {
+        } else if self.site.side_lane(self.state(), step).is_none()
+            && !self.site.is_known_at(&self.state().head)
+        {
             // Done before the start is recorded: after it, whatever is there counts as the draft.
             self.site.hold(
                 &self.site.main(&self.state().head)?,
@@ -70,16 +72,16 @@ impl Run {
 
     /// Has the core judge what an attempt left, and returns its event.
     pub(super) fn conclude(&mut self, harvest: Harvest, witnessed: bool) -> Result<Event> {
+        let place = harvest.place.clone();
         let submission = harvest.submission(&self.site, self.state(), witnessed)?;
         let (id, draft) = (submission.step, submission.attempt.draft.clone());
         let step = self.state().step(id).ok_or(Refusal::StepNotRunning(id))?;
-        let (place, apart) =
-            (self.site.place_of(self.state(), step)?, self.site.side_lane(self.state(), step));
+        let apart = self.site.side_lane(self.state(), step);
         let event = self.state().decide(Input::Submit(Box::new(submission)))?;
         self.record(event.clone())?;
         if let (Event::StepAccepted { .. }, Some(draft)) = (&event, draft) {
             self.site.know(&place, Some(&draft));
-            // The next look at this worktree must not take the accepted work for somebody's edits.
+            // The pool must not take the accepted work for somebody's edits when it reuses this.
             self.site.hold(&place, self.state(), &self.state().head)?;
             if apart.is_some() {
                 self.site.release(self.state())?;

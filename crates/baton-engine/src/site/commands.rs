@@ -19,6 +19,10 @@ impl Site {
         let mut context = Context { cancel: cancel.clone(), ..self.unconfined(place) };
         context.env.set(INSIDE_A_RUN, &self.dir.name);
         context.timeout = Some(config.limits.step_timeout);
+        context.confinement = locked(&self.confinements).get(place.path()).cloned();
+        if context.confinement.is_some() {
+            return Ok(context);
+        }
         let in_home = |folder: &String| match (folder.strip_prefix("~/"), project.env.get("HOME")) {
             (Some(rest), Some(home)) => Path::new(home).join(rest),
             _ => PathBuf::from(folder),
@@ -34,8 +38,9 @@ impl Site {
                 baton_workspace::default_home()?,
             ],
         };
-        context.confinement = Some(Confinement::new(policy, &context.env)?);
-        Ok(context)
+        let confinement = Confinement::new(policy, &context.env)?;
+        locked(&self.confinements).insert(place.path().into(), confinement.clone());
+        Ok(Context { confinement: Some(confinement), ..context })
     }
 
     /// How the user's own command runs in this folder: with the project's variables and no limits.

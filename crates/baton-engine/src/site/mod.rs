@@ -10,10 +10,11 @@ mod prepare;
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use app::App;
-use baton_agents::{Secrets, Warm};
+use baton_agents::{Confinement, Secrets, Warm};
 use baton_core::{Change, ChangeKind, Revision, StageKind, State, Step};
 use baton_documents::say;
 use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, RefUpdate, Repo};
@@ -39,18 +40,24 @@ pub(crate) struct Site {
     temp: Mutex<Option<tempfile::TempDir>>,
     /// The tree that each worktree is known to hold, so that it need not be looked at again.
     known: Mutex<BTreeMap<String, String>>,
+    /// The commit that the run's own folder was last put at, until anyone works there.
+    held: Mutex<Option<String>>,
     /// The files that set-up depends on, as found at the run's base.
     setup_inputs: Mutex<Option<Vec<String>>>,
+    /// For each folder, since working one out looks at every cache on the machine.
+    confinements: Mutex<BTreeMap<PathBuf, Confinement>>,
     remarks: Mutex<Vec<String>>,
 }
 
 /// One folder that the run works in.
+#[derive(Clone)]
 pub(crate) struct Place {
     /// The pool's name for it.
     owner: String,
     kind: PlaceKind,
 }
 
+#[derive(Clone)]
 enum PlaceKind {
     Checkout(Folder),
     Worktree(Lease),
@@ -91,7 +98,9 @@ impl Site {
             in_place: record.state.in_place,
             temp: Mutex::default(),
             known: Mutex::default(),
+            held: Mutex::default(),
             setup_inputs: Mutex::default(),
+            confinements: Mutex::default(),
             remarks: Mutex::default(),
         })
     }

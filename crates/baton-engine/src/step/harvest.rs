@@ -14,6 +14,7 @@ use crate::site::{Place, Site};
 /// What an attempt left, before it meets the run's head.
 pub(crate) struct Harvest {
     step: StepId,
+    pub(crate) place: Place,
     report: Result<Report, String>,
     /// What the step started from, and that tree with its allowed changes.
     from: Revision,
@@ -40,8 +41,13 @@ impl Work<'_> {
         let mut tree = site.capture(place, state, &self.forced_paths())?;
         let summary = report.as_ref().map_or("", |report| &report.summary);
         let message = format!("Step {}: {} ({})\n\n{summary}", step.id, step.stage, step.role);
-        let (changes, whole) =
-            both(|| site.changes(state, &from.tree, &tree), || site.commit(&tree, from, &message));
+        let (changes, whole) = match tree.as_str() == from.tree {
+            true => (Ok(Vec::new()), Ok(from.clone())),
+            false => both(
+                || site.changes(state, &from.tree, &tree),
+                || site.commit(&tree, from, &message),
+            ),
+        };
         let (changes, whole) = (changes?, whole?);
         let changed = changes.len();
         let mut sorted = state.sort_changes(step, changes);
@@ -82,6 +88,7 @@ impl Work<'_> {
             suspects.into_iter().filter(|path| has_markers(place, path)).cloned().collect();
         Ok(Harvest {
             step: step.id,
+            place: place.clone(),
             report,
             from: from.clone(),
             tree,
