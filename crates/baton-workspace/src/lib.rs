@@ -25,12 +25,10 @@ mod snapshot;
 
 pub use deliver::{Applied, Branch, BranchHeld};
 pub use error::{Error, Result};
-pub use folder::{CaptureOptions, Captured, Folder};
+pub use folder::{CaptureOptions, Folder};
 pub use git::{GitError, both};
 pub use ignore::{IgnoreRule, IgnoreRules};
-pub use objects::{
-    BlobReader, Change, ChangeKind, Diff, Entry, FileStat, Match, Merge, Mode, RefUpdate,
-};
+pub use objects::{BlobReader, Change, ChangeKind, Diff, Entry, FileStat, Merge, Mode, RefUpdate};
 pub use oid::Oid;
 pub use path::{PathError, check_path, path_on_disk};
 pub use pool::{Cleaned, Lease, LeaseRequest, Pool, SavedWork, default_home};

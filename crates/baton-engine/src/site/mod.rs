@@ -17,6 +17,7 @@ pub use app::App;
 use baton_agents::{Confinement, Secrets, Warm};
 use baton_core::{Change, ChangeKind, Revision, StageKind, State, Step};
 use baton_documents::say;
+use baton_inspect::Uses;
 use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, RefUpdate, Repo};
 pub(crate) use browser::fit_browser;
 pub(crate) use commands::{INSIDE_A_RUN, secrets};
@@ -46,6 +47,8 @@ pub(crate) struct Site {
     setup_inputs: Mutex<Option<Vec<String>>>,
     /// For each folder, since working one out looks at every cache on the machine.
     confinements: Mutex<BTreeMap<PathBuf, Confinement>>,
+    /// The two trees last compared for a brief, and where the names that differ are used.
+    pub(crate) last_uses: Mutex<Option<([String; 2], Vec<Uses>)>>,
     remarks: Mutex<Vec<String>>,
 }
 
@@ -101,6 +104,7 @@ impl Site {
             held: Mutex::default(),
             setup_inputs: Mutex::default(),
             confinements: Mutex::default(),
+            last_uses: Mutex::default(),
             remarks: Mutex::default(),
         })
     }
@@ -263,6 +267,6 @@ fn nobodys_work(state: &State) -> impl Fn(&str) -> bool {
 }
 
 /// Nothing guarded here can be left half-changed by a panic.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Work;
 use crate::Result;
 use crate::checks::GitTree;
+use crate::site::locked;
 
 const DIFF_BYTES: usize = 40_000;
 const FILES_LISTED: usize = 60;
@@ -126,14 +127,21 @@ impl Work<'_> {
 
     /// Names whose signature changed come first, since their callers are the likeliest to break.
     fn uses_of_changed_names(&self, from: &str, paths: &[String]) -> Result<Vec<Uses>> {
-        let repo = self.site.repo();
+        let (repo, trees) = (self.site.repo(), [from, &self.state.head.tree].map(String::from));
+        // Held throughout, so that roles side by side wait for one search.
+        let mut last = locked(&self.site.last_uses);
+        if let Some((_, uses)) = last.as_ref().filter(|(searched, _)| *searched == trees) {
+            return Ok(self.telling(uses.clone()));
+        }
         let (before, after) = (GitTree::new(repo, from), GitTree::new(repo, &self.state.head.tree));
         let change = baton_inspect::Change::new(&before, &after, paths);
         let mut touched = change.touched_names()?;
         touched.sort_by_key(|name| !name.signature);
         let names: Vec<String> =
             touched.into_iter().take(NAMES_TRACED).map(|name| name.symbol).collect();
-        Ok(self.telling(change.uses(&names, USES_PER_NAME)?))
+        let uses = change.uses(&names, USES_PER_NAME)?;
+        *last = Some((trees, uses.clone()));
+        Ok(self.telling(uses))
     }
 
     /// Leaves out what tells a role nothing: the run's own documents, a word that is everywhere,

@@ -97,16 +97,6 @@ impl Repo {
         }
     }
 
-    /// Deletes `baton/RUN`, unless it is held.
-    pub fn delete_branch(&self, run: &str) -> Result<Option<BranchHeld>> {
-        match self.tip(run)? {
-            Some(Tip { held: None, commit, .. }) => {
-                self.move_branch(run, Some(&commit), None).map(|()| None)
-            }
-            other => Ok(other.and_then(|tip| tip.held)),
-        }
-    }
-
     /// Pushes `baton/RUN` and nothing else. It replaces what baton pushed before, but never a
     /// commit that somebody added to that.
     pub fn push(&self, run: &str, remote: &str) -> Result<()> {

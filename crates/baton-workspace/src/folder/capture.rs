@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Folder, Kind, is_large, touched_files};
 use crate::git::both;
 use crate::path::file_name;
-use crate::{Change, GitError, Oid, Result, caches, check_path, disk};
+use crate::{GitError, Oid, Result, caches, check_path, disk};
 
 /// An index entry that makes git look inside a nested repository. The next scan finds it deleted.
 const PLACEHOLDER: &str = ".baton-placeholder";
@@ -23,15 +23,6 @@ impl Default for CaptureOptions<'_> {
     fn default() -> Self {
         Self { leave: &|_| false, force: &[] }
     }
-}
-
-/// A folder's files as a commit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Captured {
-    pub commit: Oid,
-    pub tree: Oid,
-    /// How the commit differs from its parent.
-    pub changes: Vec<Change>,
 }
 
 /// Where the folder differs from its index.
@@ -83,25 +74,6 @@ impl Folder {
         let tree = self.write_tree(changed)?;
         self.note_index(&tree, forced, true)?;
         Ok(tree)
-    }
-
-    /// Captures the folder and commits it on `parent`, comparing the two while the commit is made.
-    /// With nothing changed the commit is `parent` itself.
-    pub fn commit(
-        &self,
-        parent: &Oid,
-        options: CaptureOptions<'_>,
-        message: &str,
-    ) -> Result<Captured> {
-        let (tree, before) = (self.capture(options)?, self.repo.tree_of(parent)?);
-        if tree == before {
-            return Ok(Captured { commit: parent.clone(), tree, changes: Vec::new() });
-        }
-        let (commit, changes) = both(
-            || self.repo.commit_tree(&tree, std::slice::from_ref(parent), message),
-            || self.repo.changes(&before, &tree),
-        );
-        Ok(Captured { commit: commit?, changes: changes?, tree })
     }
 
     pub(super) fn scan(&self, leave: &dyn Fn(&str) -> bool) -> Result<Scan> {

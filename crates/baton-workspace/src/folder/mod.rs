@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
-pub use capture::{CaptureOptions, Captured};
+pub use capture::CaptureOptions;
 pub(crate) use index::{is_large, touched_files};
 pub(crate) use reset::innermost;
 

@@ -11,18 +11,13 @@ impl Folder {
     /// Makes a worktree hold exactly `commit`, apart from ignored files. Already there, this is
     /// one git call.
     pub fn reset_to(&self, commit: &Oid) -> Result<()> {
-        self.reset_leaving(commit, &|_| false)
-    }
-
-    /// As [`Folder::reset_to`], but untracked files that `leave` names stay.
-    pub fn reset_leaving(&self, commit: &Oid, leave: &dyn Fn(&str) -> bool) -> Result<()> {
         self.refuse_in_place()?;
         let _lock = self.lock()?;
         self.settled_note()?;
         // First, since a nested repository shows as untracked only once its files have gone.
         self.check_out(commit, false)?;
         let scan = self.scan(&|_| false)?;
-        for path in scan.untracked.iter().chain(&scan.nested).filter(|path| !leave(path)) {
+        for path in scan.untracked.iter().chain(&scan.nested) {
             disk::remove_under(&self.path, path)?;
         }
         if !scan.modified.is_empty() {

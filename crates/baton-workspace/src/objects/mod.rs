@@ -9,7 +9,7 @@ mod write;
 
 pub use compare::{Change, ChangeKind, Diff, FileStat};
 pub use merge::Merge;
-pub use read::{Entry, Match};
+pub use read::Entry;
 pub use reader::BlobReader;
 pub use refs::RefUpdate;
 use serde::{Deserialize, Serialize};

@@ -7,21 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::path::{to_bytes, to_text};
 use crate::{GitError, Mode, Oid, Repo, Result, check_path};
 
-/// How much of a matching line is kept. Minified files have lines of megabytes.
-const MATCH_CHARS: usize = 300;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub path: String,
     pub blob: Oid,
     pub mode: Mode,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Match {
-    pub path: String,
-    pub line: u32,
-    pub text: String,
 }
 
 impl Repo {
@@ -97,24 +87,6 @@ impl Repo {
             .map(String::from)
             .collect())
     }
-
-    /// The first `limit` lines of text files that hold one of `words` as a whole word.
-    pub fn grep(&self, tree: &Oid, words: &[impl AsRef<str>], limit: usize) -> Result<Vec<Match>> {
-        let words = words.iter().flat_map(|word| word.as_ref().lines());
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        if words.is_empty() {
-            return Ok(Vec::new());
-        }
-        let git = self
-            .git("grep")
-            .args(["-z", "-n", "-I", "-F", "-w", "--no-color", "--no-column", "--no-textconv"])
-            .args(["-f", "-", tree.checked()?, "--"])
-            .input(words.join("\n"));
-        let prefix = format!("{tree}:");
-        Ok(git.stream(&[0, 1], |output| {
-            std::iter::from_fn(|| read_match(output, &prefix).transpose()).take(limit).collect()
-        })?)
-    }
 }
 
 fn parse_entry(record: &str) -> Option<Entry> {
@@ -157,20 +129,4 @@ pub(super) fn read_object(
     };
     output.read_exact(&mut [0])?;
     Ok(object)
-}
-
-fn read_match(output: &mut dyn BufRead, prefix: &str) -> io::Result<Option<Match>> {
-    let mut field = |end| {
-        let mut bytes = Vec::new();
-        output.read_until(end, &mut bytes)?;
-        bytes.pop();
-        io::Result::Ok(bytes)
-    };
-    let Some(path) = to_text(&field(0)?).strip_prefix(prefix).map(str::to_owned) else {
-        return Ok(None);
-    };
-    let line = to_text(&field(0)?).parse().map_err(|_| ErrorKind::InvalidData)?;
-    let text =
-        String::from_utf8_lossy(&field(b'\n')?).trim_end().chars().take(MATCH_CHARS).collect();
-    Ok(Some(Match { path, line, text }))
 }

@@ -99,13 +99,6 @@ impl Pool {
         Ok(self.slots(&dir)?.into_iter().find(holds_files).map(|(slot, _)| slot.path()))
     }
 
-    /// The owners that hold a worktree and have not released it.
-    pub fn owners(&self) -> Result<Vec<String>> {
-        let Some(dir) = self.dir()? else { return Ok(Vec::new()) };
-        let records = self.slots(&dir)?.into_iter().map(|(_, record)| record);
-        Ok(records.filter(|record| record.released.is_none()).map(|record| record.owner).collect())
-    }
-
     /// Lets others take an owner's worktree. Until one does, it stays as it is.
     pub fn release(&self, owner: &str) -> Result<()> {
         self.release_where(|held_by| held_by == owner)

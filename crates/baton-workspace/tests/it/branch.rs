@@ -86,7 +86,6 @@ fn a_branch_that_is_the_users_or_checked_out_never_moves() {
     git(&linked, &["commit", "-q", "--allow-empty", "-m", "the user's"]);
     git(&linked, &["checkout", "-q", "--detach"]);
     assert_eq!(publish(&project, &second), Branch::Held(BranchHeld::NotOurs));
-    assert_eq!(project.repo().delete_branch("run").unwrap(), Some(BranchHeld::NotOurs));
     assert_eq!(project.git(&["log", "-1", "--format=%s", "baton/run"]), "the user's");
 }
 

@@ -117,11 +117,10 @@ fn named_paths_are_left_or_forced() {
 
     write(lease.path(), &[("docs/run/spec.md", "2"), ("rendered.md", "")]);
     assert_eq!(blob(lease.repo(), &lease.capture(options).unwrap(), "docs/run/spec.md"), "2");
-    write(lease.path(), &[("stays.md", "")]);
-    lease.reset_leaving(&snapshot.commit, &|path| path == "stays.md").unwrap();
+    lease.reset_to(&snapshot.commit).unwrap();
     assert_eq!(
         names(lease.path()).join(" "),
-        ".gitignore docs/other docs/run/.env docs/run/x.md session.md stays.md"
+        ".gitignore docs/other docs/run/.env docs/run/x.md session.md"
     );
 }
 

@@ -21,7 +21,6 @@ fn an_owner_gets_its_worktree_back_untouched() {
     let again = project.lease("run", &snapshot);
     assert!(again.kept() && again.path() == first.path());
     assert_eq!(read(again.path(), "a"), "half done");
-    assert_eq!(project.pool().owners().unwrap(), ["run"]);
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn odd_names_stay_names() {
     let result = accept(&lease, base);
     let changes = repo.changes(base, &result).unwrap();
     assert_eq!(changes.iter().map(|change| &change.path).collect::<Vec<_>>(), odd);
-    assert_eq!(repo.grep(&result, &["word"], 99).unwrap().len(), odd.len());
+    assert_eq!(repo.files_holding(&result, "", &["word"]).unwrap().len(), odd.len());
     for name in &odd {
         let diff = repo.diff(base, &result, Some(&[name.to_string()]), 999).unwrap();
         assert_eq!(diff.text.matches("\n+word\n").count(), 1, "{name:?}");
@@ -195,7 +195,7 @@ fn no_command_from_the_configuration_or_the_hooks_runs() {
     let run = project.run(|dir| write(dir, &[("a", &TEN_LINES.replace('2', "two"))]));
     let repo = project.repo();
     assert!(repo.diff(&run.0, &run.1, None, 999).unwrap().text.contains("+two"));
-    assert_eq!(repo.grep(&run.1, &["two"], 9).unwrap().len(), 1);
+    assert_eq!(repo.files_holding(&run.1, "", &["two"]).unwrap(), ["a"]);
     publish(&project, &run);
     repo.push("run", "../remote.git").unwrap();
     project.write(&[("a", &TEN_LINES.replace('9', "nine"))]);

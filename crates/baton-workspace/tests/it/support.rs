@@ -151,7 +151,12 @@ pub(crate) fn capture(folder: &Folder) -> Oid {
 }
 
 pub(crate) fn accept(folder: &Folder, parent: &Oid) -> Oid {
-    let commit = folder.commit(parent, CaptureOptions::default(), "step").unwrap().commit;
+    let (repo, tree) = (folder.repo(), capture(folder));
+    if tree == repo.tree_of(parent).unwrap() {
+        return parent.clone();
+    }
+    assert!(!repo.changes(parent, &tree).unwrap().is_empty());
+    let commit = repo.commit_tree(&tree, std::slice::from_ref(parent), "step").unwrap();
     folder.set_head(&commit).unwrap();
     commit
 }
