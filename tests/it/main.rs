@@ -22,6 +22,7 @@ mod promises;
 mod repositories;
 mod rig;
 mod steering;
+mod stored;
 mod team;
 mod terminal;
 mod verify;
