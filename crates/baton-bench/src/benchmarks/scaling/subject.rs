@@ -62,10 +62,13 @@ impl Subject {
         let scratch = &self.baton.scratch;
         let record = format!(".git/baton/runs/{}", self.baton.last());
         scratch.run("cp", &["-pR", &record, "../record"]).assert_code(0);
+        let anchor = format!("refs/baton/runs/{}/journal", self.baton.last());
+        let anchored = scratch.git(&["rev-parse", &anchor]);
         let sample = self.on_run("apply", "");
         assert_eq!(scratch.read(work::CODE_FILE), work::code(self.size.rounds));
         scratch.run("rm", &["-r", &record]).assert_code(0);
         scratch.run("mv", &["../record", &record]).assert_code(0);
+        scratch.git(&["update-ref", &anchor, &anchored]);
         self.discard_changes();
         sample
     }
