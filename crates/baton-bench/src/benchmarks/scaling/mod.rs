@@ -27,7 +27,7 @@ struct Size {
 const LEAST: Size =
     Size { files: SMALL, changed: 1, rounds: FIVE_STEPS, roles: 1, past_runs: 1, tool_calls: 10 };
 const USUAL: Size =
-    Size { files: 2000, changed: 20, rounds: 10, roles: 20, past_runs: 20, tool_calls: 2000 };
+    Size { files: 1000, changed: 20, rounds: 5, roles: 20, past_runs: 5, tool_calls: 2000 };
 
 impl Size {
     fn map(self, change: impl Fn(usize) -> usize) -> Size {
