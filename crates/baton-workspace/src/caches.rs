@@ -29,8 +29,12 @@ pub(crate) const FOLDERS: &[&str] = &[
     ".dart_tool",
 ];
 
+/// The names of files that baton is still writing. A kill can leave one behind.
+pub(crate) const DRAFTS: &str = ".baton-draft-*";
+
 /// Litter: ignored like the folders, but not worth keeping warm.
-pub(crate) const FILES: &[&str] = &[".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo"];
+pub(crate) const FILES: &[&str] =
+    &[".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo", DRAFTS];
 
 /// Ignored files that builds need.
 const LOCAL_FILES: &[&str] = &[".env*", ".npmrc", "local.properties", "google-services.json"];

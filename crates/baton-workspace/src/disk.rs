@@ -85,13 +85,18 @@ pub(crate) fn remove_empty_parents(root: &Path, path: &str) {
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).at(folder)?;
-    // `File::create` gives the usual permissions, where a temporary file would be private.
-    let mut draft = tempfile::Builder::new().make_in(folder, |p| File::create_new(p)).at(folder)?;
+    let mut draft = draft_in(folder).at(folder)?;
     draft.write_all(contents).at(path)?;
     if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
         draft.as_file().set_permissions(old.permissions()).at(path)?;
     }
     draft.persist(path).map(drop).map_err(|e| e.error).at(path)
+}
+
+fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let prefix = crate::caches::DRAFTS.trim_end_matches('*');
+    // `File::create` gives the usual permissions, where a temporary file would be private.
+    tempfile::Builder::new().prefix(prefix).make_in(folder, |path| File::create_new(path))
 }
 
 /// Makes `path` a file with these contents, touching nothing if it already is one.
@@ -124,4 +129,16 @@ pub(crate) fn lock(path: &Path) -> Result<File> {
 
 pub(crate) fn scratch() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("baton-").tempdir().at(&std::env::temp_dir())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_draft_that_a_kill_leaves_behind_is_nobodys_work() {
+        let folder = scratch().unwrap();
+        let draft = draft_in(folder.path()).unwrap();
+        assert!(crate::caches::is_litter(draft.path().to_str().unwrap()));
+    }
 }
