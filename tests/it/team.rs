@@ -172,3 +172,23 @@ fn bad_cards_go_back_to_the_lead_and_in_place_cards_take_turns() {
         !builds[0].overlaps(&builds[1]) && project.exists("ui/a.html") && project.exists("b.js")
     );
 }
+
+#[test]
+fn merged_cards_leave_nothing_in_the_pool_that_looks_like_unmerged_work() {
+    let project = project();
+    let (ids, gate) = (["a", "b", "c"], Gate::new());
+    let mut script = with_cards(&ids.map(|id| card(id, "developer", &[id], &[])));
+    for id in ids {
+        script = script.on_card("build", id, [write(id, id), until(&gate)]);
+    }
+    project.play(script);
+    let run = project.spawn_run("team", &[]);
+    wait_until("all the cards to be under way", || project.calls_to("build").len() == ids.len());
+    gate.open();
+    finished(run).assert_code(0);
+
+    let cleaned = project.baton(&["clean", "--json"]).assert_code(0).json();
+    assert_eq!((cleaned["removed"].as_array().unwrap().len(), &cleaned["saved"]), (4, &json!([])));
+    assert_eq!(project.git(&["diff", "--name-only", "HEAD", "baton/demo"]), "a\nb\nc");
+    project.baton(&["verify"]).assert_code(0);
+}

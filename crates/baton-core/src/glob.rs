@@ -2,13 +2,16 @@
 //!
 //! A pattern matches itself literally (`app/[id]/page.tsx`), as a glob, and as a folder.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 /// One spelling for a path or pattern: composed, with no leading `./` or trailing `/`.
-pub(crate) fn normalise(text: &str) -> String {
-    text.trim_start_matches("./").trim_end_matches('/').nfc().collect()
+pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
+    let text = text.trim_start_matches("./").trim_end_matches('/');
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
 pub(crate) fn matches(pattern: &str, path: &str) -> bool {
@@ -17,7 +20,7 @@ pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let hit = |candidate: &str| {
         // A leading `!` would negate the glob, and so match nearly everything.
         pattern == candidate
-            || (!pattern.starts_with('!') && fast_glob::glob_match(&pattern, candidate))
+            || (!pattern.starts_with('!') && fast_glob::glob_match(&*pattern, candidate))
     };
     hit(&path) || (may_name_folder(&pattern) && folders.into_iter().any(hit))
 }

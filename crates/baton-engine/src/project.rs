@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use baton_agents::Environment;
 use baton_project::{Roles, did_you_mean};
-use baton_workspace::{Pool, Repo};
+use baton_workspace::{Pool, Repo, write_whole};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::At;
-use crate::store::write_whole;
 use crate::{Error, Result, RunDir, RunState, Status};
 
 #[derive(Debug, Clone)]
@@ -117,7 +116,8 @@ impl Project {
             (false, true) => fs::remove_file(&mark).at(&mark)?,
             _ => {}
         }
-        write_whole(&self.store().join("latest"), name).map(drop)
+        write_whole(&self.store().join("latest"), name)?;
+        Ok(())
     }
 
     fn named(&self, name: &str) -> Result<RunDir> {

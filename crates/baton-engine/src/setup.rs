@@ -12,11 +12,10 @@ use baton_core::{Budget, Rules, Workflow};
 use baton_documents::Language;
 use baton_project::config::SandboxMode;
 use baton_project::{Config, FileError, Role, Toolchain};
-use baton_workspace::IgnoreRules;
+use baton_workspace::{IgnoreRules, write_whole};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::store::write_whole;
 use crate::{Error, Project, Result, RunDir, digest, workflows};
 
 /// What `--model` takes to mean each agent's own default.

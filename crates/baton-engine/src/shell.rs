@@ -44,7 +44,7 @@ impl Setup {
 impl Project {
     /// Remembers the user's answer for this repository; an empty list is a no.
     pub fn allow_commands(&self, commands: &[String]) -> Result<()> {
-        write_json(&self.allowed_file(), &commands).map(drop)
+        write_json(&self.allowed_file(), &commands)
     }
 
     pub(crate) fn allowed_commands(&self) -> Vec<String> {

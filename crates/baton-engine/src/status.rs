@@ -177,7 +177,7 @@ impl Status {
 
     pub(crate) fn save(self, dir: &RunDir) -> Result<()> {
         let Some(journal) = stamp(dir) else { return Ok(()) };
-        write_json(&summary_file(dir), &Summary { journal, status: self }).map(drop)
+        write_json(&summary_file(dir), &Summary { journal, status: self })
     }
 }
 

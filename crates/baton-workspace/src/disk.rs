@@ -1,14 +1,20 @@
 //! File operations that the other modules share. None of them follows a symbolic link in a worktree.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::error::{At, Result};
 use crate::path::{from_os, parents, path_on_disk};
+
+/// Modes of new files, before the umask.
+const FOR_ANYONE: u32 = 0o666;
+const FOR_OWNER: u32 = 0o600;
 
 /// Turns "there is no such file" into `None`.
 pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -83,20 +89,37 @@ pub(crate) fn remove_empty_parents(root: &Path, path: &str) {
 
 /// Replaces a file in one move, so that a reader or a crash sees the old one or the new one.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).at(folder)?;
-    let mut draft = draft_in(folder).at(folder)?;
-    draft.write_all(contents).at(path)?;
+    let draft = draft_of(path, contents, FOR_ANYONE)?;
     if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
         draft.as_file().set_permissions(old.permissions()).at(path)?;
     }
     draft.persist(path).map(drop).map_err(|e| e.error).at(path)
 }
 
-fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let prefix = crate::caches::DRAFTS.trim_end_matches('*');
-    // `File::create` gives the usual permissions, where a temporary file would be private.
-    tempfile::Builder::new().prefix(prefix).make_in(folder, |path| File::create_new(path))
+/// Replaces a file in one move, with one that only its owner can read.
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<File> {
+    draft_of(path, contents.as_ref(), FOR_OWNER)?.persist(path).map_err(|e| e.error).at(path)
+}
+
+/// Writes a file in one move, unless it exists. Of several processes, the first one's stands.
+pub(crate) fn write_once(path: &Path, contents: &[u8]) -> Result<()> {
+    match draft_of(path, contents, FOR_ANYONE)?.persist_noclobber(path) {
+        Err(e) if e.error.kind() != ErrorKind::AlreadyExists => Err(e.error).at(path),
+        _ => Ok(()),
+    }
+}
+
+/// A temporary file beside `path`, ready to take its place.
+fn draft_of(path: &Path, contents: &[u8], mode: u32) -> Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).at(folder)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(crate::caches::DRAFTS.trim_end_matches('*'))
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder)
+        .at(folder)?;
+    draft.write_all(contents).at(path)?;
+    Ok(draft)
 }
 
 /// Makes `path` a file with these contents, touching nothing if it already is one.
@@ -138,7 +161,7 @@ mod tests {
     #[test]
     fn a_draft_that_a_kill_leaves_behind_is_nobodys_work() {
         let folder = scratch().unwrap();
-        let draft = draft_in(folder.path()).unwrap();
+        let draft = draft_of(&folder.path().join("a"), b"", FOR_ANYONE).unwrap();
         assert!(crate::caches::is_litter(draft.path().to_str().unwrap()));
     }
 }

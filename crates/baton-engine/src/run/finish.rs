@@ -3,11 +3,10 @@
 use baton_core::{Event, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
-use baton_workspace::{Branch, Oid};
+use baton_workspace::{Branch, Oid, write_whole};
 
 use super::Run;
 use crate::Result;
-use crate::store::write_whole;
 
 impl Run {
     /// Lays the rendered documents over the head, and makes the branch.
@@ -89,8 +88,9 @@ impl Run {
         if state.end.is_some() {
             documents.push(("report.md".into(), record.report(&site.project)?));
         }
-        documents.iter().try_for_each(|(name, text)| {
-            write_whole(&site.dir.documents().join(name), text).map(drop)
-        })
+        for (name, text) in documents {
+            write_whole(&site.dir.documents().join(name), text)?;
+        }
+        Ok(())
     }
 }

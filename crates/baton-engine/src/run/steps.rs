@@ -20,15 +20,10 @@ impl Run {
         let resumed = step.has_started();
         if resumed {
             self.carry_draft_to_head(step)?;
-        } else if self.site.side_lane(self.state(), step).is_none()
-            && !self.site.is_known_at(&self.state().head)
-        {
+        } else if self.site.side_lane(self.state(), step).is_none() {
             // Done before the start is recorded: after it, whatever is there counts as the draft.
-            self.site.hold(
-                &self.site.main(&self.state().head)?,
-                self.state(),
-                &self.state().head,
-            )?;
+            let head = &self.state().head;
+            self.site.hold(&self.site.main(head)?, self.state(), head)?;
         }
         self.record(Input::Start(id))?;
         self.work(id, resumed, cancel, tell)
@@ -72,17 +67,17 @@ impl Run {
 
     /// Has the core judge what an attempt left, and returns its event.
     pub(super) fn conclude(&mut self, harvest: Harvest, witnessed: bool) -> Result<Event> {
-        let place = harvest.place.clone();
+        let (place, own) = (harvest.place.clone(), harvest.own.clone());
         let submission = harvest.submission(&self.site, self.state(), witnessed)?;
-        let (id, draft) = (submission.step, submission.attempt.draft.clone());
+        let id = submission.step;
         let step = self.state().step(id).ok_or(Refusal::StepNotRunning(id))?;
         let apart = self.site.side_lane(self.state(), step);
         let event = self.state().decide(Input::Submit(Box::new(submission)))?;
         self.record(event.clone())?;
-        if let (Event::StepAccepted { .. }, Some(draft)) = (&event, draft) {
-            self.site.know(&place, Some(&draft));
-            // The pool must not take the accepted work for somebody's edits when it reuses this.
-            self.site.hold(&place, self.state(), &self.state().head)?;
+        if matches!(event, Event::StepAccepted { .. }) {
+            self.site.know(&place, Some(&own.tree));
+            // The accepted work must not be taken for somebody's edits when this is next used.
+            place.set_head(&own.commit.into())?;
             if apart.is_some() {
                 self.site.release(self.state())?;
             }

@@ -8,14 +8,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use baton_documents::say;
+use baton_workspace::write_whole;
 
 use super::{Place, Site};
-use crate::store::{read_disposable, write_json, write_whole};
+use crate::store::{read_disposable, write_json};
 use crate::{Result, digest};
 
 impl Site {
     pub(crate) fn note_as_left(&self, tree: &str) -> Result<()> {
-        write_json(&self.left_file(), &tree).map(drop)
+        write_json(&self.left_file(), &tree)
     }
 
     pub(crate) fn as_left(&self) -> Option<String> {
@@ -56,6 +57,6 @@ impl Site {
             }
             place.write(path, text)?;
         }
-        write_json(&file, &written).map(drop)
+        write_json(&file, &written)
     }
 }

@@ -41,8 +41,6 @@ pub(crate) struct Site {
     temp: Mutex<Option<tempfile::TempDir>>,
     /// The tree that each worktree is known to hold, so that it need not be looked at again.
     known: Mutex<BTreeMap<String, String>>,
-    /// The commit that the run's own folder was last put at, until anyone works there.
-    held: Mutex<Option<String>>,
     /// The files that set-up depends on, as found at the run's base.
     setup_inputs: Mutex<Option<Vec<String>>>,
     /// For each folder, since working one out looks at every cache on the machine.
@@ -101,7 +99,6 @@ impl Site {
             in_place: record.state.in_place,
             temp: Mutex::default(),
             known: Mutex::default(),
-            held: Mutex::default(),
             setup_inputs: Mutex::default(),
             confinements: Mutex::default(),
             last_uses: Mutex::default(),

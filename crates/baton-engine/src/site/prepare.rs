@@ -38,20 +38,11 @@ impl Site {
             place.reset_to(&commit)?;
         }
         self.know(place, Some(&at.tree));
-        if place.owner == self.dir.name {
-            *locked(&self.held) = Some(at.commit.clone());
-        }
         Ok(())
-    }
-
-    /// Whether [`Site::hold`] has just put the run's own folder at `at`.
-    pub(crate) fn is_known_at(&self, at: &Revision) -> bool {
-        locked(&self.held).as_ref() == Some(&at.commit)
     }
 
     /// Notes the tree that a worktree holds; none once somebody else may have changed it.
     pub(crate) fn know(&self, place: &Place, tree: Option<&str>) {
-        locked(&self.held).take_if(|_| place.owner == self.dir.name);
         match tree {
             Some(tree) => locked(&self.known).insert(place.owner.clone(), tree.into()),
             None => locked(&self.known).remove(&place.owner),

@@ -16,12 +16,10 @@ pub(crate) struct Harvest {
     step: StepId,
     pub(crate) place: Place,
     report: Result<Report, String>,
-    /// What the step started from, and that tree with its allowed changes.
+    /// What the step started from: the run's head, or an ancestor of it.
     from: Revision,
-    tree: Oid,
-    /// The commit of the whole workspace, made while it was being compared. Most steps land as that.
-    whole: Revision,
-    message: String,
+    /// The allowed changes, as a commit on `from`.
+    pub(crate) own: Revision,
     sorted: Sorted,
     absent: Vec<String>,
     conflicted: Vec<String>,
@@ -41,6 +39,7 @@ impl Work<'_> {
         let mut tree = site.capture(place, state, &self.forced_paths())?;
         let summary = report.as_ref().map_or("", |report| &report.summary);
         let message = format!("Step {}: {} ({})\n\n{summary}", step.id, step.stage, step.role);
+        // Most steps land as the whole workspace, so that is committed while it is compared.
         let (changes, whole) = match tree.as_str() == from.tree {
             true => (Ok(Vec::new()), Ok(from.clone())),
             false => both(
@@ -77,6 +76,8 @@ impl Work<'_> {
             sorted.forbidden.extend(edits);
         }
         attempt.draft = Some(tree.to_string());
+        let is_whole = whole.tree == tree.as_str();
+        let own = if is_whole { whole } else { site.commit(&tree, from, &message)? };
 
         let evidence = report.iter().flat_map(Report::evidence);
         let absent = evidence.filter(|path| !self.is_evidence(place, path)).cloned().collect();
@@ -91,9 +92,7 @@ impl Work<'_> {
             place: place.clone(),
             report,
             from: from.clone(),
-            tree,
-            whole,
-            message,
+            own,
             sorted,
             absent,
             conflicted,
@@ -131,7 +130,7 @@ fn has_markers(place: &Place, path: &str) -> bool {
 }
 
 impl Harvest {
-    /// Commits the step's changes on the run's head, which other cards may have moved meanwhile.
+    /// Brings the step's changes to the run's head, which other cards may have moved meanwhile.
     pub(crate) fn submission(
         mut self,
         site: &Site,
@@ -140,12 +139,14 @@ impl Harvest {
     ) -> Result<Submission> {
         let mut head = state.head.clone();
         let has_changes = !self.sorted.allowed.is_empty();
-        if has_changes && head == self.from && self.whole.tree == self.tree.as_str() {
-            head = self.whole;
+        if has_changes && head == self.from {
+            head = self.own;
         } else if has_changes {
-            let merge =
-                site.repo().merge(&self.from.tree.into(), &Oid::from(&*head.tree), &self.tree)?;
-            head = site.commit(&merge.tree, &head, &self.message)?;
+            let (repo, parents) = (site.repo(), [head.commit, self.own.commit].map(Oid::from));
+            let merge = repo.merge_commits(&parents[0], &parents[1])?;
+            let message = format!("Merge step {}", self.step);
+            let commit = repo.commit_tree(&merge.tree, &parents, &message)?;
+            head = Revision { commit: commit.into(), tree: merge.tree.into() };
             self.conflicted.extend(merge.conflicts);
         }
         Ok(Submission {

@@ -8,10 +8,10 @@ mod journal;
 mod lock;
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use baton_core::StepId;
+use baton_workspace::write_whole;
 pub(crate) use journal::{Chain, Journal, read as read_journal};
 pub use journal::{Entry, JournalError};
 pub(crate) use lock::Lock;
@@ -60,17 +60,9 @@ impl RunDir {
     }
 }
 
-/// Writes a file so that a reader sees either all of it or what was there before.
-pub(crate) fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<fs::File> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).at(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-    file.write_all(contents.as_ref()).at(path)?;
-    file.persist(path).at(path)
-}
-
-pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<fs::File> {
-    write_whole(path, serde_json::to_vec(value).at(path)?)
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write_whole(path, serde_json::to_vec(value).at(path)?)?;
+    Ok(())
 }
 
 /// Reads a file that can be made again, so a missing or damaged one is simply absent.

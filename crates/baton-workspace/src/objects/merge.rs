@@ -30,8 +30,16 @@ impl Repo {
         let root = [root?];
         let side = |tree, name| self.commit_tree(tree, &root, name);
         let (ours, theirs) = both(|| side(&ours, "ours"), || side(&theirs, "theirs"));
-        let output = git?.args([ours?.as_str(), theirs?.as_str()]).output(&[0, 1])?;
+        self.run_merge(git?, &ours?, &theirs?)
+    }
 
+    /// Merges two commits from their common ancestor, which takes half the git calls.
+    pub fn merge_commits(&self, ours: &Oid, theirs: &Oid) -> Result<Merge> {
+        self.run_merge(self.merge_tree()?, ours, theirs)
+    }
+
+    fn run_merge(&self, merge_tree: Git, ours: &Oid, theirs: &Oid) -> Result<Merge> {
+        let output = merge_tree.args([ours.checked()?, theirs.checked()?]).output(&[0, 1])?;
         let mut records = split_records(&output.stdout).into_iter();
         let tree = Oid::from(records.next().ok_or(GitError::Unreadable("merge-tree"))?);
         let conflicts: Vec<_> = records.collect();

@@ -17,10 +17,13 @@ pub(super) fn find(worktree: &Folder, globs: &[String]) -> Result<Vec<String>> {
     };
     let mut found = innermost(ignored().arg("--directory").list()?);
     found.retain(|path| caches::is_local_file(path));
+    let mut globs = globs.iter().map(|glob| check_path(glob)).collect::<Result<Vec<_>, _>>()?;
+    globs.retain(|glob| {
+        glob.contains(['*', '?', '[', '\\']) || disk::look(repo.root(), glob).is_some()
+    });
     if !globs.is_empty() {
         let mut git = ignored().arg("--");
         for glob in globs {
-            let glob = check_path(glob)?;
             git = git.args([format!(":(glob){glob}"), format!(":(glob){glob}/**")]);
         }
         for path in innermost(git.list()?) {

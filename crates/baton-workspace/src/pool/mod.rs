@@ -8,8 +8,8 @@ mod local_files;
 mod slot;
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, process};
 
 pub use lease::{Lease, LeaseRequest};
@@ -136,43 +136,32 @@ impl Pool {
         Ok(cleaned)
     }
 
-    /// A random mark in the repository, so that a new repository at the same path does not
+    /// A mark in the repository, so that a new repository at the same path does not
     /// inherit the worktrees of the old one.
     fn mark_file(&self) -> PathBuf {
         self.repo.common_dir().join("baton/pool-id")
     }
 
     fn dir(&self) -> Result<Option<PathBuf>> {
-        let Some(dir) = self.dir_name()? else { return Ok(None) };
+        let file = self.mark_file();
+        let Some(mark) = if_present(fs::read(&file)).at(&file)? else { return Ok(None) };
+        let dir = self.dir_for(&mark);
         if_present(dir.canonicalize()).at(&dir)
     }
 
-    fn dir_name(&self) -> Result<Option<PathBuf>> {
-        let mark = if_present(fs::read(self.mark_file())).at(&self.mark_file())?;
-        Ok(mark.map(|mark| {
-            let digest =
-                Sha256::new_with_prefix(from_os(self.repo.common_dir())).chain_update(mark);
-            self.home.join("worktrees").join(&format!("{:x}", digest.finalize())[..12])
-        }))
+    fn dir_for(&self, mark: &[u8]) -> PathBuf {
+        let digest = Sha256::new_with_prefix(from_os(self.repo.common_dir())).chain_update(mark);
+        self.home.join("worktrees").join(&format!("{:x}", digest.finalize())[..12])
     }
 
     fn create_dir(&self) -> Result<PathBuf> {
         if let Some(dir) = self.dir()? {
             return Ok(dir);
         }
-        let file = self.mark_file();
-        let folder = file.parent().unwrap_or(&file);
-        fs::create_dir_all(folder).at(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-        let mark = format!(
-            "{} {}\n",
-            process::id(),
-            from_os(draft.path().file_name().unwrap_or_default())
-        );
-        draft.write_all(mark.as_bytes()).at(folder)?;
-        // Of several processes that get here at once, the first one's mark stands.
-        let placed = draft.persist_noclobber(&file).map(drop).map_err(|e| e.error);
-        let Some(dir) = self.dir_name()? else { return placed.map(|()| file.clone()).at(&file) };
+        let (file, mark) =
+            (self.mark_file(), format!("{} {:?}\n", process::id(), SystemTime::now()));
+        disk::write_once(&file, mark.as_bytes())?;
+        let dir = self.dir_for(&fs::read(&file).at(&file)?);
         create_private(&dir).at(&dir)?;
         // The home folder may itself lie in a checkout.
         disk::ensure(&self.home.join("worktrees/.gitignore"), b"*\n")?;
