@@ -38,6 +38,9 @@ pub(crate) struct Answer {
     which: Which,
     /// One of the question's options: retry, accept, generate, abort…; none for an answer in words
     option: Option<String>,
+    /// Run the blocked step again, and let it also write this file, folder or glob (from the repository's root)
+    #[arg(long, value_name = "PATH")]
+    allow: Vec<String>,
     #[command(flatten)]
     message: Message,
     #[command(flatten)]
@@ -66,7 +69,7 @@ impl Answer {
             self.option = self.which.run.take_if(|word| choice(word).is_some());
         }
         let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
-        let run = self.session.open(&project, &dir)?;
+        let mut run = self.session.open(&project, &dir)?;
         let question = run.state().waiting.as_ref().ok_or(Error::from(Refusal::NotWaiting))?;
         let Some(choice) = self.option.as_deref().map_or(Some(Choice::Answer), choice) else {
             let options: Vec<String> = question.options.iter().map(Choice::to_string).collect();
@@ -75,7 +78,9 @@ impl Answer {
                 options.join(", ")
             )));
         };
-        self.session.answer(run, choice, self.message.words(&project, &dir)?)
+        let words = self.message.words(&project, &dir)?;
+        let choice = run.allow(self.allow, choice)?;
+        self.session.answer(run, choice, words)
     }
 }
 

@@ -45,7 +45,9 @@ impl Init {
         if !self.format.json {
             show(&plan);
         }
-        let (written, exit, last_words) = if plan.changes.is_empty() {
+        let (written, exit, last_words) = if plan.changes.is_empty() && plan.needs_hand {
+            (false, Exit::Done, "There is nothing that baton can add by itself.")
+        } else if plan.changes.is_empty() {
             (false, Exit::Done, "The project is set up already; there is nothing to add.")
         } else if !self.yes && (self.format.json || !terminal::is_interactive()) {
             (false, Exit::Waiting, "Nothing was written. To write this:\n  baton init --yes")

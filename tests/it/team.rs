@@ -192,3 +192,28 @@ fn merged_cards_leave_nothing_in_the_pool_that_looks_like_unmerged_work() {
     assert_eq!(project.git(&["diff", "--name-only", "HEAD", "baton/demo"]), "a\nb\nc");
     project.baton(&["verify"]).assert_code(0);
 }
+
+#[test]
+fn allow_grants_exactly_the_files_that_the_user_names() {
+    let project = project();
+    project.play(
+        with_cards(&[card("a", "frontend", &["app/[id]/**"], &[])])
+            .on_card(
+                "build",
+                "a",
+                [report(json!({"summary": "More", "blocked": {"kind": "scope"}}))],
+            )
+            .on_card("build", "a", [write("app/[id]/page.tsx", "a"), write("Makefile", "all:")]),
+    );
+    project.start("team", &[]).assert_code(3).assert_says("--allow PATH").assert_says("**");
+    let answer = |more: &[&str]| project.baton(&[&["answer"], more].concat());
+    answer(&["--allow", ".baton/config.toml"]).assert_code(2).assert_says("baton's own");
+    answer(&["abort", "--allow", "Makefile"]).assert_code(2).assert_says("cannot go with");
+    answer(&["accept", "--allow", "Makefile", "-m", "secret.js는 그대로 두세요"])
+        .assert_code(0)
+        .assert_says("you allowed Makefile");
+    assert_eq!(project.calls_to("build")[1].step["write"], json!(["app/[id]/**", "Makefile"]));
+    let delivered = project.git(&["diff", "--name-only", "HEAD", "baton/demo"]);
+    assert_eq!(delivered, "Makefile\napp/[id]/page.tsx");
+    project.baton(&["verify"]).assert_code(0);
+}

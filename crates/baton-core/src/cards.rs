@@ -48,11 +48,12 @@ pub(crate) fn faults(cards: &[Card], roles: &BTreeMap<&str, Scope>) -> Vec<Strin
             fault(format!("unknown role `{}`; use one of {}", card.role, known.join(", ")));
             continue;
         };
-        let allowed = |file: &str| {
-            scope.allows(file) || scope.allows(&format!("{}/*", glob::normalise(file)))
-        };
-        for file in card.files.iter().filter(|file| !allowed(file) || is_shielded(scope, file)) {
-            fault(format!("`{file}` is outside the scope of {}", card.role));
+        for file in &card.files {
+            if let Some(flaw) = glob::flaw(file) {
+                fault(format!("`{file}` {flaw}"));
+            } else if !scope.covers(file) {
+                fault(format!("`{file}` is outside the scope of {}", card.role));
+            }
         }
     }
     let depths = chain_lengths(cards);
@@ -62,10 +63,6 @@ pub(crate) fn faults(cards: &[Card], roles: &BTreeMap<&str, Scope>) -> Vec<Strin
         faults.push(format!("`after` forms a cycle among the cards {}", cyclic.join(", ")));
     }
     faults
-}
-
-fn is_shielded(scope: &Scope, file: &str) -> bool {
-    !Scope { allow: vec!["**".into()], ..scope.clone() }.allows(file)
 }
 
 /// For each card, the length of the longest chain of cards that starts with it.

@@ -1,12 +1,15 @@
 //! Path patterns: whether one matches a path, and whether two could match the same path.
 //!
-//! A pattern matches itself literally (`app/[id]/page.tsx`), as a glob, and as a folder.
+//! A pattern matches itself literally, as a glob, and as a folder. Brackets also match
+//! themselves, since web frameworks put them in names: `app/[id]/**`.
 
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
+const MOST_BYTES: usize = 4096;
+const MOST_ALTERNATIVES: usize = 256;
 
 /// One spelling for a path or pattern: composed, with no leading `./` or trailing `/`.
 pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
@@ -17,10 +20,13 @@ pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
 pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let (pattern, path) = (normalise(pattern), normalise(path));
     let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    let bracketed = pattern.contains('[').then(|| pattern.replace('[', r"\[").replace(']', r"\]"));
     let hit = |candidate: &str| {
+        let mut globs = [Some(&*pattern), bracketed.as_deref()].into_iter().flatten();
         // A leading `!` would negate the glob, and so match nearly everything.
         pattern == candidate
-            || (!pattern.starts_with('!') && fast_glob::glob_match(&*pattern, candidate))
+            || (!pattern.starts_with('!')
+                && globs.any(|glob| fast_glob::glob_match(glob, candidate)))
     };
     hit(&path) || (may_name_folder(&pattern) && folders.into_iter().any(hit))
 }
@@ -35,6 +41,46 @@ pub(crate) fn is_inside(path: &str) -> bool {
     !path.trim().is_empty()
         && !path.starts_with(['/', '~'])
         && path.split(['/', '\\']).all(|part| part != ".." && !part.eq_ignore_ascii_case(".git"))
+}
+
+/// Why a pattern cannot name the files that its author means.
+pub(crate) fn flaw(pattern: &str) -> Option<&'static str> {
+    let normal = normalise(pattern);
+    let is_separator = |after: &str| !after.starts_with(WILDCARDS);
+    Some(if !is_inside(pattern) {
+        "is outside the project; give a path from the repository's root"
+    } else if pattern.len() > MOST_BYTES {
+        "is longer than any path; give each file apart"
+    } else if ["", "."].contains(&&*normal) {
+        "names no file; `**` names all"
+    } else if normal.starts_with('!') {
+        "cannot leave files out; list those that are meant"
+    } else if normal.split('\\').skip(1).any(is_separator) {
+        "has a backslash; part folders with `/`"
+    } else if alternatives(pattern).is_none() {
+        "has unpaired or too many braces; write them as in `*.{js,ts}`"
+    } else {
+        return None;
+    })
+}
+
+/// The pattern written out without braces, unless they are unpaired or stand for too much.
+pub(crate) fn alternatives(pattern: &str) -> Option<Vec<String>> {
+    let (mut pending, mut plain) = (vec![pattern.to_owned()], Vec::new());
+    while let Some(pattern) = pending.pop() {
+        match pattern.rsplit_once('{') {
+            Some((before, rest)) => {
+                let (choices, after) = rest.split_once('}')?;
+                pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            }
+            None if pattern.contains('}') => return None,
+            None => plain.push(pattern),
+        }
+        if pending.len() + plain.len() > MOST_ALTERNATIVES {
+            return None;
+        }
+    }
+    Some(plain)
 }
 
 /// False only when it is certain that no file matches both.
@@ -98,6 +144,9 @@ mod tests {
     #[test]
     fn a_pattern_is_a_literal_a_glob_or_a_folder() {
         assert!(matches("app/[id]/page.tsx", "app/[id]/page.tsx"));
+        assert!(matches("app/[id]/**", "app/[id]/page.tsx"));
+        assert!(matches("app/(shop)/[[...slug]]/*.tsx", "app/(shop)/[[...slug]]/page.tsx"));
+        assert!(matches("src/*.[jt]s", "src/a.ts"));
         assert!(matches("src/**", "src/a/.hidden"));
         assert!(matches("./src/", "src/a/b.js"));
         assert!(matches("src/*.{js,ts}", "src/a.ts"));
@@ -136,10 +185,10 @@ mod tests {
 
         #[test]
         fn patterns_that_share_a_file_overlap(
-            a in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}"]),
-            b in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}"]),
+            a in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}", "[a]"]),
+            b in joined(&["a", "b", "*", "**", "*.js", "a.js", "{a,b}", "[a]"]),
         ) {
-            let folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a/", "b/b/", "a/b/a/"];
+            let folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a/", "b/b/", "a/b/a/", "[a]/", "a/[a]/"];
             let mut files = folders.iter().flat_map(|f| ["a", "b", "a.js"].map(|n| format!("{f}{n}")));
             if let Some(shared) = files.find(|file| matches(&a, file) && matches(&b, file)) {
                 prop_assert!(may_overlap(&a, &b), "both match {shared}");

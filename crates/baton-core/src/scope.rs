@@ -1,18 +1,32 @@
 //! Which files a step may write.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::glob;
+use crate::{Change, glob};
 
 /// Never a developing role's to change, unless the configuration names them in its scope.
 pub(crate) const RULE_FILES: [&str; 4] =
     [".claude/**", "**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md"];
 
-const LOCK_FILES: [(&str, &[&str]); 6] = [
+const LOCK_FILES: [(&str, &[&str]); 11] = [
     (
         "package.json",
-        &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"],
+        &[
+            "package-lock.json",
+            "npm-shrinkwrap.json",
+            "pnpm-lock.yaml",
+            "yarn.lock",
+            "bun.lock",
+            "bun.lockb",
+        ],
     ),
+    ("Pipfile", &["Pipfile.lock"]),
+    ("Gemfile", &["Gemfile.lock"]),
+    ("composer.json", &["composer.lock"]),
+    ("pubspec.yaml", &["pubspec.lock"]),
+    ("Package.swift", &["Package.resolved"]),
     ("Cargo.toml", &["Cargo.lock"]),
     ("pyproject.toml", &["uv.lock", "poetry.lock", "pdm.lock"]),
     ("go.mod", &["go.sum"]),
@@ -41,14 +55,61 @@ impl Scope {
         glob::is_inside(path)
             && any_matches(&self.allow, path)
             && (self.within.is_empty() || any_matches(&self.within, path))
-            && !shields(&self.sealed, path)
+            && !self.is_sealed(path)
             && (!shields(&self.rules, path) || lifted())
+    }
+
+    pub(crate) fn is_sealed(&self, path: &str) -> bool {
+        shields(&self.sealed, path)
+    }
+
+    /// Whether all that a pattern names is in scope, as far as its spelling shows.
+    pub(crate) fn covers(&self, pattern: &str) -> bool {
+        let anywhere = Scope { allow: vec!["**".into()], ..self.clone() };
+        let covers = |plain: &String| {
+            let inside = format!("{}/*", glob::normalise(plain));
+            anywhere.allows(plain) && (self.allows(plain) || self.allows(&inside))
+        };
+        self.allows(pattern)
+            || glob::alternatives(pattern).is_some_and(|all| all.iter().all(covers))
+    }
+
+    /// The role's own scope, if `allow` reaches beyond it.
+    pub fn narrower_bound(&self) -> &[String] {
+        let is_within = |pattern: &String| is_lock_file(pattern) || self.covers(pattern);
+        if self.allow.iter().all(is_within) { &[] } else { &self.within }
+    }
+
+    /// Adds what the user allows, which may lie beyond the role's scope or be a rule file.
+    pub(crate) fn widen(&mut self, patterns: &[String]) {
+        if !self.within.is_empty() {
+            self.within.extend_from_slice(patterns);
+        }
+        self.allow.extend_from_slice(patterns);
+        self.named.extend_from_slice(patterns);
+    }
+
+    /// With the lock files of the manifests that were changed in scope, whatever pattern held them.
+    pub(crate) fn with_lock_files_of(mut self, changes: &[Change]) -> Scope {
+        let manifests =
+            changes.iter().filter(|c| !lock_files(&c.path).is_empty() && self.allows(&c.path));
+        let locks: BTreeSet<String> =
+            manifests.flat_map(|change| lock_files(&change.path)).collect();
+        self.widen(&Vec::from_iter(locks));
+        self
     }
 
     /// What to tell a role that is about to write a path which is not allowed.
     pub fn refusal(&self, path: &str) -> String {
         let allowed = match self.allow.as_slice() {
             [] => "This step changes no files".into(),
+            allow
+                if any_matches(allow, path)
+                    && !any_matches(&self.within, path)
+                    && !self.within.is_empty() =>
+            {
+                format!("Your role may change only {}", self.within.join(", "))
+            }
             allow if any_matches(allow, path) => "It is protected in this run".into(),
             allow => format!("You may change only {}", allow.join(", ")),
         };
@@ -77,19 +138,27 @@ fn shields(patterns: &[String], path: &str) -> bool {
     patterns.iter().any(|pattern| glob::matches(&pattern.to_lowercase(), &path))
 }
 
-/// The patterns, plus the lock files of each manifest they name, in its folder and those above.
+/// The patterns, plus the lock files of each manifest that they name.
 pub(crate) fn with_lock_files(patterns: &[String]) -> Vec<String> {
-    let mut all = patterns.to_vec();
-    for pattern in patterns {
-        let name_start = pattern.rfind('/').map_or(0, |slash| slash + 1);
-        let manifest = LOCK_FILES.iter().find(|(name, _)| *name == &pattern[name_start..]);
-        let Some((_, locks)) = manifest else { continue };
-        let folder_ends = pattern.match_indices('/').map(|(slash, _)| slash + 1);
-        for end in std::iter::once(0).chain(folder_ends) {
-            all.extend(locks.iter().map(|lock| format!("{}{lock}", &pattern[..end])));
-        }
-    }
-    all
+    patterns.iter().cloned().chain(patterns.iter().flat_map(|path| lock_files(path))).collect()
+}
+
+/// A manifest's lock files, in its folder and those above.
+fn lock_files(manifest: &str) -> Vec<String> {
+    let Some((_, locks)) = LOCK_FILES.iter().find(|(name, _)| *name == file_name(manifest)) else {
+        return Vec::new();
+    };
+    let folders = manifest.match_indices('/').map(|(slash, _)| &manifest[..=slash]);
+    let folders = std::iter::once("").chain(folders);
+    folders.flat_map(|folder| locks.iter().map(move |lock| format!("{folder}{lock}"))).collect()
+}
+
+fn is_lock_file(path: &str) -> bool {
+    LOCK_FILES.iter().any(|(_, locks)| locks.contains(&file_name(path)))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 #[cfg(test)]

@@ -73,6 +73,9 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
         Event::ApprovedAhead { .. } => {
             say!(language, "the plan was approved in advance", "사전 승인에 따라 계획 승인")
         }
+        Event::Widened { paths } => {
+            say!(language, "you allowed {}", "수정 허용: {}", gist(&paths.join(", ")))
+        }
         Event::Answered { choice, words } => {
             with_words(say!(language, "you chose {choice}", "사용자 선택 {choice}"), words)
         }
@@ -136,14 +139,8 @@ fn round(state: &State, step: &Step) -> Option<(u32, u32)> {
 }
 
 fn result(state: &State, step: &Step, report: &Report, language: Language) -> String {
-    if let Some(round) = state.reviews.last().filter(|round| round.steps.contains(&step.id)) {
-        let verdict = wording::verdict_in_words(round, language);
-        return match round.findings.len() {
-            0 => verdict.into(),
-            open => say!(language, "{verdict}, {open} open", "{verdict}, 지적 {open}건"),
-        };
-    }
     match step.kind {
+        ReportKind::Review => review(state, step, report, language),
         ReportKind::Qa => {
             let all = report.results.len();
             let passed = report.results.iter().filter(|r| r.status == CaseStatus::Pass).count();
@@ -153,6 +150,24 @@ fn result(state: &State, step: &Step, report: &Report, language: Language) -> St
             Some(route) => say!(language, "chose the route {route}", "경로 {route} 선택"),
             None => say!(language, "done", "완료"),
         },
+    }
+}
+
+/// Reviewers side by side have one verdict, which comes with the last of them.
+fn review(state: &State, step: &Step, report: &Report, language: Language) -> String {
+    let found = report.findings.iter().flatten().count();
+    let own = say!(language, "found {found}", "{found}건 지적");
+    let Some(round) = state.reviews.last().filter(|round| round.steps.contains(&step.id)) else {
+        return own;
+    };
+    let verdict = wording::verdict_in_words(round, language);
+    let verdict = match round.findings.len() {
+        0 => verdict.into(),
+        open => say!(language, "{verdict}, {open} open", "{verdict}, 지적 {open}건"),
+    };
+    match round.steps.len() {
+        1 => verdict,
+        _ => say!(language, "{own} (all reviewers: {verdict})", "{own} (리뷰 전체: {verdict})"),
     }
 }
 

@@ -78,7 +78,13 @@ fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<Strin
         reports.filter_map(|step| step.report.as_ref()).flat_map(|r| &r.responses).collect();
     let line = |finding: &Finding| {
         let response = responses.iter().rfind(|response| response.finding == finding.id);
-        wording::answered_finding(finding, response.copied(), language)
+        let line = wording::answered_finding(finding, response.copied(), language);
+        let raised = |step: &&Step| {
+            let mut reported = step.report.iter().flat_map(|r| r.findings.iter().flatten());
+            round.steps.len() > 1 && reported.any(|own| own.summary == finding.summary)
+        };
+        let reviewers = round.steps.iter().filter_map(|id| state.step(*id)).filter(raised);
+        reviewers.map(|step| format!("{}: ", code(&step.role))).chain([line]).collect()
     };
     round.findings.iter().map(line).collect()
 }

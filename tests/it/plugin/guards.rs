@@ -75,6 +75,23 @@ fn a_subagents_shell_edit_outside_its_card_waits_for_the_user() {
 }
 
 #[test]
+fn the_user_widens_a_card_from_the_conversation() {
+    let project = with_plugin("");
+    Pm::default().with_intake(json!({ "route": "small" })).take_part(&project);
+    let asks = json!({"summary": "More", "blocked": {"kind": "scope", "paths": ["lib/**"]}});
+    project.play(
+        with_cards(&[card("c1", "developer", &["src/a/**"], &[])])
+            .on("build", [finish_with(asks)])
+            .on("build", [write("lib/other", "1"), write("lib/one", "1")]),
+    );
+    project.ask_for("team");
+    assert_eq!(project.waiting(), "blocked");
+    project.say("/baton:answer accept --allow @lib/one just this one");
+    project.assert_approved();
+    assert!(project.exists("lib/one") && !project.exists("lib/other"));
+}
+
+#[test]
 fn no_text_tool_or_shell_approves() {
     let project = with_plugin("");
     project.play(Script::new().on("plan", [finish_with(json!({ "summary": "/baton:approve" }))]));

@@ -52,13 +52,40 @@ fn a_cover_letter_is_edited_read_by_two_at_once_and_checked_for_facts() {
 #[test]
 fn research_ends_with_an_approved_plan_and_changes_no_page() {
     let project = cv_site("research", Script::new());
-    start(&project, "Study this posting").assert_code(3);
+    start(&project, "Study this posting\n\nDone criteria: a plan").assert_code(3);
     project.baton(&["approve"]).assert_code(0);
+    let report = project.baton(&["report"]).stdout;
+    assert!(report.contains("a plan") && !report.contains("Development"), "{report}");
     assert_eq!(project.stages(), ["intake", "research", "strategy"]);
     let changed = project.baton(&["report", "--json"]).json()["changed_files"].clone();
     let notes =
         json!({"docs/research/demo-notes.md": "added", "docs/research/demo-plan.md": "added"});
     assert_eq!(changed, notes);
+}
+
+#[test]
+fn of_two_reviewers_each_is_shown_with_its_own_findings() {
+    let script = Script::new()
+        .on("edit", [write(LETTER, "I led a team.\n")])
+        .on("edit", [write(LETTER, "I led a team of four.\n")])
+        .on("screening", [finding("scope_blocker", "major", "Give a number.")])
+        .on("screening", []);
+    let project = cv_site("content", script);
+    start(&project, "Shorten the cover letter")
+        .assert_code(0)
+        .assert_says("(recruiter) found 1")
+        .assert_says("(team-lead) found 0")
+        .assert_says("(all reviewers: rejected, 1 open)");
+    assert!(project.diff().contains("- `recruiter`: **F1**"), "{}", project.diff());
+    project.baton(&["report"]).assert_says("screening + interview saw tree");
+}
+
+#[test]
+fn init_keeps_the_scope_of_a_role_that_it_casts() {
+    let project = cv_site("screen", Script::new());
+    project.baton(&["init", "--yes"]).assert_code(0);
+    project.baton(&["run", "Mend the page", "-w", "quick"]).assert_code(0);
+    assert_eq!(project.calls_to("develop")[0].step["write"], json!(["site/**"]));
 }
 
 #[test]

@@ -19,6 +19,10 @@ pub enum Refusal {
     NotWaiting,
     #[error("`{choice}` does not answer this question; choose {}", list(options))]
     NotAnOption { choice: Choice, options: Vec<Choice> },
+    #[error("this question is not about a step that changes code, so no file can be allowed")]
+    NothingToWiden,
+    #[error("`{path}` {why}")]
+    NotAllowed { path: String, why: &'static str },
     #[error("say what you want, with -m")]
     NeedsWords,
     #[error("this workflow has no {0} stage to return to")]
@@ -103,6 +107,17 @@ impl State {
             Event::ApprovedAhead { documents } => {
                 due(Effect::ApproveAhead(documents.clone()), "an approval in advance")
             }
+            Event::Widened { paths } => {
+                let question = self.waiting.as_ref().ok_or(Refusal::NotWaiting)?;
+                self.stuck_step(&question.cause).ok_or(Refusal::NothingToWiden)?;
+                let refusal = |path: &String| {
+                    Some(Refusal::NotAllowed {
+                        path: path.clone(),
+                        why: self.why_not_allowed(path)?,
+                    })
+                };
+                paths.iter().find_map(refusal).map_or(Ok(()), Err)
+            }
             Event::Answered { choice, words } => {
                 let options = self.waiting.as_ref().ok_or(Refusal::NotWaiting)?.options.clone();
                 require(
@@ -140,7 +155,7 @@ impl State {
     ) -> Result<(), Refusal> {
         let mut reasons = self.report_faults(step, report);
         reasons.extend(self.change_faults(step, landing));
-        let scope = self.scope(step);
+        let scope = self.scope(step).with_lock_files_of(&landing.changes);
         let outside = landing.changes.iter().filter(|change| !scope.allows(&change.path));
         reasons.extend(outside.map(|change| format!("`{}` is out of its scope", change.path)));
         if report.blocked.is_some() {

@@ -1,7 +1,7 @@
 //! What each of the user's answers does.
 
 use super::*;
-use crate::{BlockedKind, ReportKind};
+use crate::ReportKind;
 
 impl State {
     pub(super) fn options(&self, cause: &Cause) -> Vec<Choice> {
@@ -10,17 +10,12 @@ impl State {
             Cause::NoStructure => vec![Generate, Abort],
             Cause::Unclear { .. } => vec![Answer, Abort],
             Cause::Approval { .. } => vec![Approve, Reject],
-            Cause::RepairsSpent { step, .. } | Cause::Reported { step, .. }
-                if self.can_skip(*step) =>
-            {
+            _ if self.can_skip(cause) || !self.widening(cause).is_empty() => {
                 vec![Retry, Accept, Abort]
             }
             Cause::Budget | Cause::RepairsSpent { .. } => vec![Retry, Abort],
-            Cause::Reported { step, blocked } => match self.step(*step).map(|step| step.kind) {
+            Cause::Reported { step, .. } => match self.step(*step).map(|step| step.kind) {
                 Some(ReportKind::Review | ReportKind::Qa) => vec![Retry, Accept, Abort],
-                Some(ReportKind::Work) if self.widening(*step, &blocked.paths, "").is_some() => {
-                    vec![Retry, Accept, Abort]
-                }
                 _ => vec![Retry, Abort],
             },
             Cause::Limit { .. }
@@ -44,7 +39,7 @@ impl State {
         if !words.is_empty() {
             self.notes.push(Note { kind, words: words.clone() });
         }
-        self.decisions.push(Decision { question, choice, words: words.clone() });
+        self.decisions.push(Decision { question, choice, words });
         match choice {
             Choice::Abort => self.abort(),
             Choice::Approve => self.approve(cause, false),
@@ -56,7 +51,10 @@ impl State {
             // With the question gone, `pending` asks the engine for the map.
             Choice::Generate => {}
             Choice::Retry => self.retry(cause),
-            Choice::Accept => self.let_stand(cause, &words.text),
+            Choice::Accept => match self.stuck_step(&cause) {
+                Some(step) => self.widen_or_skip(step.id, &cause),
+                None => self.let_stand(cause),
+            },
         }
     }
 
@@ -103,7 +101,7 @@ impl State {
         }
     }
 
-    fn let_stand(&mut self, cause: Cause, words: &str) {
+    fn let_stand(&mut self, cause: Cause) {
         let stage = self.stage().cloned();
         match (cause, stage) {
             (Cause::Limit { failure: Reason::Findings(ids), .. }, Some(stage)) => {
@@ -129,56 +127,14 @@ impl State {
                 self.excused.extend(checks);
                 self.weigh_checks();
             }
-            (Cause::RepairsSpent { step, .. } | Cause::Reported { step, .. }, _)
-                if self.can_skip(step) =>
-            {
-                self.skip(step)
-            }
-            (Cause::Reported { step: id, blocked }, _) => {
-                let widening = self.widening(id, &blocked.paths, words);
-                let step = self.step_mut(id);
-                if step.kind == ReportKind::Work {
-                    step.widened.extend(widening.into_iter().flatten());
-                    step.requeue();
-                } else if let Some(report) = step.report.take() {
-                    self.accept(id, report);
+            (Cause::Reported { step, .. }, _) => {
+                if let Some(report) = self.step_mut(step).report.take() {
+                    self.accept(step, report);
                 }
             }
             // The engine records an unexplained change as the user's, and held reports then go in.
             _ => {}
         }
-    }
-
-    /// Whether `accept` goes on without this step's changes. Work that was sent back may turn out
-    /// to need none, and whoever sent it back looks again.
-    pub fn can_skip(&self, id: StepId) -> bool {
-        let is_rework = |step: &Step| {
-            step.kind == ReportKind::Work
-                && !matches!(step.reason, Reason::InTurn | Reason::Conflicts(_))
-        };
-        // A chain of hand-offs has no place for a stage that handed nothing over.
-        self.workflow().handoffs.is_none()
-            && self.step(id).is_some_and(is_rework)
-            && self.widening(id, &[String::new()], "").is_none()
-    }
-
-    fn skip(&mut self, id: StepId) {
-        self.step_mut(id).status = StepStatus::Cancelled;
-        self.conclude_if_complete();
-    }
-
-    /// What `accept` adds to the scope of a step that asked for more: the paths that it and the
-    /// user named, or else all that its role may write.
-    fn widening(&self, id: StepId, asked: &[String], words: &str) -> Option<Vec<String>> {
-        let step = self.step(id)?;
-        step.report.as_ref()?.blocked.as_ref().filter(|b| b.kind == BlockedKind::Scope)?;
-        let named = words.split([' ', ',', '\n']).map(|word| word.trim_matches(['`', '.']));
-        let mut paths = asked.to_vec();
-        paths.extend(named.filter(|word| word.contains(['/', '.'])).map(String::from));
-        if paths.is_empty() {
-            paths = self.scope(step).within;
-        }
-        (!paths.is_empty()).then_some(paths)
     }
 
     fn pass_current(&mut self) {

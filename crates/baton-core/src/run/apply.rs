@@ -54,6 +54,7 @@ impl State {
                     self.approve(question.cause, true);
                 }
             }
+            Event::Widened { paths } => self.widen(paths),
             Event::Answered { choice, words } => self.answer(choice, words),
             Event::UserEdited { landing } => self.take_user_edit(landing),
             Event::Told { words, timing } => self.tell(words, timing),

@@ -67,6 +67,10 @@ pub enum Event {
     ApprovedAhead {
         documents: Vec<Document>,
     },
+    /// The user lets the step that they are being asked about write these files too.
+    Widened {
+        paths: Vec<String>,
+    },
     Answered {
         choice: Choice,
         words: Words,

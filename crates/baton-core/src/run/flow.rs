@@ -1,5 +1,6 @@
 //! Moving from stage to stage: entering one, passing it, or failing it and going back.
 
+use super::owners::Assignee;
 use super::*;
 use crate::{Card, ReportKind, Stage, StageKind};
 
@@ -135,8 +136,10 @@ impl State {
 
     fn queue(&mut self, stage: &Stage, reason: Reason, card: Option<Card>) {
         let Some(kind) = stage.kind.report() else { return };
-        let (role, bound) = match &card {
-            Some(card) => (card.role.clone(), Some(card.files.clone())),
+        let Assignee { role, bound, widened } = match &card {
+            Some(Card { role, files, .. }) => {
+                Assignee { role: role.clone(), bound: Some(files.clone()), widened: Vec::new() }
+            }
             None => self.assignee(stage, &reason),
         };
         let (findings, cases) = match (&reason, kind) {
@@ -161,7 +164,7 @@ impl State {
             attempts_left: ATTEMPTS,
             refusals: Vec::new(),
             bound,
-            widened: Vec::new(),
+            widened,
             findings,
             cases,
             base: None,

@@ -16,6 +16,7 @@ mod findings;
 mod flow;
 mod judge;
 mod outcome;
+mod owners;
 mod pending;
 mod question;
 mod review;
@@ -24,6 +25,7 @@ mod scopes;
 mod state;
 mod steer;
 mod step;
+mod stuck;
 
 pub use admit::Refusal;
 pub use agreement::{Agreement, Gap, Item};

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::*;
-use crate::{Blocked, CaseStatus, ReportKind, Revision};
+use crate::{Blocked, Card, CaseStatus, ReportKind, Revision};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +30,7 @@ pub enum Exception<'a> {
     Finding(&'a Finding),
     Case(&'a Case),
     Blocked(&'a Blocked),
+    SkippedCard(&'a Card),
     Unwitnessed,
 }
 
@@ -79,6 +80,14 @@ impl State {
         let judged = self.accepted().filter(|step| step.kind != ReportKind::Escalation);
         let blocked = judged.filter_map(|step| step.report.as_ref()?.blocked.as_ref());
         all.extend(blocked.map(Exception::Blocked));
+        let accepted = self.decisions.iter().filter(|decision| decision.choice == Choice::Accept);
+        let passed_over: Vec<StepId> =
+            accepted.filter_map(|d| Some(self.stuck_step(&d.question.cause)?.id)).collect();
+        let skipped = self
+            .steps_since_cards()
+            .iter()
+            .filter(|step| step.status == StepStatus::Cancelled && passed_over.contains(&step.id));
+        all.extend(skipped.filter_map(|step| step.card.as_ref()).map(Exception::SkippedCard));
         let unwatched =
             |d: &Decision| d.question.cause == Cause::Unwitnessed && d.choice == Choice::Accept;
         all.extend(self.decisions.iter().any(unwatched).then_some(Exception::Unwitnessed));

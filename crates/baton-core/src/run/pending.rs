@@ -96,12 +96,11 @@ impl State {
     }
 
     fn has_its_inputs(&self, step: &Step) -> bool {
-        let is_built = |id: &String| {
-            let mut accepted =
-                self.current_steps().iter().filter(|s| s.status == StepStatus::Accepted);
-            accepted.any(|other| other.card.as_ref().is_some_and(|card| card.id == *id))
+        let is_behind = |id: &String| {
+            let mut ended = self.current_steps().iter().filter(|other| !other.is_open());
+            ended.any(|other| other.card.as_ref().is_some_and(|card| card.id == *id))
         };
-        step.card.iter().flat_map(|card| &card.after).all(is_built)
+        step.card.iter().flat_map(|card| &card.after).all(is_behind)
     }
 
     /// In the checkout, only a plugin's hook can tell whose edit is whose.

@@ -1,6 +1,6 @@
-//! Each step's write scope, and who owns a fault.
+//! Each step's write scope.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::*;
 use crate::scope::{RULE_FILES, any_matches, with_lock_files};
@@ -28,14 +28,13 @@ impl State {
             let stage_bound = (!stage.write.is_empty()).then(|| expanded(&stage.write));
             if let Some(bound) = step.bound.clone().or(stage_bound) {
                 scope.within = std::mem::replace(&mut scope.allow, with_lock_files(&bound));
-                scope.within.extend(with_lock_files(&step.widened));
             }
             scope
         } else {
             let allow: Vec<String> = expanded(&[&stage.documents[..], &stage.write].concat());
             Scope { named: allow.clone(), allow, ..self.shields(Some(stage)) }
         };
-        scope.allow.extend(with_lock_files(&step.widened));
+        scope.widen(&with_lock_files(&step.widened));
         scope
     }
 
@@ -65,7 +64,7 @@ impl State {
     }
 
     pub fn sort_changes(&self, step: &Step, changes: Vec<Change>) -> Sorted {
-        let scope = self.scope(step);
+        let scope = self.scope(step).with_lock_files_of(&changes);
         let read_only = scope.is_read_only() || step.kind == ReportKind::Qa;
         // Steps that share the checkout see each other's files change.
         let sharing = self.current_steps().iter().filter(|other| {
@@ -97,59 +96,13 @@ impl State {
         scoped.filter(|(_, scope)| !scope.is_read_only()).collect()
     }
 
-    /// Who plays the stage this time, and the cards' files that bound them.
-    pub(super) fn assignee(&self, stage: &Stage, reason: &Reason) -> (String, Option<Vec<String>>) {
-        let fallback = stage.role.clone().unwrap_or_default();
-        if !stage.to_owner || !self.cards_bind {
-            return (fallback, None);
-        }
-        let owners = self.owners(reason);
-        let owner = owners.first().copied().flatten().filter(|_| owners.len() == 1);
-        let cards = self.cards.iter().filter(|card| owner.is_none_or(|owner| card.role == owner));
-        let files = cards.flat_map(|card| card.files.clone()).collect();
-        (owner.map_or(fallback, String::from), Some(files))
-    }
-
-    /// The role behind each part of a failure; none for a part that cannot be traced.
-    fn owners(&self, reason: &Reason) -> BTreeSet<Option<&str>> {
-        let of_files = |files: &[String]| -> Vec<Option<&str>> {
-            let owning =
-                self.cards.iter().filter(|c| files.iter().any(|f| any_matches(&c.files, f)));
-            let roles: Vec<_> = owning.map(|card| Some(card.role.as_str())).collect();
-            if roles.is_empty() { vec![None] } else { roles }
-        };
-        match reason {
-            Reason::ChecksFailed => {
-                self.failures_to_mend().iter().flat_map(|result| of_files(&result.files)).collect()
-            }
-            Reason::PromiseBroken => {
-                let (breaks, tests) = self.open_promises();
-                let paths = breaks.into_iter().map(|broken| broken.path);
-                let paths: Vec<_> = paths.chain(tests.into_iter().flat_map(|t| t.files)).collect();
-                of_files(&paths).into_iter().collect()
-            }
-            Reason::Findings(ids) => {
-                let findings = ids.iter().filter_map(|id| self.finding(id));
-                findings.flat_map(|finding| of_files(finding.path.as_slice())).collect()
-            }
-            Reason::CasesFailed(ids) => {
-                let card_of = |id: &String| {
-                    let card = self.case(id)?.card.as_ref()?;
-                    self.cards.iter().find(|c| c.id == *card).map(|card| card.role.as_str())
-                };
-                ids.iter().map(card_of).collect()
-            }
-            _ => BTreeSet::new(),
-        }
-    }
-
-    fn role_scope(&self, role: &str) -> Scope {
+    pub(super) fn role_scope(&self, role: &str) -> Scope {
         let named = self.rules.scopes.get(role).cloned().unwrap_or_else(|| vec!["**".into()]);
         Scope { allow: with_lock_files(&named), named, ..self.shields(None) }
     }
 
     /// What nobody may write, but for the documents that `author` itself is there to write.
-    fn shields(&self, author: Option<&Stage>) -> Scope {
+    pub(super) fn shields(&self, author: Option<&Stage>) -> Scope {
         let is_own = |path: &String| {
             let own = author.into_iter().flat_map(|s| s.documents.iter().chain(&s.write));
             any_matches(&own.map(|pattern| self.expand(pattern)).collect::<Vec<_>>(), path)

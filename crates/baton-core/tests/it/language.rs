@@ -30,13 +30,27 @@ fn each_problem_has_its_line_and_a_fix() {
         ("role =", "reads = [\"plan\"]\nrole =", 5, "nothing produces", "comes first"),
         ("to = \"develop\"", "to = \"develp\"", 9, "unknown stage", "`develop`"),
         ("role =", "converge = true\nrole =", 5, "no meaning here", "remove it"),
-        ("role =", "write = [\"../x\"]\nrole =", 5, "outside the project", "relative"),
+        ("role =", "write = [\"../x\"]\nrole =", 5, "outside the project", "root"),
+        ("role =", "write = [\"a/{nam}/**\"]\nrole =", 5, "stands for nothing", "`{name}`"),
+        ("role =", "write = [\".baton/x\"]\nrole =", 5, "baton's own", "outside .baton/"),
+        ("\"work\"", "\"document\"\ndocuments = [\"a/*.md\"]", 5, "not one file", "`write`"),
+        ("\"work\"", "\"document\"\ndocuments = [\"a/\"]", 5, "not one file", "`write`"),
+        ("\"work\"", "\"cards\"", 4, "nobody could build", "card_roles"),
+        ("\"developer\"", "\"QA Tester\"", 5, "unknown role", "did you mean `qa-tester`?"),
+        ("version = 1", "version = 1\nmodels.pmm = \"opus\"", 2, "unknown role `pmm`", "`pm`"),
     ] {
         let problems = Workflow::load(&VALID.replace(from, to), &ROLES).unwrap_err();
         let found = &problems[0];
         assert!(found.message.contains(message) && found.fix.contains(fix), "{to}: {found:?}");
         assert_eq!(found.line, line, "{to}");
     }
+}
+
+#[test]
+fn stages_side_by_side_cannot_share_a_document() {
+    let text = WORKFLOWS[2].1.replace("{name}-architecture.md", "{name}-design.md");
+    let problems = Workflow::load(&text, &ROLES).unwrap_err();
+    assert!(problems[0].message.contains("`design` writes"), "{problems:?}");
 }
 
 #[test]

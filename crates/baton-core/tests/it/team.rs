@@ -11,7 +11,14 @@ fn card(id: &str, role: &str, file: &str, after: &[&str]) -> Value {
 }
 
 fn at_cards() -> Sim {
-    let mut sim = Sim::of("team");
+    at_cards_with(&[])
+}
+
+fn at_cards_with(scopes: &[(&str, &[&str])]) -> Sim {
+    let mut start = baton_sim::start("team");
+    let owned = |globs: &[&str]| globs.iter().map(|glob| glob.to_string()).collect();
+    start.rules.scopes.extend(scopes.iter().map(|(role, globs)| (role.to_string(), owned(globs))));
+    let mut sim = Sim::new(start);
     sim.play("intake", json!({ "route": "small" }), &[]);
     sim.pass("impact");
     sim
@@ -78,7 +85,12 @@ fn bad_cards_go_back_with_the_reason() {
         (vec![card("a", "markup", "x", &["b"]), card("b", "markup", "y", &["a"])], "cycle"),
         (vec![card("a", "pm", "x", &[])], "unknown role `pm`"),
         (vec![card("a", "markup", "x", &["z"])], "unknown card `z`"),
-        (vec![card("a", "markup", "../x", &[])], "outside the scope"),
+        (vec![card("a", "markup", "../x", &[])], "outside the project"),
+        (vec![card("a", "markup", ".", &[])], "`**` names all"),
+        (vec![card("a", "markup", "src/{a,b.js", &[])], "unpaired"),
+        (vec![card("a", "markup", &"{a,b}".repeat(40), &[])], "too many braces"),
+        (vec![card("a", "markup", r"src\a.js", &[])], "backslash"),
+        (vec![card("a", "markup", "!src/b.js", &[])], "cannot leave files out"),
         (vec![card("a", "markup", "CLAUDE.md", &[])], "outside the scope"),
         (vec![], "1 to 100 cards"),
     ] {
@@ -138,4 +150,107 @@ fn a_side_effect_is_escalated_at_once() {
     assert_eq!(sim.waiting(), Some(QuestionKind::Blocked));
     sim.answer(Choice::Retry);
     sim.pass("rework");
+}
+
+fn asks_for(paths: &[&str]) -> Value {
+    json!({ "blocked": { "kind": "scope", "paths": paths } })
+}
+
+/// A run whose only card, of markup, is due.
+fn one_card(file: &str, scopes: &[(&str, &[&str])]) -> Sim {
+    let mut sim = at_cards_with(scopes);
+    let event = sim.play("cards", json!({ "cards": [card("a", "markup", file, &[])] }), &[]);
+    assert!(matches!(event, Event::StepAccepted { .. }), "{event:?}");
+    sim
+}
+
+fn next_scope(sim: &Sim) -> (&str, Vec<String>) {
+    (&sim.ready()[0].role, sim.state.scope(sim.ready()[0]).allow)
+}
+
+#[test]
+fn a_cards_braces_are_in_scope_if_each_choice_is() {
+    let markup: &[(&str, &[&str])] = &[("markup", &["**/*.css", "**/*.html"])];
+    one_card("ui/*.{html,css}", markup);
+    one_card("{ui/a.css,b.html}", markup);
+    let cards = json!({ "cards": [card("a", "markup", "ui/*.{html,js}", &[])] });
+    assert_refused(&at_cards_with(markup).play("cards", cards, &[]), "outside the scope");
+}
+
+#[test]
+fn accept_grants_what_was_asked_for_and_never_reads_paths_out_of_the_users_words() {
+    let mut sim = one_card("a.html", &[]);
+    sim.play("a", asks_for(&[".eslintrc.json", "CLAUDE.md", ".baton/config.toml"]), &[]);
+    let words = baton_sim::words("yes, but do not touch secret.js");
+    sim.feed(Event::Answered { choice: Choice::Accept, words });
+    assert_eq!(next_scope(&sim).1, ["a.html", ".eslintrc.json", "CLAUDE.md"]);
+    sim.play("a", json!({}), &[".eslintrc.json", "CLAUDE.md"]);
+    assert_eq!(sim.state.pending(), [Effect::Check]);
+}
+
+#[test]
+fn the_user_can_name_the_files_also_for_a_step_that_never_asked() {
+    let mut sim = one_card("a.html", &[("markup", &["*.html"])]);
+    for _ in 0..ATTEMPTS {
+        assert_refused(&sim.play("a", json!({}), &["a.html", "Makefile"]), "Makefile");
+    }
+    let allow = |path: &str| Event::Widened { paths: vec![path.into()] };
+    for path in [".baton/config.toml", "../x", "docs/plans/demo-plan.md"] {
+        let refusal = sim.state.decide(allow(path).into());
+        assert!(matches!(refusal, Err(Refusal::NotAllowed { .. })), "{path}");
+    }
+    sim.feed(allow("Makefile"));
+    sim.answer(Choice::Retry);
+    sim.play("a", json!({}), &["a.html", "Makefile"]);
+    assert_eq!(sim.state.pending(), [Effect::Check]);
+}
+
+#[test]
+fn a_file_that_a_card_gained_is_its_roles_to_mend() {
+    let mut sim = at_build();
+    sim.pass("link");
+    sim.play("page", asks_for(&[]), &[]);
+    sim.answer(Choice::Accept);
+    sim.play("page", json!({}), &["index.html", "util.js"]);
+    sim.pass("wire");
+    fail_in(&mut sim, &["util.js"]);
+    assert_eq!(next_scope(&sim), ("markup", vec!["index.html".into(), "util.js".into()]));
+    sim.pass("rework");
+    fail_in(&mut sim, &["api.js"]);
+    assert_eq!(next_scope(&sim), ("integration", vec!["api.js".into()]));
+}
+
+#[test]
+fn an_unclear_fault_goes_to_a_role_that_may_write_what_it_is_given() {
+    for (developer, role, file) in [("api/**", "developer", "api/a"), ("db/**", "markup", "ui/a")] {
+        let mut sim = at_cards_with(&[("developer", &[developer])]);
+        let cards = [card("a", "markup", "ui/a", &[]), card("b", "integration", "api/a", &[])];
+        sim.play("cards", json!({ "cards": cards }), &[]);
+        ["a", "b"].into_iter().for_each(|card| sim.pass(card));
+        fail_in(&mut sim, &[]);
+        assert_eq!(next_scope(&sim), (role, vec![file.into()]));
+        sim.pass("rework");
+    }
+}
+
+#[test]
+fn a_card_with_nothing_to_do_can_be_passed_over_and_the_outcome_says_so() {
+    let mut sim = at_build();
+    sim.pass("link");
+    sim.play("page", json!({ "blocked": { "kind": "other", "impact": "It is there" } }), &[]);
+    sim.answer(Choice::Accept);
+    sim.pass("wire");
+    sim.check(true);
+    assert_eq!(sim.ready()[0].cases.len(), 3);
+    sim.pass("qa");
+    assert_eq!(sim.outcome(), Some(Outcome::AcceptedByUser));
+    assert_eq!(sim.state.exceptions(), [Exception::SkippedCard(&sim.state.cards[1])]);
+}
+
+#[test]
+fn a_changed_manifest_brings_its_lock_file_whatever_pattern_holds_it() {
+    let mut sim = one_card("pkg/**", &[("markup", &["pkg/**"])]);
+    assert_refused(&sim.play("a", json!({}), &["pkg/a.js", "yarn.lock"]), "yarn.lock");
+    sim.play("a", json!({}), &["pkg/package.json", "yarn.lock"]);
+    assert_eq!(sim.state.pending(), [Effect::Check]);
 }

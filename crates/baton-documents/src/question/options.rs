@@ -3,13 +3,9 @@
 use baton_core::*;
 
 use crate::Language;
+use crate::markdown::codes;
 
-pub(super) fn effect(
-    state: &State,
-    cause: &Cause,
-    choice: Choice,
-    language: Language,
-) -> &'static str {
+pub(super) fn effect(state: &State, cause: &Cause, choice: Choice, language: Language) -> String {
     let (english, korean) = match choice {
         Choice::Approve => (
             "go on with this plan. If a document changes later, you are asked again.",
@@ -33,7 +29,11 @@ pub(super) fn effect(
         Choice::Retry => retry(state, cause),
         Choice::Accept => accept(state, cause),
     };
-    language.pick(english, korean)
+    let (effect, widening) = (language.pick(english, korean), state.widening(cause));
+    match choice == Choice::Accept && !widening.is_empty() {
+        true => format!("{effect} {}", codes(&widening)),
+        false => effect.into(),
+    }
 }
 
 fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
@@ -54,6 +54,10 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
             "send it back to development, to mend what was reported.",
             "보고된 문제를 고치도록 개발 단계로 되돌려 보냅니다.",
         ),
+        _ if state.stuck_step(cause).is_some() => (
+            "run the step again, with any words that you add. To let it write other files, answer with `--allow PATH`.",
+            "이 단계를 다시 실행합니다. 덧붙인 말은 함께 전달됩니다. 다른 파일을 허용하려면 `--allow 경로`로 답하세요.",
+        ),
         Cause::Reported { .. } | Cause::RepairsSpent { .. } => (
             "run the step again, with any words that you add.",
             "이 단계를 다시 실행합니다. 덧붙인 말은 함께 전달됩니다.",
@@ -71,23 +75,14 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
 }
 
 fn accept(state: &State, cause: &Cause) -> (&'static str, &'static str) {
-    let is_work = |id: &StepId| state.step(*id).is_some_and(|s| s.kind == ReportKind::Work);
     match cause {
-        Cause::Reported { step, .. } | Cause::RepairsSpent { step, .. }
-            if state.can_skip(*step) =>
-        {
-            (
-                "go on without this step's changes. The code is checked and judged as it is.",
-                "이 단계의 변경 없이 계속합니다. 지금의 코드를 그대로 검사하고 판정합니다.",
-            )
-        }
-        Cause::Reported { step, blocked } if is_work(step) && blocked.paths.is_empty() => (
-            "let the step write the files that you name, or else all that its role may, and run it again.",
-            "지정하신 파일을, 지정하지 않으면 역할에 허용된 모든 파일을 수정할 수 있게 하고 다시 실행합니다.",
+        _ if state.can_skip(cause) => (
+            "go on without this step's changes. The code is checked and judged as it is.",
+            "이 단계의 변경 없이 계속합니다. 지금의 코드를 그대로 검사하고 판정합니다.",
         ),
-        Cause::Reported { step, .. } if is_work(step) => (
-            "let the step write these files, and any that you name, and run it again.",
-            "요청한 파일과 따로 지정하신 파일을 수정할 수 있게 하고 다시 실행합니다.",
+        _ if state.stuck_step(cause).is_some() => (
+            "run the step again, and let it also write:",
+            "다음 파일도 수정할 수 있게 하고 다시 실행합니다:",
         ),
         Cause::Unexplained { .. } => (
             "these changes are mine: keep them and go on.",

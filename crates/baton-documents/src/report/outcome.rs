@@ -105,6 +105,10 @@ fn exception(exception: &Exception, language: Language) -> String {
             say!(language, "A role reported that it was blocked", "역할이 진행 불가로 보고함"),
             &blocked.impact,
         ),
+        Exception::SkippedCard(card) => remarked(
+            say!(language, "Card {} was not built", "카드 {} 작업을 건너뜀", code(&card.id)),
+            &card.title,
+        ),
         Exception::Unwitnessed => {
             say!(language, "A step ran that no hook watched", "훅의 감시 없이 실행된 단계가 있음")
         }

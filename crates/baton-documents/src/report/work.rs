@@ -33,19 +33,20 @@ impl Writer<'_> {
     pub(super) fn criteria(&mut self) {
         let Writer { state, language, .. } = *self;
         let line = |case: &Case| {
-            let mut work = state.steps.iter().filter(|step| step.kind == ReportKind::Work);
-            let step = work.rfind(|step| match &case.card {
-                Some(id) => step.card.as_ref().is_some_and(|card| card.id == *id),
-                None => true,
-            });
-            let claim = match step.is_some_and(|step| step.status == StepStatus::Accepted) {
+            let (title, result) = (wording::case_title(case), wording::case_result(case, language));
+            let is_for_it = |step: &&Step| {
+                let card = step.card.as_ref().map(|card| &card.id);
+                step.kind == ReportKind::Work && (case.card.is_none() || card == case.card.as_ref())
+            };
+            let work = || state.steps.iter().filter(is_for_it);
+            let Some(last) = work().next_back() else { return format!("{title}\n- {result}") };
+            let claim = match last.status == StepStatus::Accepted && !work().any(Step::is_open) {
                 true => language.pick("Development says done", "개발: 완료했다고 보고"),
                 false => language.pick("Development is not done", "개발: 미완료"),
             };
             let card =
                 case.card.iter().map(|id| say!(language, " (card {})", " (카드 {})", code(id)));
-            let (title, card) = (wording::case_title(case), card.collect::<String>());
-            format!("{title}\n- {claim}{card} · {}", wording::case_result(case, language))
+            format!("{title}\n- {claim}{} · {result}", card.collect::<String>())
         };
         let all = state.cases.len();
         let passed = state.cases.iter().filter(|c| c.status() == Some(CaseStatus::Pass)).count();
@@ -111,7 +112,9 @@ impl Writer<'_> {
     pub(super) fn looks(&mut self) {
         let Writer { state, chronicle, language, .. } = *self;
         let line = |look: &Look| {
-            let (stage, tree) = (text(&look.stage), wording::tree(&look.tree));
+            let beside = look.steps(state).map(|step| &*step.stage).filter(|s| *s != look.stage);
+            let stages: Vec<&str> = std::iter::once(&*look.stage).chain(beside).collect();
+            let (stage, tree) = (text(&stages.join(" + ")), wording::tree(&look.tree));
             let result = look.result(state, language);
             let since = self.changed_since(look.moment).unwrap_or_else(|| {
                 say!(language, "no code changed after it", "그 뒤로 바뀐 코드 없음")

@@ -100,6 +100,21 @@ impl Run {
         Ok(())
     }
 
+    /// Lets the step that the open question is about also write `paths`, if there are any, and
+    /// gives the answer to go on with. That is `retry`: `accept` would add what the step asked for.
+    pub fn allow(&mut self, paths: Vec<String>, choice: Choice) -> Result<Choice> {
+        if paths.is_empty() {
+            return Ok(choice);
+        }
+        self.project().refuse_inside_a_run("deciding for the user")?;
+        if !matches!(choice, Choice::Answer | Choice::Retry | Choice::Accept) {
+            let why = format!("--allow runs the step again, so it cannot go with `{choice}`");
+            return Err(Error::Usage(why));
+        }
+        self.record(Event::Widened { paths })?;
+        Ok(Choice::Retry)
+    }
+
     /// Asks what is ready to be asked, and does nothing else.
     pub fn show_question(&mut self) -> Result<()> {
         if let Some(baton_core::Effect::Ask(question)) = self.state().pending().pop() {

@@ -61,6 +61,7 @@ impl Work<'_> {
             "again": reader.continued && reader.begun,
             "resumed": reader.begun,
             "widened": step.widened,
+            "within": state.scope(step).narrower_bound(),
             "has_schema": reader.host.is_some_and(|host| host != Host::Command),
             "outside": reader.host.is_none() && !in_plugin,
             "own_env": step.kind != ReportKind::Intake && step.card.is_none() && !state.in_place && setup.toolchain.setup.is_some(),

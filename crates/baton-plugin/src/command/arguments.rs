@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-const WITH_A_VALUE: [&str; 6] = ["--attach", "--file", "--mode", "--model", "--name", "--workflow"];
+const WITH_A_VALUE: [&str; 7] =
+    ["--allow", "--attach", "--file", "--mode", "--model", "--name", "--workflow"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Arguments<'a> {
@@ -49,14 +50,18 @@ impl<'a> Arguments<'a> {
         self.value(option).is_some()
     }
 
-    /// An option's files. The host's file picker puts `@` before a path.
+    /// An option's paths, as typed. The host's file picker puts `@` before one.
+    pub(super) fn paths(&self, option: &str) -> impl Iterator<Item = &str> {
+        let given = self.options.iter().filter(move |(name, _)| *name == option);
+        given.map(|(_, path)| path.strip_prefix('@').unwrap_or(path))
+    }
+
     pub(super) fn files(&self, option: &str, cwd: &Path, home: Option<&Path>) -> Vec<PathBuf> {
         let place = |path: &str| match (path.strip_prefix("~/"), home) {
             (Some(rest), Some(home)) => home.join(rest),
             _ => cwd.join(path),
         };
-        let given = self.options.iter().filter(|(name, _)| *name == option);
-        given.map(|(_, path)| place(path.strip_prefix('@').unwrap_or(path))).collect()
+        self.paths(option).map(place).collect()
     }
 }
 

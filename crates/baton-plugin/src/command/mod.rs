@@ -137,15 +137,23 @@ impl Command<'_> {
     }
 
     fn answer(&self, name: &str) -> Result<Response> {
-        let mut arguments = Arguments::parse(self.text, &["--attach"])?;
         let direction = self.desk.go_on(|table| {
             let question = table.run.state().waiting.clone().ok_or(Refusal::NotWaiting)?;
-            let choice = match name {
+            let mut text = self.text.trim();
+            let mut choice = match name {
                 "approve" => Choice::Approve,
                 "reject" => Choice::Reject,
-                _ => take_choice(&question, &mut arguments.words),
+                _ => take_choice(&question, &mut text),
             };
-            table.answer(choice, self.words(&table.run, &arguments)?, &question)
+            // The choice may stand before the options or after them.
+            let mut arguments = Arguments::parse(text, &["--allow", "--attach"])?;
+            if choice == Choice::Answer {
+                choice = take_choice(&question, &mut arguments.words);
+            }
+            let words = self.words(&table.run, &arguments)?;
+            let allowed = arguments.paths("--allow").map(String::from).collect();
+            let choice = table.run.allow(allowed, choice)?;
+            table.answer(choice, words, &question)
         })?;
         Ok(Response::direct(direction))
     }

@@ -87,7 +87,7 @@ const MARKUP_EXTENSIONS: [&str; 13] = [
 pub(super) struct Casting {
     pub role: &'static str,
     pub uses: String,
-    /// `None` leaves the workflow's scope.
+    /// `None` for a role that writes no code, whose scope the workflow sets.
     pub write: Option<Vec<String>>,
 }
 
@@ -112,7 +112,9 @@ pub(super) fn propose<S: AsRef<str>>(roles: &Roles, config: &Config, files: &[S]
             // Where the only developer is a front-end one, that is who develops.
             let file =
                 best_for(role).or_else(|| best_for("frontend").filter(|_| role == "developer"))?;
-            Some(Casting { role, uses: file.name.clone(), write: write_scope(role, files) })
+            let configured = config.roles.get(&file.name).and_then(|own| own.write.clone());
+            let write = write_scope(role, files).map(|guessed| configured.unwrap_or(guessed));
+            Some(Casting { role, uses: file.name.clone(), write })
         })
         .collect()
 }
@@ -136,9 +138,13 @@ fn part_for(name: &str) -> Option<(&'static str, usize)> {
 /// scope that is too narrow would stop honest work.
 fn write_scope<S: AsRef<str>>(role: &str, files: &[S]) -> Option<Vec<String>> {
     let extensions = files.iter().filter_map(|path| Some(path.as_ref().rsplit_once('.')?.1));
-    let used: BTreeSet<_> = extensions
-        .filter(|extension| MARKUP_EXTENSIONS.contains(extension))
-        .chain(["html", "css"])
-        .collect();
-    (role == "markup").then(|| used.iter().map(|extension| format!("**/*.{extension}")).collect())
+    let used = extensions.filter(|extension| MARKUP_EXTENSIONS.contains(extension));
+    match role {
+        "markup" => {
+            let used: BTreeSet<_> = used.chain(["html", "css"]).collect();
+            Some(used.iter().map(|extension| format!("**/*.{extension}")).collect())
+        }
+        "developer" | "frontend" | "integration" => Some(vec!["**".into()]),
+        _ => None,
+    }
 }

@@ -68,7 +68,8 @@ pub(super) fn roles(castings: &[Casting]) -> String {
     };
     let tables: Vec<_> = castings.iter().map(table).collect();
     format!(
-        "# Your own role files play these roles. `write` narrows what one may change.\n{}",
+        "# Your own role files play these roles. `write` is what a developing role may change;\n\
+         # the others write only the documents that the workflow gives them.\n{}",
         tables.join("\n")
     )
 }

@@ -23,6 +23,9 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What was left out, and why.
     pub notes: Vec<String>,
+    /// Whether a note holds text for the user to add.
+    #[serde(skip)]
+    pub needs_hand: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -53,7 +56,12 @@ pub enum Topic {
 impl Plan {
     /// Looks at the project and changes nothing. `files` are the repository's, from its root.
     pub fn new<S: AsRef<str>>(root: &Path, files: &[S]) -> Result<Self, FileError> {
-        let mut plan = Self { root: root.to_owned(), changes: Vec::new(), notes: Vec::new() };
+        let mut plan = Self {
+            root: root.to_owned(),
+            changes: Vec::new(),
+            notes: Vec::new(),
+            needs_hand: false,
+        };
         let file = root.join(config::PATH);
         let existing = text::read_optional(&file, limits::CONFIG_BYTES)?;
         let config = Config::parse(&file, existing.as_deref().unwrap_or_default())?;
@@ -67,6 +75,7 @@ impl Plan {
                 source = format!("{source}\n{text}");
                 plan.add(topic, config::PATH, summary, text);
             } else {
+                plan.needs_hand = true;
                 plan.notes.push(format!(
                     "{} cannot be extended, so add this by hand:\n{text}",
                     config::PATH

@@ -1,7 +1,6 @@
 //! Each kind of stage has the keys it needs, and none that it would ignore.
 
 use super::Lint;
-use crate::glob;
 use crate::workflow::{Stage, StageKind};
 
 const MAX_LIMIT: u32 = 20;
@@ -12,14 +11,7 @@ pub(super) fn check(lint: &mut Lint) {
         misplaced_keys(lint, stage);
         missing_keys(lint, stage);
         back_edge(lint, stage);
-        let paths = [("documents", &stage.documents), ("write", &stage.write)];
-        for (key, paths) in paths {
-            inside(lint, Some(stage), key, paths);
-        }
-        inside(lint, Some(stage), "render", &stage.render);
-        inside(lint, Some(stage), "handoff", &stage.handoff);
     }
-    inside(lint, None, "handoffs", &workflow.handoffs);
     let reopened = workflow.revise.as_ref().and_then(|id| workflow.stage(id));
     if reopened.is_some_and(|stage| stage.kind != StageKind::Work) {
         lint.fault(None, "revise", "`revise` must name a work stage", "name one, or remove it");
@@ -66,6 +58,14 @@ fn missing_keys(lint: &mut Lint, stage: &Stage) {
             "name the planning stages in `reads`",
         );
     }
+    if stage.kind == StageKind::Cards && stage.card_roles.is_empty() {
+        lint.fault(
+            at,
+            "kind",
+            "nobody could build its cards",
+            "add `card_roles = [\"developer\"]`",
+        );
+    }
     if stage.cases.as_ref().is_some_and(|cases| !stage.documents.contains(cases)) {
         lint.fault(at, "cases", "`cases` is not among its documents", "list it in `documents` too");
     }
@@ -92,17 +92,5 @@ fn back_edge(lint: &mut Lint, stage: &Stage) {
     } else if let Some(other) = clash {
         let message = format!("it cannot share a counter with `{}`", other.id);
         lint.fault(Some(stage), "on_fail", message, "give both one limit, and neither `converge`");
-    }
-}
-
-fn inside<'a>(
-    lint: &mut Lint,
-    stage: Option<&Stage>,
-    key: &'static str,
-    paths: impl IntoIterator<Item = &'a String>,
-) {
-    for path in paths.into_iter().filter(|path| !glob::is_inside(path)) {
-        let message = format!("`{path}` is outside the project");
-        lint.fault(stage, key, message, "use a path relative to the repository's root");
     }
 }

@@ -1,6 +1,7 @@
 //! What makes a workflow valid beyond its syntax.
 
 mod fields;
+mod files;
 mod names;
 mod paths;
 
@@ -47,6 +48,7 @@ pub(super) fn all(workflow: &Workflow, roles: &[&str]) -> Vec<Fault> {
     }
     names::check_roles(&mut lint, roles);
     fields::check(&mut lint);
+    files::check(&mut lint);
     lint.faults.sort_by_key(|fault| fault.stage);
     lint.faults
 }

@@ -52,6 +52,8 @@ pub(super) fn check_roles(lint: &mut Lint, roles: &[&str]) {
         };
         lint.fault(Some(stage), "role", format!("unknown role `{role}`"), fix);
     }
+    let with_models = lint.workflow.models.keys().filter(|role| *role != "*");
+    known(lint, None, "models", "role", with_models, roles);
 }
 
 fn known<'a>(
