@@ -7,7 +7,7 @@ use baton_testkit::{Host, Script, json};
 
 use crate::Bench;
 use crate::measure::medians;
-use crate::project::SMALL;
+use crate::project::{SMALL, settle};
 use crate::sides::Baton;
 use crate::table::{Row, Target, Unit};
 
@@ -77,6 +77,7 @@ impl Feature {
         let check = format!("sleep {} && ls src/card0.js", self.check_seconds);
         let config = format!("checks.test = '{check}'\nlimits.parallel = {slots}\n");
         baton.set("config.toml", &(Host::Command.config() + &config));
+        settle();
         let (sample, calls) = baton.run("team", self.script());
         assert_eq!(calls.len(), OTHER_STEPS.len() + self.cards.len());
         let delivered = baton.scratch.git(&["diff", "--name-only", "main", "baton/run-1"]);

@@ -37,7 +37,7 @@ impl Run {
     /// The worktree's tree, and how it differs from the way baton left it.
     fn edits_in_worktree(&self) -> Result<Option<(Oid, Vec<Change>)>> {
         let (site, state) = (&self.site, self.state());
-        let has_worktree = site.project.pool()?.path_of(&state.name)?.is_some();
+        let has_worktree = site.pool()?.path_of(&state.name)?.is_some();
         let Some(left) = site.as_left().filter(|_| has_worktree) else { return Ok(None) };
         let place = site.main(self.record.latest())?;
         let Some(lease) = place.lease().filter(|lease| lease.kept()) else { return Ok(None) };

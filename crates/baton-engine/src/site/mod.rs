@@ -11,14 +11,14 @@ mod prepare;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use app::App;
 use baton_agents::{Confinement, Secrets, Warm};
 use baton_core::{Change, ChangeKind, Revision, StageKind, State, Step};
 use baton_documents::say;
 use baton_inspect::Uses;
-use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, RefUpdate, Repo};
+use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, Pool, RefUpdate, Repo};
 pub(crate) use browser::fit_browser;
 pub(crate) use commands::{INSIDE_A_RUN, secrets};
 
@@ -38,6 +38,7 @@ pub(crate) struct Site {
     /// Keeps a build daemon that the checks start alive until the run stops.
     pub(crate) warm: Warm,
     in_place: bool,
+    pool: OnceLock<Pool>,
     temp: Mutex<Option<tempfile::TempDir>>,
     /// The tree that each worktree is known to hold, so that it need not be looked at again.
     known: Mutex<BTreeMap<String, String>>,
@@ -97,6 +98,7 @@ impl Site {
             setup: record.setup.clone(),
             warm: Warm::new(),
             in_place: record.state.in_place,
+            pool: OnceLock::new(),
             temp: Mutex::default(),
             known: Mutex::default(),
             setup_inputs: Mutex::default(),
@@ -108,6 +110,11 @@ impl Site {
 
     pub(crate) fn repo(&self) -> &Repo {
         &self.project.repo
+    }
+
+    pub(crate) fn pool(&self) -> Result<&Pool> {
+        let pool = self.project.pool()?;
+        Ok(self.pool.get_or_init(|| pool))
     }
 
     /// The run's own folder: the checkout, or a worktree that is built at `at` if it is gone.
@@ -152,12 +159,8 @@ impl Site {
     fn worktree(&self, owner: String, at: &Revision) -> Result<Place> {
         let copy = self.copied_globs();
         let (commit, ignore) = (&Oid::from(&*at.commit), &self.setup.ignore);
-        let lease = self.project.pool()?.lease(LeaseRequest {
-            owner: &owner,
-            commit,
-            ignore,
-            copy: &copy,
-        })?;
+        let lease =
+            self.pool()?.lease(LeaseRequest { owner: &owner, commit, ignore, copy: &copy })?;
         if !lease.kept() {
             locked(&self.known).insert(owner.clone(), at.tree.clone());
         }
@@ -186,7 +189,7 @@ impl Site {
             owner.split('/').next() == Some(&self.dir.name) && !needed.iter().any(|n| n == owner)
         };
         locked(&self.known).retain(|owner, _| !is_done(owner));
-        Ok(self.project.pool()?.release_where(is_done)?)
+        Ok(self.pool()?.release_where(is_done)?)
     }
 
     /// The tree in the folder now.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::listing::Lister;
 use super::slot::{Record, Slot};
 use super::{SavedWork, local_files};
 use crate::error::{At, Result};
@@ -52,7 +53,12 @@ impl Deref for Lease {
 }
 
 impl Lease {
-    pub(super) fn open(slot: &Slot, record: Record, request: LeaseRequest<'_>) -> Result<Self> {
+    pub(super) fn open(
+        slot: &Slot,
+        record: Record,
+        request: LeaseRequest<'_>,
+        lister: &Lister,
+    ) -> Result<Self> {
         let open = || -> Result<Self> {
             let folder = Folder::new(
                 Kind::Worktree,
@@ -80,7 +86,7 @@ impl Lease {
             fs::create_dir_all(slot.path()).at(&slot.path())?;
         }
         let lease = open()?;
-        lease.build(request, holder.is_some())?;
+        lease.build(request, lister, holder.is_some())?;
         slot.write(&Record::new(request.owner, Some(request.owner.to_owned())))?;
         Ok(Self { saved, ..lease })
     }
@@ -93,7 +99,7 @@ impl Lease {
         self.set_head(commit)
     }
 
-    fn build(&self, request: LeaseRequest<'_>, used: bool) -> Result<()> {
+    fn build(&self, request: LeaseRequest<'_>, lister: &Lister, used: bool) -> Result<()> {
         let fill = || {
             let _lock = self.lock()?;
             self.check_out(request.commit, false)?;
@@ -107,9 +113,10 @@ impl Lease {
             self.note_copied(&[])?;
             self.fill_submodules()
         };
-        let prepare = || {
-            self.make_own_git(request.commit, &self.repo().public_refs()?)?;
-            local_files::find(self, request.copy)
+        let prepare = || -> Result<_> {
+            let listing = lister.list(self, request.copy)?;
+            self.make_own_git(request.commit, &listing.refs)?;
+            Ok(listing.local_files.clone())
         };
         let (filled, local) = both(fill, prepare);
         filled?;

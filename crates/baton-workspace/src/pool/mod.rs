@@ -4,6 +4,7 @@
 //! processes check out files at once. Whoever takes both takes the pool's first.
 
 mod lease;
+mod listing;
 mod local_files;
 mod slot;
 
@@ -13,6 +14,7 @@ use std::time::SystemTime;
 use std::{env, process};
 
 pub use lease::{Lease, LeaseRequest};
+use listing::Lister;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use slot::{Record, Slot};
@@ -22,11 +24,13 @@ use crate::error::{At, Result};
 use crate::path::from_os;
 use crate::{Error, Oid, Repo};
 
-/// The worktrees of one repository.
+/// The worktrees of one repository. A value lists the checkout's refs and local files only once,
+/// so make a new one where the user may have added some.
 #[derive(Clone, Debug)]
 pub struct Pool {
     repo: Repo,
     home: PathBuf,
+    lister: Lister,
 }
 
 /// Work that was found in a worktree before it was reused or removed.
@@ -63,7 +67,7 @@ pub fn default_home() -> Result<PathBuf> {
 impl Pool {
     /// Touches nothing until a worktree is leased.
     pub fn new(repo: &Repo, home: impl Into<PathBuf>) -> Self {
-        Self { repo: repo.clone(), home: home.into() }
+        Self { repo: repo.clone(), home: home.into(), lister: Lister::default() }
     }
 
     /// A worktree for `request.owner`. If the owner has one, it comes back untouched, whatever
@@ -87,7 +91,7 @@ impl Pool {
             slot.write(&record)?;
         }
         drop(pool_lock);
-        Lease::open(&slot, record, request)
+        Lease::open(&slot, record, request, &self.lister)
     }
 
     /// The folder that holds an owner's files, leased or released, if there still is one.
