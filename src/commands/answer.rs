@@ -68,7 +68,14 @@ impl Answer {
         if self.option.is_none() {
             self.option = self.which.run.take_if(|word| choice(word).is_some());
         }
-        let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
+        let may_be_words =
+            self.which.run.is_some() && self.option.is_none() && self.message.message.is_none();
+        let (project, dir) = match self.which.find_to_decide(Wanted::Waiting) {
+            Err(error) if may_be_words && matches!(error.downcast_ref(), Some(Error::Usage(_))) => {
+                return Err(usage(format!("{error}\nAn answer in words goes after -m.")));
+            }
+            found => found?,
+        };
         let mut run = self.session.open(&project, &dir)?;
         let question = run.state().waiting.as_ref().ok_or(Error::from(Refusal::NotWaiting))?;
         let Some(choice) = self.option.as_deref().map_or(Some(Choice::Answer), choice) else {

@@ -23,7 +23,8 @@ impl Apply {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
         let mut run = Run::open(&project, &dir)?;
-        let applied = run.apply()?;
+        let (applied, notes) = run.apply()?;
+        notes.iter().for_each(|note| crate::terminal::note(note));
         let language = run.close()?.1.language;
         match applied {
             Applied::Conflicts(paths) => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use baton_core::{Driver, Mode};
 use baton_engine::{Launch, Overrides, Project};
-use baton_project::Request;
+use baton_project::{Request, config};
 use clap::{Args, ValueEnum};
 
 use crate::exit::Exit;
@@ -86,6 +86,13 @@ impl Start {
 impl Options {
     fn launch(self, driver: Driver) -> Result<Exit> {
         let project = super::project()?;
+        let passed_over = subfolder(&project)?.map(|here| here.join(config::PATH));
+        if let Some(file) = passed_over.filter(|file| file.exists()) {
+            let (file, used) = (file.display(), config::PATH);
+            terminal::note(&format!(
+                "warning: {file} is not read; only {used} at the repository's root is"
+            ));
+        }
         let launch = Launch {
             request: self.read_request(&project)?,
             name: self.name,
@@ -117,9 +124,19 @@ impl Options {
                 Some(Request::read_from("standard input".as_ref(), std::io::stdin())?)
             }
             (_, Some(file)) => Some(Request::read(file)?),
-            (None, None) => self.issue.map(|number| gh::issue(project, number)).transpose()?,
+            (None, None) => match (self.issue, subfolder(project)?) {
+                (Some(number), _) => Some(gh::issue(project, number)?),
+                (None, Some(here)) => Request::from_prompt_file(&here)?,
+                (None, None) => None,
+            },
         })
     }
+}
+
+/// The current folder, if it lies below the project's root.
+fn subfolder(project: &Project) -> Result<Option<PathBuf>> {
+    let here = std::env::current_dir()?.canonicalize()?;
+    Ok((here.starts_with(project.root()) && here != project.root()).then_some(here))
 }
 
 /// Where nothing can confine an agent's shell, asks once whether it may also build the project.

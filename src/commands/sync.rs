@@ -1,6 +1,7 @@
 //! `baton sync`.
 
 use anyhow::Result;
+use baton_documents::say;
 use baton_engine::Wanted;
 use clap::Args;
 
@@ -21,7 +22,13 @@ impl Sync {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
         let mut run = self.session.open(&project, &dir)?;
-        run.sync()?;
+        if !run.sync()? {
+            crate::terminal::note(&say!(
+                run.read().setup.language,
+                "The checkout has nothing that the run lacks.",
+                "작업 폴더에서 새로 가져올 변경이 없습니다."
+            ));
+        }
         self.session.carry_on(run)
     }
 }

@@ -91,3 +91,25 @@ fn roles_lists_the_projects_files_and_names_each_one_that_it_skipped() {
     );
     assert!(listing["skipped"][0]["path"].as_str().unwrap().ends_with("plain.md"));
 }
+
+#[test]
+fn in_a_subfolder_its_own_prompt_is_the_request_and_its_configuration_is_not_passed_over_silently()
+{
+    let project = project();
+    project.write("PROMPT.md", "The root's request");
+    project.write("sub/PROMPT.md", "The folder's request");
+    project.write("sub/.baton/config.toml", "");
+    let mut run = project.baton_command(&["run", "-w", "quick"]);
+    let ran = Ran::from(run.current_dir(project.path("sub")).output().unwrap());
+    ran.assert_code(0).assert_says("is not read");
+    assert!(project.calls()[0].brief.contains("The folder's request"));
+}
+
+#[test]
+fn a_command_that_cannot_apply_says_what_can() {
+    let project = project();
+    project.start("feature", &[]).assert_code(3);
+    project.baton(&["answer", "로그인 화면이요"]).assert_code(2).assert_says("after -m");
+    project.baton(&["abort"]);
+    project.baton(&["apply", "demo"]).assert_code(2).assert_says("was aborted");
+}

@@ -205,3 +205,57 @@ fn a_gate_takes_answers_after_an_edit_a_note_and_a_pause() {
     project.baton(&["reject", "-m", "Shorter"]).assert_code(3);
     assert!(project.calls_to("plan")[1].brief.contains("Shorter"));
 }
+
+#[test]
+fn a_run_whose_folder_went_to_another_keeps_its_own_path_and_its_edits() {
+    let project = finished_run();
+    let folder = project.workdir();
+    project.write(folder.join("feature.txt"), "by hand\n");
+    project.baton(&["run", "Another", "--name", "other", "-w", "feature"]).assert_code(3);
+    assert_eq!(project.baton(&["status", "other", "--json"]).json()["workdir"], json!(folder));
+    assert_eq!(project.status()["workdir"], Value::Null);
+    let path = project.baton(&["path", "demo"]).assert_code(0).stdout.trim().to_owned();
+    assert!(folder != *path && project.exists(format!("{path}/feature.txt")));
+
+    project.baton(&["apply", "demo"]).assert_code(2).assert_says("feature.txt");
+    project.baton(&["resume", "demo"]).assert_code(0);
+    project.baton(&["apply", "demo"]).assert_code(0);
+    assert_eq!(project.read("feature.txt"), "by hand\n");
+}
+
+#[test]
+fn a_conflict_in_batons_own_document_keeps_the_users_copy_and_does_not_hold_up_the_code() {
+    let project = project();
+    project.start("feature", &["--yes"]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    let document = "docs/reviews/demo-review.md";
+    project.write(document, project.read(document) + "MY NOTE\n");
+    project.play(Script::new().on("develop", [write("more.txt", "more")]));
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0).assert_says("the edited copy is kept at");
+    assert!(project.exists("more.txt") && project.read(document).contains("Round 2"));
+    project.run("grep", &["-rl", "MY NOTE", ".git/baton/runs/demo/kept"]).assert_code(0);
+}
+
+#[test]
+fn a_run_takes_no_name_under_which_it_would_replace_a_file() {
+    let project = project();
+    project.write("docs/reviews/login-review.md", "MY NOTES\n");
+    let run =
+        |more: &[&str]| project.baton(&[&["run", "login", "-w", "feature", "-y"], more].concat());
+    run(&["--name", "login"]).assert_code(2).assert_says("docs/reviews/login-review.md");
+    run(&[]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read("docs/reviews/login-review.md"), "MY NOTES\n");
+    assert!(project.exists("docs/reviews/login-2-review.md"));
+}
+
+#[test]
+fn a_sync_with_nothing_to_bring_changes_nothing() {
+    let project = project();
+    project.write("uncommitted.txt", "mine\n");
+    project.start("feature", &["--yes"]).assert_code(0);
+    let report = project.baton(&["report"]).stdout;
+    project.baton(&["sync"]).assert_code(0).assert_says("nothing that the run lacks");
+    assert_eq!(project.baton(&["report"]).stdout, report);
+}

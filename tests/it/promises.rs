@@ -223,3 +223,55 @@ fn independent_checks_run_side_by_side() {
     let (project, _) = counting(&(meets("lint", "test") + &meets("test", "lint")));
     project.start("quick", &[]).assert_code(0);
 }
+
+#[test]
+fn with_no_junit_an_old_failure_hides_neither_a_new_one_nor_a_bent_test() {
+    let project = project_on(Host::Command, "").with_tools(&["node"]);
+    project.configure(Host::Command, "checks.test = \"node --test\"");
+    let test = |name: &str, expected: u8| {
+        format!(
+            "require('node:test')('{name}', () => require('assert').equal(require('../src/n.js'), {expected}))\n"
+        )
+    };
+    project.write("src/n.js", "module.exports = 1\n");
+    project
+        .write("test/old.test.js", "require('node:test')('old', () => { throw Error('old') })\n");
+    project.write("test/n.test.js", test("is one", 1));
+    project.commit("Add the tests");
+    project.play(
+        Script::new()
+            .on("develop", [write("src/n.js", "module.exports = 2\n")])
+            .on("develop", [write("test/n.test.js", test("is one", 2))])
+            .on(
+                "develop",
+                [
+                    write("src/n.js", "// one\nmodule.exports = 1\n"),
+                    write("test/n.test.js", test("is one", 1)),
+                    write("test/new.test.js", test("is still one", 1)),
+                ],
+            ),
+    );
+    project.start("quick", &[]).assert_code(3);
+    assert_eq!((project.waiting(), project.calls().len()), ("tests_changed".into(), 2));
+    project.baton(&["answer", "retry"]).assert_code(3);
+    assert_eq!((project.waiting(), project.calls().len()), ("failing_before".into(), 3));
+    project.baton(&["answer", "accept"]).assert_code(0).assert_says("only its output was compared");
+}
+
+#[test]
+fn source_under_an_ignore_rule_is_kept_and_named_but_build_output_is_not() {
+    let project = project();
+    project.write(".gitignore", "lib/\ndist/\n");
+    project.write("check.sh", "cat src/*/util.js\n");
+    project.write("src/old/util.js", "old\n");
+    let first = "mkdir dist src/lib; echo MINE | tee dist/a.js src/lib/util.js; rm -r src/old";
+    project.play(
+        Script::new()
+            .on("develop", [shell(first), write("src/a.js", "a")])
+            .on("develop", [write("src/shared/util.js", "MINE")]),
+    );
+    project.start("quick", &[]).assert_code(0).assert_says("git ignores them: src/lib/util.js.");
+    assert!(project.calls()[1].brief.contains("when the run began: src/lib/util.js."));
+    let kept = project.run("sh", &["-c", "cat .git/baton/runs/demo/kept/*/src/lib/util.js"]);
+    assert_eq!(kept.stdout, "MINE\n");
+}

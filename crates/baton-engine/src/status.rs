@@ -7,6 +7,7 @@ use baton_core::{
     CheckStatus, Choice, Driver, End, Outcome, QuestionKind, ReportKind, Step, StepStatus,
 };
 use baton_documents::Language;
+use baton_workspace::Pool;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -102,7 +103,13 @@ impl Status {
     pub fn read(project: &Project, dir: &RunDir) -> Result<Status> {
         let summary = read_disposable::<Summary>(&summary_file(dir));
         let status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
-            Some(summary) => summary.status,
+            Some(Summary { mut status, .. }) => {
+                // The pool gives an ended run's folder away without touching its journal.
+                status
+                    .workdir
+                    .take_if(|path| !status.in_place && !Pool::is_owners(path, &status.run));
+                status
+            }
             None => Status::of(project, &Record::read(dir)?)?,
         };
         Ok(status.checking_driver(dir))

@@ -110,7 +110,7 @@ fn what_init_proposes_for_a_web_project_works_as_it_is() {
     let modules = pinned.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap();
     let package = json!({"scripts": {"start": "node server.js", "test": "node --check server.js"}});
     project.write("package.json", package.to_string());
-    project.write(".gitignore", "node_modules\n");
+    project.write(".gitignore", "node_modules\n.auth\n");
     let login = json!({"cookies": [], "origins": []});
     project.write("playwright/.auth/user.json", login.to_string());
     project.baton(&["init", "--yes"]).assert_code(0).assert_says("--storage-state");

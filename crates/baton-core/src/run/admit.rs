@@ -9,6 +9,10 @@ pub enum Refusal {
     Ended,
     #[error("the run has not finished")]
     NotFinished,
+    #[error(
+        "the run was aborted; `baton diff` shows its work, and `baton path` the folder with it"
+    )]
+    Aborted,
     #[error("step {0} is not due")]
     StepNotDue(StepId),
     #[error("step {0} is not running")]
@@ -45,13 +49,13 @@ impl State {
     pub(super) fn admit(&self, event: &Event) -> Result<(), Refusal> {
         let due =
             |effect, what| require(self.pending().contains(&effect), Refusal::OutOfTurn(what));
-        let done = || require(matches!(self.end, Some(End::Done { .. })), Refusal::NotFinished);
+        let done = || require(self.result().is_some(), self.why_no_result());
         let can_reopen =
             || require(self.flow().reopening().is_some(), Refusal::NowhereToReturn("work"));
         match event {
             Event::Remarked { .. } => Ok(()),
             Event::Applied => {
-                require(self.end.is_some() && self.last_finished.is_some(), Refusal::NotFinished)
+                require(self.end.is_some() && self.last_finished.is_some(), self.why_no_result())
             }
             Event::UserEdited { .. } if self.result().is_some() => Ok(()),
             Event::Revised { words } => {
@@ -140,6 +144,10 @@ impl State {
             | Event::Resumed { .. }
             | Event::Aborted => Ok(()),
         }
+    }
+
+    pub fn why_no_result(&self) -> Refusal {
+        if self.end == Some(End::Aborted) { Refusal::Aborted } else { Refusal::NotFinished }
     }
 
     pub(super) fn running_step(&self, id: StepId) -> Result<&Step, Refusal> {

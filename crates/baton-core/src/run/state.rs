@@ -230,7 +230,7 @@ impl State {
 
     /// A workflow's path with the run's name filled in.
     pub fn expand(&self, pattern: &str) -> String {
-        pattern.replace("{name}", &self.name)
+        pattern.replace(crate::workflow::NAME, &self.name)
     }
 
     /// The documents that these stages wrote, as they are now.

@@ -20,6 +20,9 @@ pub const VERSION: u32 = 1;
 /// What `next` says to end the run.
 pub const DONE: &str = "done";
 
+/// What stands for the run's name in a path.
+pub(crate) const NAME: &str = "{name}";
+
 /// A baton workflow: stages that run in the order written, unless `next` or `on_fail` says otherwise.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -217,6 +220,12 @@ impl Workflow {
     /// The files and folders that it reads from the project, even where git ignores them.
     pub fn inputs(&self) -> Vec<String> {
         self.required_files().chain(&self.handoffs).cloned().collect()
+    }
+
+    /// The reviews and QA results that are named after the run, for a run of this name.
+    pub fn rendered_for(&self, name: &str) -> impl Iterator<Item = String> {
+        let paths = self.stages.iter().filter_map(|stage| stage.render.as_ref());
+        paths.filter(|path| path.contains(NAME)).map(move |path| path.replace(NAME, name))
     }
 
     pub fn has(&self, kind: StageKind) -> bool {

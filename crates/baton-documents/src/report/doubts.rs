@@ -53,6 +53,15 @@ impl Writer<'_> {
                 "마지막 검사는 지금 코드와 다릅니다. {since}."
             ));
         }
+        let failures = state.checks.last().into_iter().flat_map(CheckRun::failures);
+        lines.extend(failures.filter(|r| r.failed_before && r.failed_tests.is_empty()).map(|r| {
+            say!(
+                language,
+                "{} failed before the run too, and only its output was compared. A new failure may hide behind the old one.",
+                "{} 검사는 작업 전에도 실패했고 출력만 비교했습니다. 기존 실패에 가려진 새 실패가 있을 수 있습니다.",
+                code(&r.name)
+            )
+        }));
         let unread = state.checks.last().map(|run| &run.inspection.unverified);
         lines.extend(unread.filter(|files| !files.is_empty()).map(|files| {
             let files = wording::some_paths(files, language);

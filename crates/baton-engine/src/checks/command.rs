@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use baton_agents::{Exit, Job};
 use baton_core::{CheckResult, CheckStatus};
 use baton_project::Check;
-use baton_project::output::{failing_part, fingerprint, junit, mentioned_paths};
+use baton_project::output::{Symptoms, failing_part, fingerprint, junit, mentioned_paths};
 
 use super::Checking;
 use crate::error::At;
@@ -87,7 +87,9 @@ impl Checking<'_> {
         let parts = [Some(failing_part(&finished.output, OUTPUT_BYTES)), Some(ending), hint];
         result.output =
             parts.iter().flatten().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n");
-        result.fingerprint = fingerprint(&finished.output, &[place.path(), &site.temp_of(place)?]);
+        let folders = [place.path(), &site.temp_of(place)?];
+        result.fingerprint = fingerprint(&finished.output, &folders);
+        self.note_symptoms(&result, &Symptoms::of(&finished.output, &folders))?;
         result.files = self.changed_files_in(&result.output);
         if let Some(pattern) = &check.junit {
             let tests = failed_tests(place.path(), pattern, began);
@@ -114,7 +116,7 @@ impl Checking<'_> {
     }
 }
 
-/// Only reports that this very run wrote count. With none, failures are compared check by check.
+/// Only reports that this very run wrote count. With none, failures are compared by their output.
 fn failed_tests(root: &Path, pattern: &str, began: SystemTime) -> Vec<String> {
     let is_fresh =
         |file: &Path| file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at >= began);

@@ -1,10 +1,11 @@
 //! Runs the checks on the run's head, and finds out what a failure or a pass really means.
 
+mod before;
 mod command;
 mod git_tree;
 mod inspect;
+mod sweep;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use baton_agents::Cancel;
@@ -16,7 +17,6 @@ use baton_workspace::{Oid, both};
 pub(crate) use git_tree::GitTree;
 
 use crate::site::{Place, Site};
-use crate::store::{read_disposable, write_json};
 use crate::{Activity, Result, digest};
 
 pub(crate) struct Checking<'a> {
@@ -41,24 +41,6 @@ impl Checking<'_> {
             edit.originals_fail = self.failures_hidden_from(&results, &tree)?;
         }
         Ok(CheckRun { tree: self.state.head.tree.clone(), results, inspection, leftovers })
-    }
-
-    /// The checks in which the original tests show a failure that `results` do not.
-    fn failures_hidden_from(
-        &self,
-        results: &[CheckResult],
-        originals: &Oid,
-    ) -> Result<Vec<String>> {
-        let at =
-            self.site.commit(originals, &self.state.head, "The head, with the original tests")?;
-        let checks: Vec<&Check> = self.site.setup.toolchain.checks.iter().collect();
-        let tried = self.check_elsewhere(&at, &checks, "original-tests")?.into_iter().zip(results);
-        let hidden = tried.filter(|(original, now)| {
-            let more_tests =
-                original.failed_tests.iter().any(|test| !now.failed_tests.contains(test));
-            original.status == CheckStatus::Fail && (now.status == CheckStatus::Pass || more_tests)
-        });
-        Ok(hidden.map(|(original, _)| original.name).collect())
     }
 
     /// The results on the head, and what the checks left in the user's checkout.
@@ -105,37 +87,6 @@ impl Checking<'_> {
         Ok(changes)
     }
 
-    /// The starting tree is checked only once something fails, and then only once.
-    fn mark_old_failures(&self, results: &mut [CheckResult]) -> Result<()> {
-        let (state, failing) = (&self.state, self.checks_where(results, CheckStatus::Fail));
-        if failing.is_empty() {
-            return Ok(());
-        }
-        let name = format!("before-{}.json", &digest([&state.base.tree, &state.rules.setup])[..12]);
-        let file = self.site.dir.path.join("checks").join(name);
-        let mut before: BTreeMap<String, CheckResult> = read_disposable(&file).unwrap_or_default();
-        if let Some(last) = failing.iter().rfind(|check| !before.contains_key(&check.name)) {
-            // The checks ahead of it run too, since it may need what they build.
-            let all = &self.site.setup.toolchain.checks;
-            let ahead = all
-                .iter()
-                .take_while(|check| check.name != last.name)
-                .filter(|c| !c.independent || failing.contains(c));
-            let needed: Vec<&Check> = ahead.chain([*last]).collect();
-            let found = self.check_elsewhere(&state.base, &needed, "before")?;
-            before.extend(found.into_iter().map(|result| (result.name.clone(), result)));
-            write_json(&file, &before)?;
-        }
-        for now in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
-            now.failed_before = before.get(&now.name).is_some_and(|old| {
-                old.status == CheckStatus::Fail
-                    && now.failed_tests.is_empty() == old.failed_tests.is_empty()
-                    && now.failed_tests.iter().all(|test| old.failed_tests.contains(test))
-            });
-        }
-        Ok(())
-    }
-
     /// Checks a tree that is not the run's head.
     pub(crate) fn check_elsewhere(
         &self,
@@ -158,9 +109,7 @@ impl Checking<'_> {
         if let Some(output) = site.set_up(place, state, &self.cancel, &self.tell)? {
             return Ok(checks.iter().map(|check| self.unable(check, &output)).collect());
         }
-        if let Some(lease) = place.lease() {
-            lease.sweep(&|path| baton_core::any_matches(&site.setup.toolchain.keep, path))?;
-        }
+        let swept = self.sweep(place)?;
         site.soil(place);
         let batches: Vec<_> = checks.chunk_by(|a, b| a.independent && b.independent).collect();
         let mut results = Vec::new();
@@ -179,6 +128,9 @@ impl Checking<'_> {
             }
         }
         site.know(place, Some(&at.tree));
+        for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
+            failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
+        }
         Ok(results)
     }
 

@@ -1,7 +1,7 @@
 //! Bringing the result to the user.
 
 use baton_agents::{Cancel, Context, Port};
-use baton_core::{CheckResult, CheckStatus, Event, Refusal, Revision};
+use baton_core::{CheckResult, CheckStatus, Event, Revision};
 use baton_workspace::{Applied, Branch, Oid};
 
 use super::Run;
@@ -21,12 +21,13 @@ pub enum Delivery {
 }
 
 impl Run {
-    /// Merges into the checkout what it does not have of the result yet.
-    pub fn apply(&mut self) -> Result<Applied> {
+    /// Merges into the checkout what it does not have of the result yet. Also says where the
+    /// user's versions of baton's own documents went, if any were in the way.
+    pub fn apply(&mut self) -> Result<(Applied, Vec<String>)> {
         self.project().refuse_inside_a_run("applying a run")?;
         let state = self.state();
         let finished = state.last_finished.as_ref().filter(|_| state.end.is_some());
-        let (base, result) = finished.ok_or(Refusal::NotFinished)?;
+        let (base, result) = finished.ok_or(state.why_no_result())?;
         self.refuse_unchecked_edits()?;
         let from = match &state.applied {
             _ if state.in_place => result,
@@ -35,12 +36,31 @@ impl Run {
             }
             _ => base,
         };
-        let applied =
-            self.site.repo().apply(&Oid::from(&*from.commit), &Oid::from(&*result.commit))?;
+        let (applied, notes) =
+            self.apply_between(&Oid::from(&*from.tree), &Oid::from(&*result.tree))?;
         if matches!(applied, Applied::Merged { .. }) && state.applied.as_ref() != Some(result) {
             self.record(Event::Applied)?;
         }
-        Ok(applied)
+        Ok((applied, notes))
+    }
+
+    /// No role can resolve a conflict in a document that baton renders, so the result's stands.
+    fn apply_between(&self, from: &Oid, result: &Oid) -> Result<(Applied, Vec<String>)> {
+        let (repo, rendered) = (self.site.repo(), self.state().rendered_paths());
+        let conflicts = match repo.apply(from, result)? {
+            Applied::Conflicts(paths) => paths,
+            merged => return Ok((merged, Vec::new())),
+        };
+        let (documents, code): (Vec<_>, Vec<_>) =
+            conflicts.into_iter().partition(|path| rendered.contains(path));
+        if !code.is_empty() {
+            return Ok((Applied::Conflicts(code), Vec::new()));
+        }
+        let (checkout, mut notes) = (self.snapshot()?.tree, Vec::new());
+        for (path, contents) in documents.iter().zip(repo.read_blobs(&checkout, &documents)?) {
+            notes.extend(contents.map(|own| self.site.keep_document(path, &own)).transpose()?);
+        }
+        Ok((repo.apply(&repo.take_paths(from, &checkout, &documents)?, result)?, notes))
     }
 
     /// Pushes the run's branch, once its very tree has passed the checks.
@@ -118,6 +138,6 @@ impl Run {
     }
 
     pub(super) fn result(&self) -> Result<&Revision> {
-        Ok(self.state().result().ok_or(Refusal::NotFinished)?)
+        Ok(self.state().result().ok_or(self.state().why_no_result())?)
     }
 }

@@ -23,7 +23,7 @@ impl Run {
                 .for_each(|(_, changes)| changes.retain(|change| state.is_document(&change.path)));
             edits
         } else {
-            self.edits_in_worktree()?
+            self.edits_by_hand()?
         };
         let site = site.clone();
         edits.map_or(Ok(()), |(found, changes)| self.adopt(&found, &changes))?;
@@ -32,6 +32,19 @@ impl Run {
             site.forget_as_left();
         }
         Ok(())
+    }
+
+    /// Those in the worktree, or else those that were saved when the pool gave it to another run.
+    fn edits_by_hand(&self) -> Result<Option<(Oid, Vec<Change>)>> {
+        let (site, state) = (&self.site, self.state());
+        let edits = self.edits_in_worktree()?.filter(|(_, changes)| !changes.is_empty());
+        let Some(result) = state.result().filter(|_| edits.is_none() && !state.in_place) else {
+            return Ok(edits);
+        };
+        let saved = site.pool()?.saved_on(&state.name, &Oid::from(&*result.commit))?;
+        let compared =
+            saved.map(|tree| Ok((tree.clone(), site.changes(state, &result.tree, &tree)?)));
+        compared.transpose()
     }
 
     /// The worktree's tree, and how it differs from the way baton left it.
@@ -45,7 +58,8 @@ impl Run {
         if state.end.is_none() {
             lease.refresh_copies(&site.copied_globs())?;
         }
-        if site.main_step(state).is_none() {
+        // A draft, even of a step that was dropped, is not to be reset without being kept.
+        if site.main_step(state).is_none() && place.head_tree().is_some_and(|tree| tree.as_str() == left) {
             site.know(&place, Some(found.as_str()));
         }
         Ok(Some((found.clone(), site.changes(state, &left, &found)?)))
@@ -54,7 +68,7 @@ impl Run {
     /// A result is not delivered past edits of the user's that it lacks. A file that merely
     /// appeared is more likely the output of trying it.
     pub(super) fn refuse_unchecked_edits(&self) -> Result<()> {
-        let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
+        let edits = self.edits_by_hand()?.into_iter().flat_map(|(_, changes)| changes);
         let paths: Vec<String> =
             edits.filter(|c| c.kind != ChangeKind::Added).map(|c| c.path).collect();
         if paths.is_empty() || self.state().result().is_none() {

@@ -55,7 +55,7 @@ impl Run {
 
         let secrets = secrets(project, None);
         let request = Request::from_text(&secrets.mask(&request.text))?;
-        let (dir, lock) = reserve(project, launch.name.as_deref(), &request)?;
+        let (dir, lock) = reserve(project, &rules.workflow, launch.name.as_deref(), &request)?;
         let items = |label| request.items(label).into_iter().map(String::from).collect::<Vec<_>>();
         let in_korean =
             request.is_korean() || documents.iter().any(|(_, document)| document.is_korean());
@@ -128,7 +128,17 @@ fn default_request(project: &Project, documents: &[(String, Request)]) -> Result
 }
 
 /// Takes a name, by taking the lock of a folder in which no run has begun.
-fn reserve(project: &Project, name: Option<&str>, request: &Request) -> Result<(RunDir, Lock)> {
+/// A name is also taken if a document that baton would write under it is there already.
+fn reserve(
+    project: &Project,
+    workflow: &baton_core::Workflow,
+    name: Option<&str>,
+    request: &Request,
+) -> Result<(RunDir, Lock)> {
+    let in_the_way = |name: &str| {
+        let mut paths = workflow.rendered_for(name);
+        paths.find(|path| project.root().join(path).exists() && !project.run_dir(name).exists())
+    };
     let take = |name: &str| {
         let dir = project.run_dir(name);
         match (!dir.exists()).then(|| dir.lock()) {
@@ -141,11 +151,17 @@ fn reserve(project: &Project, name: Option<&str>, request: &Request) -> Result<(
     let name = match name {
         Some(name) => {
             let name = validate_name(name).map_err(|error| Error::Usage(error.to_string()))?;
+            if let Some(path) = in_the_way(&name) {
+                let fix = "choose another name, or move that file";
+                return Err(Error::Usage(format!(
+                    "a run named `{name}` would replace {path}; {fix}"
+                )));
+            }
             taken = take(&name);
             name
         }
         None => request.run_name(|name| {
-            taken = take(name);
+            taken = if in_the_way(name).is_some() { Ok(None) } else { take(name) };
             matches!(taken, Ok(None))
         }),
     };

@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 impl Run {
     /// Brings the checkout's newer changes into a finished run, which reopens to check them.
-    pub fn sync(&mut self) -> Result<()> {
+    /// Returns whether there were any.
+    pub fn sync(&mut self) -> Result<bool> {
         self.project().refuse_inside_a_run("steering a run")?;
         let (state, repo, result) = (self.state(), self.site.repo(), self.result()?);
         if state.in_place {
@@ -22,7 +23,7 @@ impl Run {
         // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
         // notes in them are left out here, for `apply` to find in the checkout and keep.
         let rendered = state.rendered_paths();
-        let conflicts =
+        let conflicts: Vec<_> =
             merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
         let seen = Revision { commit: now.commit.to_string(), tree: now.tree.to_string() };
         let checkout = self.site.commit(
@@ -33,11 +34,14 @@ impl Run {
         let base = self.without_uncommitted_result(&checkout, applied, now.head.as_ref())?;
 
         let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
+        if conflicts.is_empty() && base.tree == state.base.tree && tree.as_str() == state.head.tree {
+            return Ok(false);
+        }
         let parents = [Oid::from(&*result.commit), Oid::from(&*base.commit)];
         let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
         let head = Revision { commit: commit.into(), tree: tree.into() };
         let applied = (checkout != base).then_some(checkout);
-        self.record(Event::Synced { base, head, applied, conflicts })
+        self.record(Event::Synced { base, head, applied, conflicts }).map(|()| true)
     }
 
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.

@@ -13,11 +13,23 @@ const OTHERS: [&str; 4] = ["chromium", "chromium-browser", "microsoft-edge", "br
 const CHOICES: [&str; 5] = ["browser", "executable-path", "cdp-endpoint", "extension", "config"];
 
 /// Adds only what the user has not set. `temp` is the step's own temp folder.
-pub(crate) fn fit_browser(mut server: McpServer, env: &Environment, temp: &Path) -> McpServer {
+pub(crate) fn fit_browser(
+    mut server: McpServer,
+    env: &Environment,
+    checkout: &Path,
+    temp: &Path,
+) -> McpServer {
     let is_playwright =
         |word: &String| word.contains("@playwright/mcp") || word.ends_with("playwright-mcp");
     if !server.args.iter().chain([&server.command]).any(is_playwright) {
         return server;
+    }
+    // A saved login is ignored by git, so it lies in the checkout and not in the worktree.
+    let login = server.args.iter().position(|flag| flag == "--storage-state");
+    if let Some(file) = login.and_then(|flag| server.args.get_mut(flag + 1))
+        && checkout.join(&*file).exists()
+    {
+        *file = checkout.join(&*file).display().to_string();
     }
     let variable = |setting: &str| PREFIX.to_owned() + &setting.to_uppercase().replace('-', "_");
     let is_set =

@@ -46,17 +46,30 @@ impl Site {
                 && let Some((last, found)) = last.zip(place.read(path, u64::MAX)?)
                 && ![&last, &written[path]].contains(&&digest([&found]))
             {
-                let copy = self.dir.path.join("kept").join(&digest([&found])[..12]).join(path);
-                write_whole(&copy, found)?;
-                let copy = copy.display();
-                self.remark(say!(
-                    self.setup.language,
-                    "{path} was written anew; the edited copy is kept at {copy}.",
-                    "{path} 문서를 새로 썼습니다. 수정된 사본은 {copy}에 보관했습니다."
-                ));
+                self.keep_document(path, &found)?;
             }
             place.write(path, text)?;
         }
         write_json(&file, &written)
+    }
+
+    /// Keeps the user's version of a document that baton is about to write anew, and says where.
+    pub(crate) fn keep_document(&self, path: &str, contents: &[u8]) -> Result<String> {
+        let copy = self.keep_file(path, contents)?;
+        let copy = copy.display();
+        let remark = say!(
+            self.setup.language,
+            "{path} was written anew; the edited copy is kept at {copy}.",
+            "{path} 문서를 새로 썼습니다. 수정된 사본은 {copy}에 보관했습니다."
+        );
+        self.remark(remark.clone());
+        Ok(remark)
+    }
+
+    /// Keeps a file beside the journal.
+    pub(crate) fn keep_file(&self, path: &str, contents: &[u8]) -> Result<PathBuf> {
+        let copy = self.dir.path.join("kept").join(&digest([contents])[..12]).join(path);
+        write_whole(&copy, contents)?;
+        Ok(copy)
     }
 }

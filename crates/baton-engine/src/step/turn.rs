@@ -155,7 +155,9 @@ impl Work<'_> {
         let temp = assignment.report.parent().unwrap_or(&assignment.workdir);
         let servers = setup.config.roles.get(&step.role).into_iter().flat_map(|role| &role.mcp);
         let servers: Vec<McpServer> = servers
-            .map(|(name, server)| fit_browser(mcp_server(name, server), &context.env, temp))
+            .map(|(name, server)| {
+                fit_browser(mcp_server(name, server), &context.env, &setup.checkout, temp)
+            })
             .collect();
         let checks = setup.toolchain.checks.iter().map(|check| check.run.clone());
         let schema =

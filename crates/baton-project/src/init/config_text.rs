@@ -1,7 +1,5 @@
 //! The TOML that `init` writes.
 
-use std::path::PathBuf;
-
 use toml::Value;
 
 use super::casting::Casting;
@@ -74,14 +72,10 @@ pub(super) fn roles(castings: &[Casting]) -> String {
     )
 }
 
-pub(super) fn browser(login: Option<PathBuf>) -> String {
+pub(super) fn browser(login: Option<String>) -> String {
     let mut arguments =
         ["-y", PLAYWRIGHT_MCP, "--headless", "--isolated"].map(String::from).to_vec();
-    arguments.extend(
-        login
-            .into_iter()
-            .flat_map(|file| ["--storage-state".into(), file.to_string_lossy().into_owned()]),
-    );
+    arguments.extend(login.into_iter().flat_map(|file| ["--storage-state".into(), file]));
     let comment = "# QA tries the app in a headless browser that keeps nothing between steps.";
     format!(
         "{comment}\n[roles.qa-tester.mcp.playwright]\ncommand = \"npx\"\nargs = {}\n",

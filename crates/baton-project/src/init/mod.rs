@@ -109,12 +109,7 @@ impl Plan {
                 login.as_ref().map(|login| format!(", signed in with {login}")).unwrap_or_default();
             let summary =
                 format!("give qa-tester a headless browser (@playwright/mcp){with_login}");
-            offer(
-                &mut plan,
-                Topic::Browser,
-                summary,
-                config_text::browser(login.map(|login| root.join(login))),
-            );
+            offer(&mut plan, Topic::Browser, summary, config_text::browser(login));
         }
         plan.offer_structure(files)?;
         Ok(plan)

@@ -70,7 +70,7 @@ pub(super) fn reports_success(line: &str) -> bool {
         || line.contains(" PASSED")
 }
 
-fn reports_failure(line: &str) -> bool {
+pub(super) fn reports_failure(line: &str) -> bool {
     if reports_success(line) {
         return false;
     }

@@ -41,21 +41,29 @@ const PROGRESS: [&str; 10] = [
 /// A hash of a failed check's output. It ignores timings, temporary paths, the order of lines,
 /// tests that passed, and the `folders` in which this run took place (its worktree and temp folder).
 pub fn fingerprint(log: &str, folders: &[&Path]) -> String {
+    let lines: BTreeSet<String> = steady_lines(log, folders).collect();
+    let digest =
+        lines.iter().fold(Sha256::new(), |hash, line| hash.chain_update(line).chain_update("\n"));
+    digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// What a log says that a second run would say too, less the tests that passed.
+pub(super) fn steady_lines(log: &str, folders: &[&Path]) -> impl Iterator<Item = String> {
     let mut folders: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
     let is_progress = |line: &str| {
         PROGRESS.iter().any(|start| line.trim_start().starts_with(start))
             || line.contains(" actionable task")
     };
-    let lines: BTreeSet<String> = super::plain_lines(log)
-        .filter(|line| !reports_success(line) && (!is_progress(line) || line.ends_with("FAILED")))
-        .map(|line| folders.iter().fold(line, |line, folder| line.replace(folder.as_ref(), ".")))
+    super::plain_lines(log)
+        .filter(move |line| {
+            !reports_success(line) && (!is_progress(line) || line.ends_with("FAILED"))
+        })
+        .map(move |line| {
+            folders.iter().fold(line, |line, folder| line.replace(folder.as_ref(), "."))
+        })
         .map(|line| without_volatile_numbers(&without_temp_paths(&line)))
         .filter(|line| !line.is_empty())
-        .collect();
-    let digest =
-        lines.iter().fold(Sha256::new(), |hash, line| hash.chain_update(line).chain_update("\n"));
-    digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn without_temp_paths(line: &str) -> String {

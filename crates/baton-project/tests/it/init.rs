@@ -32,9 +32,7 @@ fn a_new_project_gets_what_detection_found() {
     let config = Config::load(root.path()).unwrap();
     assert_eq!(Toolchain::detect(root.path(), &config).unwrap(), detected);
     let browser = config.roles["qa-tester"].mcp["playwright"].args.join(" ");
-    assert!(
-        browser.contains("--headless --isolated --storage-state") && browser.ends_with("user.json")
-    );
+    assert!(browser.ends_with("--headless --isolated --storage-state playwright/.auth/user.json"));
     assert!(Rules::load(root.path()).unwrap().structure().unwrap().text.contains("app.vue"));
     assert_eq!(plan(root.path()).changes, []);
 }

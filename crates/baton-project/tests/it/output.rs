@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use baton_project::output::junit::{self, Status};
-use baton_project::output::{failing_part, fingerprint, mentioned_paths};
+use baton_project::output::{Symptoms, failing_part, fingerprint, mentioned_paths};
 
 use crate::project;
 
@@ -64,6 +64,24 @@ fn a_fingerprint_ignores_what_varies_between_runs() {
     assert_eq!(print(first), print(second));
     for (old, new) in [("1 != 2", "1 != 3"), ("adds", "sums"), ("a.js:3:9", "a.js:4:9")] {
         assert_ne!(print(first), print(&first.replace(old, new)), "{new}");
+    }
+}
+
+#[test]
+fn a_further_failure_shows_in_the_output_and_a_moved_line_or_a_new_pass_does_not() {
+    let pytest = "FAILED t.py::test_a - assert 1 == 2\n=== 1 failed in 0.1s ===";
+    let tap = "not ok 1 - adds\n  error: 'no'\n# pass 0\n# fail 1";
+    let lint = "/w/a.js\n  3:1  error  Unexpected var  no-var\n✖ 1 problem (1 error, 0 warnings)";
+    let tsc = "a.ts(3,1): error TS2304: Cannot find name 'x'.\nFound 1 error in a.ts:3";
+    for (before, same, further) in [
+        (pytest, pytest.replace("1 failed", "1 failed, 3 passed"), "FAILED t.py::test_b - boom"),
+        (tap, tap.replace("not ok 1", "ok 1 - fails early\nnot ok 2"), "not ok 3 tests the cart"),
+        (lint, lint.replace("3:1", "19:4"), "  8:1  error  Unexpected var  no-var"),
+        (tsc, tsc.replace('3', "40"), "a.ts(9,1): error TS2304: Cannot find name 'y'."),
+    ] {
+        let of = |log: &str| Symptoms::of(log, &[Path::new("/w")]);
+        assert!(!of(&same).go_beyond(&of(before)), "{same}");
+        assert!(of(&format!("{further}\n{same}")).go_beyond(&of(before)), "{further}");
     }
 }
 

@@ -17,11 +17,11 @@ pub use lease::{Lease, LeaseRequest};
 use listing::Lister;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use slot::{Record, Slot};
+use slot::{Record, Slot, saved_ref};
 
 use crate::disk::{self, if_present};
 use crate::error::{At, Result};
-use crate::path::from_os;
+use crate::path::{from_os, to_text};
 use crate::{Error, Oid, Repo};
 
 /// The worktrees of one repository. A value lists the checkout's refs and local files only once,
@@ -97,10 +97,23 @@ impl Pool {
     /// The folder that holds an owner's files, leased or released, if there still is one.
     pub fn path_of(&self, owner: &str) -> Result<Option<PathBuf>> {
         let Some(dir) = self.dir()? else { return Ok(None) };
-        let holds_files = |(slot, record): &(Slot, Record)| {
-            record.owner == owner && record.filled_for.as_deref() == Some(owner) && slot.exists()
-        };
+        let holds_files =
+            |(slot, record): &(Slot, Record)| record.holds_files_of(owner) && slot.exists();
         Ok(self.slots(&dir)?.into_iter().find(holds_files).map(|(slot, _)| slot.path()))
+    }
+
+    /// Whether a folder that [`Pool::path_of`] once gave still holds that owner's files.
+    pub fn is_owners(path: &Path, owner: &str) -> bool {
+        Slot::record_at(path).is_some_and(|record| record.holds_files_of(owner)) && path.exists()
+    }
+
+    /// The edits on top of `commit` that were saved when an owner's worktree went to another.
+    pub fn saved_on(&self, owner: &str, commit: &Oid) -> Result<Option<Oid>> {
+        let git = self.repo.git("for-each-ref").arg("--format=%(parent) %(tree)");
+        let refs = saved_ref(owner, &"?".repeat(commit.short().len()));
+        let saved = to_text(&git.args(["--sort=-committerdate", &refs]).run()?);
+        let mut trees = saved.lines().filter_map(|line| line.strip_prefix(commit.as_str()));
+        Ok(trees.next().map(|tree| tree.trim().into()))
     }
 
     /// Lets others take an owner's worktree. Until one does, it stays as it is.

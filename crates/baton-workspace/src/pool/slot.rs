@@ -27,6 +27,10 @@ impl Record {
     pub(super) fn new(owner: &str, filled_for: Option<String>) -> Self {
         Self { version: VERSION, owner: owner.to_owned(), released: None, filled_for }
     }
+
+    pub(super) fn holds_files_of(&self, owner: &str) -> bool {
+        self.owner == owner && self.filled_for.as_deref() == Some(owner)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -96,6 +100,11 @@ impl Slot {
         record.map(Some).ok_or(Error::PoolVersion(file))
     }
 
+    /// The record of the slot whose worktree is `path`.
+    pub(super) fn record_at(path: &Path) -> Option<Record> {
+        disk::read_note(&path.parent()?.with_extension("json"))
+    }
+
     pub(super) fn write(&self, record: &Record) -> Result<()> {
         disk::write_note(&self.record_file(), record)
     }
@@ -146,9 +155,7 @@ impl Slot {
     }
 
     fn keep(&self, owner: &str, commit: Oid) -> Result<SavedWork> {
-        let plain = |c: char| if c.is_alphanumeric() { c } else { '-' };
-        let name: String = owner.chars().take(50).map(plain).collect();
-        let reference = format!("refs/baton/saved/{name}-{}", commit.short());
+        let reference = saved_ref(owner, commit.short());
         self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
         Ok(SavedWork { owner: owner.to_owned(), reference, commit })
     }
@@ -167,6 +174,12 @@ impl Slot {
         disk::remove(&self.record_file())?;
         Ok(bytes)
     }
+}
+
+pub(super) fn saved_ref(owner: &str, suffix: &str) -> String {
+    let plain = |c: char| if c.is_alphanumeric() { c } else { '-' };
+    let name: String = owner.chars().take(50).map(plain).collect();
+    format!("refs/baton/saved/{name}-{suffix}")
 }
 
 fn size_of(path: &Path) -> u64 {
