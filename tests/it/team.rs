@@ -217,3 +217,76 @@ fn allow_grants_exactly_the_files_that_the_user_names() {
     assert_eq!(delivered, "Makefile\napp/[id]/page.tsx");
     project.baton(&["verify"]).assert_code(0);
 }
+
+fn gives_up() -> Move {
+    report(json!({"summary": "I cannot", "blocked": {"kind": "other"}}))
+}
+
+#[test]
+fn what_is_passed_over_is_not_claimed_and_its_draft_is_kept() {
+    let project = project();
+    project.play(
+        with_cards(&[card("a", "markup", &["a"], &[]), card("b", "frontend", &["src/**"], &["a"])])
+            .on_card("build", "a", [gives_up()])
+            .on_card("build", "b", [write("src/app.txt", "BUG\n")])
+            .on("rework", [write("src/app.txt", "HALF\n"), gives_up()]),
+    );
+    project.start("team", &[]).assert_code(3);
+    project.baton(&["answer", "accept"]).assert_code(3);
+    let brief = &project.calls_to("build")[1].brief;
+    assert!(brief.contains("go on without a") && !brief.contains("already in your"), "{brief}");
+
+    project.baton(&["answer", "accept"]).assert_code(3).assert_says("kept at refs/baton/");
+    assert_ne!(project.git(&["log", "--all", "--oneline", "-S", "HALF"]), "");
+}
+
+#[test]
+fn the_builds_hand_off_lists_every_card_and_a_new_plan_is_told_what_is_built() {
+    let project = project();
+    let slow = Gate::new();
+    let opener = slow.clone();
+    let last = plan(move |_| {
+        opener.open();
+        vec![gives_up()]
+    });
+    let cards = [("a", &[][..]), ("b", &[]), ("c", &["a"]), ("d", &["c"])];
+    project.play(
+        with_cards(&cards.map(|(id, after)| card(id, "markup", &[id], after)))
+            .on_card("build", "b", [write("b", "b"), until(&slow)])
+            .on_card("build", "d", [last]),
+    );
+    project.start("team", &[]).assert_code(3);
+    let handoff = project.read(".git/baton/runs/demo/documents/build-handoff.md");
+    let listed = handoff.split("**changed_files:**").nth(1).expect(&handoff);
+    assert!(listed.starts_with("\n  - `a`\n  - `b`\n  - `c`\n"), "{handoff}");
+
+    project.baton(&["tell", "--replan", "-m", "Leave d out"]).assert_code(0);
+    project.baton(&["resume"]).assert_code(3);
+    assert!(project.calls_to("cards")[1].brief.contains("- c: c (c)"));
+}
+
+#[test]
+fn a_file_against_another_cards_folder_is_named_as_that() {
+    let project = project();
+    let gate = Gate::new();
+    project.play(
+        with_cards(&[
+            card("a", "markup", &["**/*.js"], &[]),
+            card("b", "markup", &["**/*.ts"], &[]),
+        ])
+        .on_card("build", "a", [write("chart.js", "a")])
+        .on_card("build", "b", [write("chart.js/i.ts", "b"), until(&gate)])
+        .on_card(
+            "build",
+            "b",
+            [shell("mv chart.js chart; mv chart.js~* chart.js"), says("Moved.")],
+        ),
+    );
+    let run = project.spawn_run("team", &[]);
+    wait_until("the first card", || {
+        project.calls().len() == 5 && project.diff().contains("chart.js")
+    });
+    gate.open();
+    finished(run).assert_code(0).assert_says("`chart.js` is a file on one side");
+    assert_eq!(project.git(&["diff", "--name-only", "HEAD", "baton/demo"]), "chart.js\nchart/i.ts");
+}

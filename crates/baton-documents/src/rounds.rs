@@ -73,11 +73,18 @@ impl Look {
 fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<String> {
     let after = state.steps.iter().skip(round.steps.last().map_or(0, |id| id.0));
     let between = after.take_while(|s| s.stage != round.stage || s.status != StepStatus::Accepted);
-    let reports = between.filter(|step| step.status == StepStatus::Accepted);
-    let responses: Vec<&Response> =
-        reports.filter_map(|step| step.report.as_ref()).flat_map(|r| &r.responses).collect();
+    let accepted = between.filter(|step| step.status == StepStatus::Accepted);
+    let responses: Vec<(&Response, bool)> = accepted
+        .flat_map(|step| {
+            let responses = step.report.iter().flat_map(|report| &report.responses);
+            responses.map(|response| (response, step.card.is_some()))
+        })
+        .collect();
     let line = |finding: &Finding| {
-        let response = responses.iter().rfind(|response| response.finding == finding.id);
+        let answers = responses.iter().filter(|(response, _)| response.finding == finding.id);
+        let response = answers
+            .max_by_key(|(response, of_card)| *of_card && response.action == Action::Fixed)
+            .map(|(response, _)| response);
         let line = wording::answered_finding(finding, response.copied(), language);
         let raised = |step: &&Step| {
             let mut reported = step.report.iter().flat_map(|r| r.findings.iter().flatten());

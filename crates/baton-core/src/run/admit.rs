@@ -33,6 +33,10 @@ pub enum Refusal {
     NowhereToReturn(&'static str),
     #[error("the run is at `{0}`, which the changed workflow does not have in the same form")]
     StageGone(String),
+    #[error(
+        "the changed rules leave nobody who may build the card `{0}`; keep its role and scope, or first plan again with `baton tell --replan`"
+    )]
+    CardStranded(String),
     #[error("{0} is out of turn")]
     OutOfTurn(&'static str),
 }
@@ -190,6 +194,15 @@ impl State {
             let kind_in = |workflow: &crate::Workflow| workflow.stage(id).map(|stage| stage.kind);
             let stays = route_stays && kind_in(&rules.workflow) == kind_in(self.workflow());
             require(stays, Refusal::StageGone(id.clone()))?;
+        }
+        let reloaded = State { rules: rules.clone().into(), ..self.clone() };
+        let open = self.current_steps().iter().filter(|step| step.is_open());
+        for card in open.filter_map(|step| step.card.as_ref()) {
+            let is_played = rules.scopes.contains_key(&card.role)
+                || rules.workflow.roles().any(|(role, _)| role == card.role);
+            let scope = reloaded.role_scope(&card.role);
+            let can_build = is_played && card.files.iter().any(|file| scope.covers(file));
+            require(can_build, Refusal::CardStranded(card.id.clone()))?;
         }
         Ok(())
     }

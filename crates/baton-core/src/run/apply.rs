@@ -158,7 +158,7 @@ impl State {
                 (self.cards, self.cards_bind) = (report.cards.clone(), true);
                 self.set_card_cases(&report.cards);
             }
-            ReportKind::Work => self.take_responses(&report.responses),
+            ReportKind::Work => self.take_responses(&report.responses, step.card.is_some()),
             ReportKind::Qa => self.take_results(&step.cases, &report.results),
             ReportKind::Escalation => self.advise(&report),
             ReportKind::Document | ReportKind::Review => {}

@@ -86,12 +86,7 @@ impl State {
             reasons.push(judge::scope_fault(step, &forbidden));
         }
         reasons.extend(self.change_faults(step, &landing));
-        reasons.extend(
-            submission
-                .conflicted
-                .iter()
-                .map(|p| format!("`{p}` has conflict markers; resolve them")),
-        );
+        reasons.extend(submission.conflicted.iter().map(|path| judge::conflict_fault(path)));
         Ok(if reasons.is_empty() {
             Event::StepAccepted { step: id, report, landing, attempt }
         } else {

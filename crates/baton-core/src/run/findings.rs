@@ -88,9 +88,12 @@ impl State {
         (index, earlier.is_none())
     }
 
-    pub(super) fn take_responses(&mut self, responses: &[Response]) {
+    /// Where several cards answer one finding, one's fix stands against another's leaving it.
+    pub(super) fn take_responses(&mut self, responses: &[Response], of_card: bool) {
         for response in responses {
-            if let Some(finding) = self.findings.iter_mut().find(|f| f.id == response.finding) {
+            if let Some(finding) = self.findings.iter_mut().find(|f| f.id == response.finding)
+                && !(of_card && finding.said_fixed())
+            {
                 finding.status = FindingStatus::Answered;
                 finding.response = Some(response.clone());
             }

@@ -30,7 +30,9 @@ impl State {
             StageKind::Approval => self.ask_approval(&stage),
             StageKind::Build => {
                 for card in self.cards.clone() {
-                    self.queue(&stage, reason.clone(), Some(card));
+                    if let Some(share) = self.share_of(&card, &reason) {
+                        self.queue(&stage, share, Some(card));
+                    }
                 }
             }
             StageKind::Review if !self.review_is_due(&stage) => {}

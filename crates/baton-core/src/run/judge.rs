@@ -93,6 +93,8 @@ impl State {
         let last_accepted = self.accepted().next_back().map(|step| step.id);
         let user_just_edited = self.edited_after.is_some() && self.edited_after >= last_accepted;
         !step.findings.is_empty()
+            // What sent the whole build back may be another card's to mend.
+            || (step.card.is_some() && step.reason != Reason::InTurn)
             || matches!(step.reason, Reason::ChecksFailed | Reason::Conflicts(_))
             || (user_just_edited && step.reason != Reason::InTurn)
     }
@@ -166,6 +168,18 @@ pub(super) fn scope_fault(step: &Step, forbidden: &[Change]) -> String {
     let judges = matches!(step.kind, ReportKind::Review | ReportKind::Qa);
     let verdict = if judges { "; the verdict is void" } else { "" };
     format!("changes outside the write scope were taken out: {paths}{verdict}")
+}
+
+/// git gives a file a suffix, `~` and a commit, when the other side has a folder in its place.
+pub(super) fn conflict_fault(path: &str) -> String {
+    let is_commit = |id: &str| id.len() >= 40 && id.chars().all(|c| c.is_ascii_hexdigit());
+    match path.rsplit_once('~').filter(|(_, id)| is_commit(id)) {
+        Some((name, _)) => format!(
+            "`{name}` is a file on one side and a folder on the other, in your work and another \
+             card's; rename yours, and give the file that ends in `~…` its name back"
+        ),
+        None => format!("`{path}` has conflict markers; resolve them"),
+    }
 }
 
 /// Faults unless `given` holds each of `asked` exactly once, and nothing else.

@@ -43,6 +43,30 @@ impl State {
         }
     }
 
+    /// What concerns a card, of the reason for building again; none if that is all other cards'.
+    pub(super) fn share_of(&self, card: &Card, reason: &Reason) -> Option<Reason> {
+        let share = |ids: &[String], owns: &dyn Fn(&Card, &String) -> bool| {
+            let concerns = |id: &&String| owns(card, id) || !self.cards.iter().any(|c| owns(c, id));
+            let own: Vec<String> = ids.iter().filter(concerns).cloned().collect();
+            (!own.is_empty() || ids.is_empty()).then_some(own)
+        };
+        match reason {
+            Reason::Findings(ids) => {
+                let path = |id: &String| self.finding(id)?.path.as_ref();
+                let owns =
+                    |c: &Card, id: &String| path(id).is_some_and(|p| any_matches(&c.files, p));
+                share(ids, &owns).map(Reason::Findings)
+            }
+            Reason::CasesFailed(ids) => {
+                let owns = |c: &Card, id: &String| {
+                    self.case(id).and_then(|case| case.card.as_ref()) == Some(&c.id)
+                };
+                share(ids, &owns).map(Reason::CasesFailed)
+            }
+            other => Some(other.clone()),
+        }
+    }
+
     /// The roles behind a failure; none if a part of it cannot be traced.
     fn owners(&self, reason: &Reason) -> Option<Vec<&str>> {
         let gained = self.gained_files();

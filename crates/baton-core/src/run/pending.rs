@@ -96,11 +96,11 @@ impl State {
     }
 
     fn has_its_inputs(&self, step: &Step) -> bool {
-        let is_behind = |id: &String| {
-            let mut ended = self.current_steps().iter().filter(|other| !other.is_open());
-            ended.any(|other| other.card.as_ref().is_some_and(|card| card.id == *id))
+        let is_open = |id: &String| {
+            let mut open = self.current_steps().iter().filter(|other| other.is_open());
+            open.any(|other| other.card.as_ref().is_some_and(|card| card.id == *id))
         };
-        step.card.iter().flat_map(|card| &card.after).all(is_behind)
+        !step.card.iter().flat_map(|card| &card.after).any(is_open)
     }
 
     /// In the checkout, only a plugin's hook can tell whose edit is whose.

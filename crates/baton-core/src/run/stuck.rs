@@ -23,7 +23,11 @@ impl State {
                     true => self.scope(step).within,
                     false => blocked.paths.clone(),
                 };
-                asked.into_iter().filter(|path| self.why_not_allowed(path).is_none()).collect()
+                let is_new = |path: &String| !step.widened.contains(path);
+                asked
+                    .into_iter()
+                    .filter(|p| is_new(p) && self.why_not_allowed(p).is_none())
+                    .collect()
             }
             _ => Vec::new(),
         }

@@ -237,8 +237,11 @@ fn an_unclear_fault_goes_to_a_role_that_may_write_what_it_is_given() {
 fn a_card_with_nothing_to_do_can_be_passed_over_and_the_outcome_says_so() {
     let mut sim = at_build();
     sim.pass("link");
-    sim.play("page", json!({ "blocked": { "kind": "other", "impact": "It is there" } }), &[]);
-    sim.answer(Choice::Accept);
+    // The second time, there is nothing left to grant.
+    for _ in 0..2 {
+        sim.play("page", asks_for(&["lib.js"]), &[]);
+        sim.answer(Choice::Accept);
+    }
     sim.pass("wire");
     sim.check(true);
     assert_eq!(sim.ready()[0].cases.len(), 3);
@@ -253,4 +256,41 @@ fn a_changed_manifest_brings_its_lock_file_whatever_pattern_holds_it() {
     assert_refused(&sim.play("a", json!({}), &["pkg/a.js", "yarn.lock"]), "yarn.lock");
     sim.play("a", json!({}), &["pkg/package.json", "yarn.lock"]);
     assert_eq!(sim.state.pending(), [Effect::Check]);
+}
+
+#[test]
+fn a_way_back_to_the_build_gives_each_card_only_what_concerns_it() {
+    let mut start = baton_sim::start("team");
+    let review = "[[stage]]\nid = 'review'\nkind = 'review'\nrole = 'code-reviewer'\n\
+                  on_fail = { to = 'build', limit = 2 }\n[[stage]]\nid = \"checks\"";
+    let text = baton_sim::WORKFLOWS[2].1.replace("[[stage]]\nid = \"checks\"", review);
+    start.rules.workflow = Workflow::load(&text, &baton_sim::ROLES).unwrap();
+    let mut sim = Sim::new(start);
+    sim.play("intake", json!({ "route": "small" }), &[]);
+    sim.pass("impact");
+    let cards = [card("a", "markup", "a", &[]), card("b", "markup", "b", &["a"])];
+    sim.play("cards", json!({ "cards": cards }), &[]);
+    ["a", "b"].into_iter().for_each(|card| sim.pass(card));
+
+    let mut blocker = crate::finding("scope_blocker", "major", "b is wrong");
+    blocker["path"] = json!("b");
+    sim.play("review", crate::findings(&[blocker]), &[]);
+    assert_eq!(ready_cards(&sim), ["b"]);
+    sim.pass("b");
+
+    sim.play("review", crate::findings(&[crate::finding("scope_blocker", "major", "slow")]), &[]);
+    sim.pass("a");
+    let kept = json!({"responses": [{"finding": "F2", "action": "kept", "reason": "not mine"}]});
+    sim.play("b", kept, &[]);
+    assert_eq!(sim.state.findings[1].response.as_ref().unwrap().action, Action::Fixed);
+    assert_eq!(sim.state.at.as_deref(), Some("review"));
+}
+
+#[test]
+fn rules_that_would_strand_a_card_are_not_reloaded() {
+    let sim = one_card("ui/a", &[]);
+    let mut rules = (*sim.state.rules).clone();
+    rules.scopes.insert("markup".into(), vec!["zz/**".into()]);
+    let refusal = sim.state.decide(Event::Reloaded { rules: Box::new(rules) }.into());
+    assert_eq!(refusal.unwrap_err(), Refusal::CardStranded("a".into()));
 }

@@ -106,7 +106,7 @@ fn exception(exception: &Exception, language: Language) -> String {
             &blocked.impact,
         ),
         Exception::SkippedCard(card) => remarked(
-            say!(language, "Card {} was not built", "카드 {} 작업을 건너뜀", code(&card.id)),
+            say!(language, "Card {} was passed over", "카드 {} 작업을 건너뜀", code(&card.id)),
             &card.title,
         ),
         Exception::Unwitnessed => {

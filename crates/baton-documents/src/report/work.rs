@@ -36,7 +36,8 @@ impl Writer<'_> {
             let (title, result) = (wording::case_title(case), wording::case_result(case, language));
             let is_for_it = |step: &&Step| {
                 let card = step.card.as_ref().map(|card| &card.id);
-                step.kind == ReportKind::Work && (case.card.is_none() || card == case.card.as_ref())
+                let is_own = case.card.is_none() || card == case.card.as_ref();
+                step.kind == ReportKind::Work && (is_own || step.cases.contains(&case.id))
             };
             let work = || state.steps.iter().filter(is_for_it);
             let Some(last) = work().next_back() else { return format!("{title}\n- {result}") };

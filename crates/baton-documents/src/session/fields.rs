@@ -181,7 +181,7 @@ impl<'a> Place<'a> {
                 let line = |gap: &Gap| [text(&gap.summary), undone(gap)].concat();
                 List(entry.agreement.gaps.iter().filter(|gap| !gap.agreed).map(line).collect())
             }
-            "changed_files" => List(self.code_changes(last.id)),
+            "changed_files" => List(self.code_changes()),
             "test_results" => match state.checks.get(played.checks.clone()).and_then(<[_]>::last) {
                 Some(run) if !run.results.is_empty() => List(
                     run.results.iter().map(|result| wording::check(result, language)).collect(),
@@ -213,7 +213,7 @@ impl<'a> Place<'a> {
         let severity = |severity| wording::severity(severity, Language::English);
         Some(match name {
             "review_result" => Line(code(wording::verdict(round))),
-            "verified_files" => List(self.code_changes(*round.steps.last()?)),
+            "verified_files" => List(self.code_changes()),
             "issue_counts" => counts(
                 wording::SEVERITIES
                     .map(|level| (severity(level), count(&|finding| finding.severity == level))),
@@ -236,9 +236,14 @@ impl<'a> Place<'a> {
         })
     }
 
-    /// What development had changed by the end of a step.
-    fn code_changes(&self, until: StepId) -> Vec<String> {
-        let work = self.state.accepted().filter(|s| s.kind == ReportKind::Work && s.id <= until);
+    /// What development had changed by this entry. Cards are not accepted in the order of their ids.
+    fn code_changes(&self) -> Vec<String> {
+        let earlier = self.log.entries[..self.index].iter().flat_map(|entry| match &entry.body {
+            Body::Played(played) => &played.steps[..],
+            Body::Dispatch(_) => &[],
+        });
+        let steps = earlier.filter_map(|id| self.state.step(*id)).chain(self.steps.iter().copied());
+        let work = steps.filter(|step| step.kind == ReportKind::Work);
         let changes = work.flat_map(|step| &step.changes);
         let latest: BTreeMap<_, _> = changes.map(|change| (&change.path, change.kind)).collect();
         let note = |kind| if kind == ChangeKind::Deleted { format::DELETED } else { "" };

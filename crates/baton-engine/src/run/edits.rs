@@ -59,7 +59,9 @@ impl Run {
             lease.refresh_copies(&site.copied_globs())?;
         }
         // A draft, even of a step that was dropped, is not to be reset without being kept.
-        if site.main_step(state).is_none() && place.head_tree().is_some_and(|tree| tree.as_str() == left) {
+        if site.main_step(state).is_none()
+            && place.head_tree().is_some_and(|tree| tree.as_str() == left)
+        {
             site.know(&place, Some(found.as_str()));
         }
         Ok(Some((found.clone(), site.changes(state, &left, &found)?)))

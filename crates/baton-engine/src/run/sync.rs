@@ -34,7 +34,8 @@ impl Run {
         let base = self.without_uncommitted_result(&checkout, applied, now.head.as_ref())?;
 
         let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
-        if conflicts.is_empty() && base.tree == state.base.tree && tree.as_str() == state.head.tree {
+        if conflicts.is_empty() && base.tree == state.base.tree && tree.as_str() == state.head.tree
+        {
             return Ok(false);
         }
         let parents = [Oid::from(&*result.commit), Oid::from(&*base.commit)];

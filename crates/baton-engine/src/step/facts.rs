@@ -1,6 +1,6 @@
 //! Facts that a program can get, put in the brief so that no model turn is spent on finding them.
 
-use baton_core::{CaseSource, CheckStatus, Reason, ReportKind, Stage, StageKind};
+use baton_core::{Card, CaseSource, CheckStatus, Reason, ReportKind, Stage, StageKind};
 use baton_documents::Language;
 use baton_inspect::Uses;
 use baton_workspace::{Oid, both};
@@ -26,7 +26,13 @@ impl Work<'_> {
             "cases": step.cases.iter().filter_map(|id| state.case(id)).collect::<Vec<_>>(),
         });
         match step.kind {
-            ReportKind::Work => self.add_why_it_is_back(&mut facts),
+            ReportKind::Work => {
+                let after = step.card.iter().flat_map(|card| &card.after);
+                let (built, passed_over): (Vec<_>, Vec<_>) =
+                    after.partition(|id| self.built_cards().any(|card| card.id == **id));
+                (facts["after"], facts["passed_over"]) = (json!(built), json!(passed_over));
+                self.add_why_it_is_back(&mut facts);
+            }
             ReportKind::Review => {
                 let open = state
                     .findings
@@ -52,6 +58,7 @@ impl Work<'_> {
                     json!({ "name": name, "description": description, "write": scope.allow })
                 });
                 facts["card_roles"] = roles.collect();
+                facts["built"] = json!(self.built_cards().collect::<Vec<_>>());
             }
             // A stage that writes nothing is there to study the code that the request names.
             ReportKind::Document if state.scope(step).is_read_only() => {
@@ -75,6 +82,10 @@ impl Work<'_> {
             ReportKind::Intake | ReportKind::Document => {}
         }
         Ok(facts)
+    }
+
+    fn built_cards(&self) -> impl Iterator<Item = &Card> {
+        self.state.accepted().filter_map(|step| step.card.as_ref())
     }
 
     fn add_why_it_is_back(&self, facts: &mut Value) {
