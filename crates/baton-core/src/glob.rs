@@ -18,17 +18,49 @@ pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn matches(pattern: &str, path: &str) -> bool {
-    let (pattern, path) = (normalise(pattern), normalise(path));
-    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    let bracketed = pattern.contains('[').then(|| pattern.replace('[', r"\[").replace(']', r"\]"));
-    let hit = |candidate: &str| {
-        let mut globs = [Some(&*pattern), bracketed.as_deref()].into_iter().flatten();
+    Pattern::new(pattern).matches(&normalise(path))
+}
+
+/// Tells whether any of the patterns names a path: literally, as a glob, or as a folder that
+/// holds it. The patterns are read once, for use on many paths.
+pub fn matcher(patterns: &[String]) -> impl Fn(&str) -> bool {
+    let patterns: Vec<Pattern> = patterns.iter().map(|pattern| Pattern::new(pattern)).collect();
+    move |path| {
+        let path = normalise(path);
+        patterns.iter().any(|pattern| pattern.matches(&path))
+    }
+}
+
+struct Pattern<'a> {
+    text: Cow<'a, str>,
+    /// Its readings as a glob; none if it is plain.
+    globs: Vec<String>,
+    may_name_folder: bool,
+}
+
+impl Pattern<'_> {
+    fn new(pattern: &str) -> Pattern<'_> {
+        let (text, mut globs) = (normalise(pattern), Vec::new());
         // A leading `!` would negate the glob, and so match nearly everything.
-        pattern == candidate
-            || (!pattern.starts_with('!')
-                && globs.any(|glob| fast_glob::glob_match(glob, candidate)))
-    };
-    hit(&path) || (may_name_folder(&pattern) && folders.into_iter().any(hit))
+        if (text.contains(WILDCARDS) || text.contains('\\')) && !text.starts_with('!') {
+            globs.push(text.to_string());
+            globs.extend(text.contains('[').then(|| text.replace('[', r"\[").replace(']', r"\]")));
+        }
+        Pattern { may_name_folder: may_name_folder(&text), text, globs }
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        let is_literal = path
+            .strip_prefix(&*self.text)
+            .is_some_and(|rest| rest.is_empty() || (self.may_name_folder && rest.starts_with('/')));
+        is_literal
+            || self.globs.iter().any(|glob| {
+                let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+                fast_glob::glob_match(glob, path)
+                    || (self.may_name_folder
+                        && folders.any(|folder| fast_glob::glob_match(glob, folder)))
+            })
+    }
 }
 
 /// `src/ui` may be a folder; `src/*.css` is taken to name files.
@@ -146,6 +178,7 @@ mod tests {
         assert!(matches("app/[id]/page.tsx", "app/[id]/page.tsx"));
         assert!(matches("app/[id]/**", "app/[id]/page.tsx"));
         assert!(matches("app/(shop)/[[...slug]]/*.tsx", "app/(shop)/[[...slug]]/page.tsx"));
+        assert!(matches(r"a\!b", "a!b"));
         assert!(matches("src/*.[jt]s", "src/a.ts"));
         assert!(matches("src/**", "src/a/.hidden"));
         assert!(matches("./src/", "src/a/b.js"));

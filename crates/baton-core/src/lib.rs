@@ -18,6 +18,7 @@ mod tree;
 pub mod workflow;
 
 pub use cards::{Card, MAX_CARDS};
+pub use glob::matcher;
 pub use report::*;
 pub use run::*;
 pub use schema::report_schema;

@@ -127,9 +127,9 @@ impl Scope {
     }
 }
 
-/// Whether any pattern names the path: literally, as a glob, or as a folder that holds it.
+/// [`glob::matcher`] for one path.
 pub fn any_matches(patterns: &[String], path: &str) -> bool {
-    patterns.iter().any(|pattern| glob::matches(pattern, path))
+    glob::matcher(patterns)(path)
 }
 
 /// Shields ignore letter case, as some file systems do.

@@ -70,7 +70,9 @@ pub(crate) fn is_litter(path: &str) -> bool {
 
 /// The folders above `files` that could be caches, by their names alone.
 pub(crate) fn among_parents(files: &[String]) -> Vec<String> {
-    let folders: BTreeSet<_> = files.iter().flat_map(|file| parents(file)).collect();
+    // git lists a folder's files together, and one of them is enough.
+    let siblings = files.chunk_by(|a, b| parents(a).next_back() == parents(b).next_back());
+    let folders: BTreeSet<_> = siblings.flat_map(|files| parents(&files[0])).collect();
     let has_cache_name = |folder: &&str| {
         is_named(FOLDERS, folder)
             || BUILD_FOLDERS.iter().any(|(name, ..)| *name == file_name(folder))

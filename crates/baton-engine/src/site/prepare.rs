@@ -1,7 +1,7 @@
 //! Getting a worktree ready: at the right tree, and with its dependencies installed.
 
 use baton_agents::{Cancel, Exit, Job};
-use baton_core::{ChangeKind, Revision, State, any_matches};
+use baton_core::{ChangeKind, Revision, State, any_matches, matcher};
 use baton_documents::say;
 use baton_project::output::failing_part;
 use baton_workspace::Oid;
@@ -138,7 +138,8 @@ impl Site {
         if at_base.is_none() && !setup.inputs.is_empty() {
             let paths =
                 self.repo().list(&Oid::from(&*state.base.tree))?.into_iter().map(|e| e.path);
-            *at_base = Some(paths.filter(|path| any_matches(&setup.inputs, path)).collect());
+            let is_input = matcher(&setup.inputs);
+            *at_base = Some(paths.filter(|path| is_input(path)).collect());
         }
         let mut inputs: Vec<&String> =
             at_base.iter().flatten().chain(changed.iter().copied()).collect();

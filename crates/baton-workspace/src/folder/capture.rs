@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::index::MANY_FILES;
 use super::{Folder, Kind, is_large, touched_files};
 use crate::git::both;
 use crate::path::file_name;
@@ -67,12 +68,13 @@ impl Folder {
                 break;
             }
         }
+        let racy = changed > MANY_FILES || note.as_ref().is_none_or(|note| note.racy);
         if let Some(note) = note.filter(|note| changed == 0 && self.is_stored(&note.tree)) {
             self.repo.learn_tree(&note.tree, &note.tree);
             return Ok(note.tree);
         }
         let tree = self.write_tree(changed)?;
-        self.note_index(&tree, forced, true)?;
+        self.note_index(&tree, forced, racy)?;
         Ok(tree)
     }
 

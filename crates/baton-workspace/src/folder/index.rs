@@ -17,6 +17,9 @@ use crate::{Mode, Oid, Result, disk};
 /// From about this size, some 700 files, looking at the files costs more than starting git.
 const LARGE_INDEX_BYTES: u64 = 64 * 1024;
 
+/// Hashing more young files than this on every look costs more than rewriting the index once.
+pub(super) const MANY_FILES: usize = 200;
+
 pub(crate) fn is_large(index: &Path) -> bool {
     index.metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES)
 }
@@ -35,7 +38,7 @@ pub(super) struct IndexNote {
     /// Files that were taken regardless of the ignore rules, and so are tracked by now.
     pub(super) forced: BTreeSet<String>,
     /// Whether many files are as young as the index, which makes git hash them on every look.
-    racy: bool,
+    pub(super) racy: bool,
 }
 
 impl Folder {

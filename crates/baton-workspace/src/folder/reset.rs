@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
-use super::Folder;
+use super::index::MANY_FILES;
+use super::{Folder, is_large};
 use crate::path::{PathSet, parents, path_on_disk};
 use crate::{ChangeKind, Mode, Oid, Result, caches, check_path, disk};
 
@@ -31,8 +32,8 @@ impl Folder {
     /// index with a note is taken at its word.
     pub(crate) fn check_out(&self, commit: &Oid, dirty: bool) -> Result<()> {
         let tree = self.repo.tree_of(commit)?;
-        let held = self.index_note().filter(|_| !dirty).map(|note| note.tree);
-        if held.as_ref() == Some(&tree) {
+        let held = self.index_note().filter(|_| !dirty);
+        if held.as_ref().is_some_and(|held| held.tree == tree) {
             return Ok(());
         }
         let read_tree = |trees: &[&Oid]| {
@@ -40,11 +41,16 @@ impl Folder {
             git.args(trees.iter().map(|tree| tree.as_str())).run()
         };
         // Told where it starts from, git looks only at the files that differ.
-        if held.is_none_or(|held| read_tree(&[&held, &tree]).is_err()) {
+        let moved_from = held.filter(|held| read_tree(&[&held.tree, &tree]).is_ok());
+        if moved_from.is_none() {
             read_tree(&[&tree])?;
         }
         self.check_out_beyond_sparse(&tree)?;
-        self.note_index(&tree, BTreeSet::new(), true)
+        let racy = match moved_from.filter(|held| !held.racy && is_large(&self.index())) {
+            Some(held) => self.repo.changes(&held.tree, &tree)?.len() > MANY_FILES,
+            None => true,
+        };
+        self.note_index(&tree, BTreeSet::new(), racy)
     }
 
     /// A sparse checkout would hide what a run wrote outside it, also from the checks.
