@@ -215,12 +215,37 @@ fn a_run_whose_folder_went_to_another_keeps_its_own_path_and_its_edits() {
     assert_eq!(project.baton(&["status", "other", "--json"]).json()["workdir"], json!(folder));
     assert_eq!(project.status()["workdir"], Value::Null);
     let path = project.baton(&["path", "demo"]).assert_code(0).stdout.trim().to_owned();
-    assert!(folder != *path && project.exists(format!("{path}/feature.txt")));
+    assert!(folder != *path && project.read(format!("{path}/feature.txt")) == "by hand\n");
+    project.write(format!("{path}/later.txt"), "also by hand\n");
+    project.baton(&["run", "A third", "-w", "feature"]).assert_code(3);
 
     project.baton(&["apply", "demo"]).assert_code(2).assert_says("feature.txt");
     project.baton(&["resume", "demo"]).assert_code(0);
     project.baton(&["apply", "demo"]).assert_code(0);
-    assert_eq!(project.read("feature.txt"), "by hand\n");
+    assert!(project.read("feature.txt") == "by hand\n" && project.exists("later.txt"));
+}
+
+#[test]
+fn a_revision_builds_on_edits_that_were_saved_from_the_runs_folder() {
+    let project = project();
+    project.start("feature", &["--yes"]).assert_code(0);
+    project.write(project.workdir().join("README.md"), "by hand\n");
+    project.baton(&["clean"]).assert_code(0);
+    project.play(Script::new().on("develop", [write("more.txt", "more")]));
+    project.baton(&["revise", "-m", "More"]).assert_code(0).assert_says("you edited README.md");
+    project.baton(&["apply"]).assert_code(0);
+    assert!(project.read("README.md") == "by hand\n" && project.exists("more.txt"));
+}
+
+#[test]
+fn a_file_in_the_way_of_a_folder_is_named_and_never_delivered_under_gits_name_for_it() {
+    let project = project();
+    project.play(Script::new().on("develop", [write("lib/a.txt", "a")]));
+    project.start("quick", &[]).assert_code(0);
+    project.write("lib", "MINE\n");
+    let conflicts = project.baton(&["apply", "--json"]).assert_code(1).json()["conflicts"].clone();
+    assert_eq!(conflicts, json!(["lib"]));
+    project.baton(&["sync"]).assert_code(3).assert_says("`lib` is a file on one side");
 }
 
 #[test]

@@ -262,16 +262,17 @@ fn with_no_junit_an_old_failure_hides_neither_a_new_one_nor_a_bent_test() {
 fn source_under_an_ignore_rule_is_kept_and_named_but_build_output_is_not() {
     let project = project();
     project.write(".gitignore", "lib/\ndist/\n");
-    project.write("check.sh", "cat src/*/util.js\n");
+    project.write("check.sh", "mkdir -p lib; touch lib/built.js; cat src/*/util.js\n");
     project.write("src/old/util.js", "old\n");
     let first = "mkdir dist src/lib; echo MINE | tee dist/a.js src/lib/util.js; rm -r src/old";
     project.play(
         Script::new()
-            .on("develop", [shell(first), write("src/a.js", "a")])
+            .on("develop", [shell(first), write("src/a.txt", "a")])
             .on("develop", [write("src/shared/util.js", "MINE")]),
     );
     project.start("quick", &[]).assert_code(0).assert_says("git ignores them: src/lib/util.js.");
     assert!(project.calls()[1].brief.contains("when the run began: src/lib/util.js."));
+    assert!(!project.baton(&["report"]).stdout.contains("built.js"));
     let kept = project.run("sh", &["-c", "cat .git/baton/runs/demo/kept/*/src/lib/util.js"]);
     assert_eq!(kept.stdout, "MINE\n");
 }

@@ -23,7 +23,7 @@ pub use report::*;
 pub use run::*;
 pub use schema::report_schema;
 pub use scope::{Scope, any_matches};
-pub use tree::{Change, ChangeKind, Revision};
+pub use tree::{Change, ChangeKind, Revision, displaced_file};
 pub use workflow::{Stage, StageKind, Workflow};
 
 /// The candidate that `word` is most likely a misspelling of.

@@ -27,3 +27,10 @@ pub enum ChangeKind {
     Modified,
     Deleted,
 }
+
+/// The real name of a file that a merge moved aside, since the other side has a folder in its
+/// place. git adds `~` and a commit.
+pub fn displaced_file(path: &str) -> Option<&str> {
+    let (name, commit) = path.rsplit_once('~')?;
+    (commit.len() >= 40 && commit.chars().all(|c| c.is_ascii_hexdigit())).then_some(name)
+}

@@ -170,13 +170,11 @@ pub(super) fn scope_fault(step: &Step, forbidden: &[Change]) -> String {
     format!("changes outside the write scope were taken out: {paths}{verdict}")
 }
 
-/// git gives a file a suffix, `~` and a commit, when the other side has a folder in its place.
 pub(super) fn conflict_fault(path: &str) -> String {
-    let is_commit = |id: &str| id.len() >= 40 && id.chars().all(|c| c.is_ascii_hexdigit());
-    match path.rsplit_once('~').filter(|(_, id)| is_commit(id)) {
-        Some((name, _)) => format!(
-            "`{name}` is a file on one side and a folder on the other, in your work and another \
-             card's; rename yours, and give the file that ends in `~…` its name back"
+    match crate::displaced_file(path) {
+        Some(name) => format!(
+            "`{name}` is a file on one side and a folder on the other; rename the one that this \
+             work brought, and give the file that ends in `~…` its name back"
         ),
         None => format!("`{path}` has conflict markers; resolve them"),
     }

@@ -128,6 +128,7 @@ impl Checking<'_> {
             }
         }
         site.know(place, Some(&at.tree));
+        self.mark_end_of_checks()?;
         for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
         }

@@ -2,16 +2,22 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::ffi::OsStr;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
 
 use baton_core::any_matches;
 use baton_documents::say;
 
 use super::Checking;
 use crate::Result;
+use crate::error::At;
 use crate::site::Place;
 
 const OUTPUT_FOLDERS: [&str; 7] = ["dist", "build", "out", "target", "coverage", "tmp", ".cache"];
+/// These count as source, as does the extension of any file that the run changed.
+const SOURCE_EXTENSIONS: [&str; 13] =
+    ["js", "jsx", "ts", "tsx", "vue", "svelte", "py", "rs", "go", "java", "kt", "rb", "swift"];
 /// More than this is a tool's output rather than somebody's work.
 const MOST_WRITTEN: usize = 20;
 
@@ -21,16 +27,20 @@ impl Checking<'_> {
     pub(super) fn sweep(&self, place: &Place) -> Result<Option<String>> {
         let (site, Some(lease)) = (&self.site, place.lease()) else { return Ok(None) };
         let is_kept = |path: &str| any_matches(&site.setup.toolchain.keep, path);
-        let kinds: BTreeSet<_> =
-            self.state.changed_code().filter_map(|path| Path::new(path).extension()).collect();
-        let is_like_the_change = |path: &str| {
+        let changed = self.state.changed_code().filter_map(|path| Path::new(path).extension());
+        let kinds: BTreeSet<_> = changed.chain(SOURCE_EXTENSIONS.map(OsStr::new)).collect();
+        let modified =
+            |file: PathBuf| file.metadata().ok().filter(Metadata::is_file)?.modified().ok();
+        let last_checks = modified(self.end_mark());
+        let is_work = |path: &str| {
+            let mut above_source = path.split('/').take_while(|name| *name != "src");
             Path::new(path).extension().is_some_and(|kind| kinds.contains(kind))
-                && !path.split('/').any(|name| OUTPUT_FOLDERS.contains(&name))
-                && place.resolve(path).is_ok_and(|file| file.is_file())
+                && !above_source.any(|name| OUTPUT_FOLDERS.contains(&name))
+                && place.resolve(path).ok().and_then(modified) > last_checks
         };
         let written = RefCell::new(BTreeSet::new());
         lease.sweep(&|path| {
-            let spared = !is_kept(path) && is_like_the_change(path);
+            let spared = !is_kept(path) && is_work(path);
             written.borrow_mut().extend(spared.then(|| path.to_owned()));
             spared || is_kept(path)
         })?;
@@ -38,10 +48,29 @@ impl Checking<'_> {
         if written.is_empty() {
             return Ok(None);
         }
-        let note = (written.len() <= MOST_WRITTEN).then(|| self.keep_ignored(place, &written));
-        let note = note.transpose()?;
+        let note = match written.len() {
+            ..=MOST_WRITTEN => Some(self.keep_ignored(place, &written)?),
+            count => {
+                let first = &written[0];
+                site.remark(say!(
+                    site.setup.language,
+                    "{count} source files that git ignores, such as {first}, were deleted before the checks.",
+                    "git이 무시하는 소스 파일 {count}개({first} 등)를 검사 전에 지웠습니다."
+                ));
+                None
+            }
+        };
         lease.sweep(&is_kept)?;
         Ok(note)
+    }
+
+    /// Notes the time, so that the next sweep can tell what the checks themselves left.
+    pub(super) fn mark_end_of_checks(&self) -> Result<()> {
+        fs::write(self.end_mark(), ".").at(self.end_mark())
+    }
+
+    fn end_mark(&self) -> PathBuf {
+        self.site.dir.path.join("checks-ended")
     }
 
     fn keep_ignored(&self, place: &Place, paths: &[String]) -> Result<String> {

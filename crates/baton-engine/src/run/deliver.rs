@@ -1,7 +1,7 @@
 //! Bringing the result to the user.
 
 use baton_agents::{Cancel, Context, Port};
-use baton_core::{CheckResult, CheckStatus, Event, Revision};
+use baton_core::{CheckResult, CheckStatus, Event, Revision, displaced_file};
 use baton_workspace::{Applied, Branch, Oid};
 
 use super::Run;
@@ -54,7 +54,8 @@ impl Run {
         let (documents, code): (Vec<_>, Vec<_>) =
             conflicts.into_iter().partition(|path| rendered.contains(path));
         if !code.is_empty() {
-            return Ok((Applied::Conflicts(code), Vec::new()));
+            let named = code.iter().map(|path| displaced_file(path).unwrap_or(path).to_owned());
+            return Ok((Applied::Conflicts(named.collect()), Vec::new()));
         }
         let (checkout, mut notes) = (self.snapshot()?.tree, Vec::new());
         for (path, contents) in documents.iter().zip(repo.read_blobs(&checkout, &documents)?) {
@@ -110,12 +111,14 @@ impl Run {
 
     /// The folder that holds the run's latest work. It is built again if the pool has reused it.
     pub fn folder(&self) -> Result<std::path::PathBuf> {
+        self.bring_back_saved_edits()?;
         Ok(self.site.main(self.record.latest())?.path().into())
     }
 
     /// The run's folder with its latest work, set up, as the user's own command runs there.
     /// The worktree stays the run's until [`Run::close`].
     pub fn visit(&mut self, interrupt: &Cancel, tell: &dyn Fn(Activity)) -> Result<Context> {
+        self.bring_back_saved_edits()?;
         let (site, state, latest) = (&self.site, self.state(), self.record.latest());
         let place = site.main(latest)?;
         if let Some(failure) = site.set_up(&place, state, interrupt, tell)? {

@@ -2,7 +2,7 @@
 //! where a step's shell could have made them too, the user is asked.
 
 use baton_core::{Change, ChangeKind, End, Event, StageKind};
-use baton_workspace::Oid;
+use baton_workspace::{Oid, RefUpdate};
 
 use super::Run;
 use crate::{Error, Result};
@@ -23,7 +23,7 @@ impl Run {
                 .for_each(|(_, changes)| changes.retain(|change| state.is_document(&change.path)));
             edits
         } else {
-            self.edits_by_hand()?
+            self.edits_in_worktree()?
         };
         let site = site.clone();
         edits.map_or(Ok(()), |(found, changes)| self.adopt(&found, &changes))?;
@@ -34,21 +34,31 @@ impl Run {
         Ok(())
     }
 
-    /// Those in the worktree, or else those that were saved when the pool gave it to another run.
-    fn edits_by_hand(&self) -> Result<Option<(Oid, Vec<Change>)>> {
-        let (site, state) = (&self.site, self.state());
-        let edits = self.edits_in_worktree()?.filter(|(_, changes)| !changes.is_empty());
-        let Some(result) = state.result().filter(|_| edits.is_none() && !state.in_place) else {
-            return Ok(edits);
+    /// If the pool gave the finished run's folder away with edits in it, makes one that has them.
+    pub(super) fn bring_back_saved_edits(&self) -> Result<()> {
+        let (site, state, pool) = (&self.site, self.state(), self.site.pool()?);
+        let result = state.last_finished.as_ref().map(|(_, result)| result);
+        let Some(result) = result.filter(|result| site.as_left().as_ref() == Some(&result.tree))
+        else {
+            return Ok(());
         };
-        let saved = site.pool()?.saved_on(&state.name, &Oid::from(&*result.commit))?;
-        let compared =
-            saved.map(|tree| Ok((tree.clone(), site.changes(state, &result.tree, &tree)?)));
-        compared.transpose()
+        let commit = Oid::from(&*result.commit);
+        if pool.path_of(&state.name)?.is_none()
+            && let Some(saved) = pool.saved_on(&state.name, &commit)?
+        {
+            let place = site.main(result)?;
+            site.know(&place, None);
+            place.reset_to(&saved.commit)?;
+            place.set_head(&commit)?;
+            // They are saved anew if the folder is given away again, unless the user undoes them.
+            site.repo().update_refs(&[RefUpdate::Delete(saved.reference)])?;
+        }
+        Ok(())
     }
 
     /// The worktree's tree, and how it differs from the way baton left it.
     fn edits_in_worktree(&self) -> Result<Option<(Oid, Vec<Change>)>> {
+        self.bring_back_saved_edits()?;
         let (site, state) = (&self.site, self.state());
         let has_worktree = site.pool()?.path_of(&state.name)?.is_some();
         let Some(left) = site.as_left().filter(|_| has_worktree) else { return Ok(None) };
@@ -70,7 +80,7 @@ impl Run {
     /// A result is not delivered past edits of the user's that it lacks. A file that merely
     /// appeared is more likely the output of trying it.
     pub(super) fn refuse_unchecked_edits(&self) -> Result<()> {
-        let edits = self.edits_by_hand()?.into_iter().flat_map(|(_, changes)| changes);
+        let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
         let paths: Vec<String> =
             edits.filter(|c| c.kind != ChangeKind::Added).map(|c| c.path).collect();
         if paths.is_empty() || self.state().result().is_none() {

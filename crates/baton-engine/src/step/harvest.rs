@@ -86,7 +86,7 @@ impl Work<'_> {
         let carried = sorted.allowed.iter().map(|change| &change.path).filter(|_| self.resumed);
         let suspects: std::collections::BTreeSet<&String> = synced.iter().chain(carried).collect();
         let conflicted =
-            suspects.into_iter().filter(|path| has_markers(place, path)).cloned().collect();
+            suspects.into_iter().filter(|path| is_unresolved(place, path)).cloned().collect();
         Ok(Harvest {
             step: step.id,
             place: place.clone(),
@@ -116,8 +116,11 @@ impl Work<'_> {
     }
 }
 
-fn has_markers(place: &Place, path: &str) -> bool {
-    let contents = place.read(path, u64::MAX).ok().flatten().unwrap_or_default();
+fn is_unresolved(place: &Place, path: &str) -> bool {
+    let Ok(Some(contents)) = place.read(path, u64::MAX) else { return false };
+    if baton_core::displaced_file(path).is_some() {
+        return true;
+    }
     let mut lines = contents.split(|byte| *byte == b'\n');
     // baton's merges label each side by its commit, which tells their markers from a file's own.
     let is_ours = |label: &[u8]| {

@@ -22,7 +22,8 @@ const FAILURE_WORDS: [&str; 13] = [
     "traceback",
     "assert",
 ];
-const FAILURE_STARTS: [&str; 9] = ["not ok", "E  ", "e: ", "✖", "✗", "✕", "×", "●", "❌"];
+pub(super) const FAILURE_MARKS: [char; 6] = ['✖', '✗', '✕', '×', '●', '❌'];
+const FAILURE_STARTS: [&str; 3] = ["not ok", "E  ", "e: "];
 const SUCCESS_STARTS: [&str; 8] =
     ["ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== RUN", "# Subtest"];
 
@@ -84,6 +85,7 @@ pub(super) fn reports_failure(line: &str) -> bool {
         !counts_none && (is_alarm || word.ends_with("Error") || word.ends_with("Exception"))
     };
     FAILURE_STARTS.iter().any(|start| line.trim_start().starts_with(start))
+        || line.trim_start().starts_with(FAILURE_MARKS)
         || words.iter().enumerate().any(alarms)
 }
 

@@ -5,33 +5,31 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::excerpt::reports_failure;
+use super::excerpt::{FAILURE_MARKS, reports_failure};
 use super::fingerprint::steady_lines;
 
+/// What runners put before the name of a failed test, besides a mark.
+const VERDICTS: [&str; 6] = ["not ok ", "--- FAIL: ", "FAIL: ", "ERROR: ", "FAILED ", "FAIL "];
 /// Words that follow a number in a runner's totals, which change whenever a test is added.
 const TOTALS: [&str; 7] = ["fail", "pass", "error", "problem", "test", "example", "of"];
 
-/// The lines of a log that report a failure, and how often each occurs. Words with digits are
-/// left out of them, since an edit above an old fault moves its line number.
+/// The failures that a log reports, and how often each occurs.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symptoms(BTreeMap<String, usize>);
 
 impl Symptoms {
-    /// `folders` are those in which the check ran.
+    /// The failed tests, where the log names any: passing tests print errors too. Otherwise every
+    /// line that reports a failure. `folders` are those in which the check ran.
     pub fn of(log: &str, folders: &[&Path]) -> Self {
-        let mut counts = BTreeMap::new();
-        for line in steady_lines(log, folders).filter(|line| reports_failure(line)) {
-            let words: Vec<&str> = line
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .collect();
-            if !is_total(&line) {
-                let plain =
-                    words.iter().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
-                *counts.entry(plain.copied().collect::<Vec<_>>().join(" ")).or_default() += 1;
+        let (mut tests, mut others) = (Self::default(), Self::default());
+        for line in steady_lines(log, folders).filter(|line| !is_total(line)) {
+            if let Some(test) = failed_test(&line) {
+                *tests.0.entry(test.to_owned()).or_default() += 1;
+            } else if reports_failure(&line) {
+                *others.0.entry(without_positions(&line)).or_default() += 1;
             }
         }
-        Self(counts)
+        if tests.0.is_empty() { others } else { tests }
     }
 
     /// Whether some failure is reported that `earlier` lacks, or more often than there.
@@ -40,12 +38,29 @@ impl Symptoms {
     }
 }
 
+fn failed_test(line: &str) -> Option<&str> {
+    let named = VERDICTS.iter().find_map(|verdict| line.strip_prefix(verdict));
+    let name = named.or(line.strip_prefix(FAILURE_MARKS)).or(line.strip_suffix(" FAILED"))?;
+    // TAP numbers its tests, pytest adds the message, and rustdoc the line.
+    let name = name.trim_start_matches(|c: char| c.is_ascii_digit() || " -".contains(c));
+    let tail = if line.starts_with("FAILED ") { " - " } else { " (line " };
+    let name = name.split_once(tail).map_or(name, |(name, _)| name);
+    // Jest heads what any test printed with the mark of a failure.
+    (name != "Console").then_some(name)
+}
+
+/// An edit above an old fault moves its line number.
+fn without_positions(line: &str) -> String {
+    let is_plain = |word: &&str| !word.is_empty() && !word.contains(|c: char| c.is_ascii_digit());
+    line.split(|c: char| !c.is_alphanumeric()).filter(is_plain).collect::<Vec<_>>().join(" ")
+}
+
 fn is_total(line: &str) -> bool {
     let words: Vec<&str> = line.split_whitespace().collect();
-    // TAP numbers its tests: `not ok 2 tests the cart`.
-    !line.starts_with("not ok")
-        && words.windows(2).any(|pair| {
-            pair[0].trim_start_matches('(').parse::<u32>().is_ok()
-                && TOTALS.iter().any(|total| pair[1].starts_with(total))
-        })
+    let counts = |pair: &[&str]| {
+        pair[0].trim_start_matches('(').parse::<u32>().is_ok()
+            && TOTALS.iter().any(|total| pair[1].starts_with(total))
+    };
+    // `FAILED (failures=1)` is unittest's total, and `not ok 2 tests the cart` a test's name.
+    line.starts_with("FAILED (") || (!line.starts_with("not ok") && words.windows(2).any(counts))
 }

@@ -73,7 +73,18 @@ fn a_further_failure_shows_in_the_output_and_a_moved_line_or_a_new_pass_does_not
     let tap = "not ok 1 - adds\n  error: 'no'\n# pass 0\n# fail 1";
     let lint = "/w/a.js\n  3:1  error  Unexpected var  no-var\n✖ 1 problem (1 error, 0 warnings)";
     let tsc = "a.ts(3,1): error TS2304: Cannot find name 'x'.\nFound 1 error in a.ts:3";
+    let unittest = "FAIL: test_a (t.T.test_a)\nAssertionError: 1 != 2\nFAILED (failures=1)";
+    let spec = "✖ api v2 (1.5ms)\n  Error: no\nℹ fail 1\n✖ failing tests:";
+    let cargo = "test a ... FAILED\ntest src/lib.rs - f (line 6) ... FAILED";
     for (before, same, further) in [
+        (unittest, format!("ERROR:root:x\n{unittest}").replace("=1", "=1, skipped=1"), "ERROR: b"),
+        (spec, format!("▶ error handling\nError: bad input\n● Console\n{spec}"), "✖ api v1 (2ms)"),
+        (cargo, cargo.replace('6', "9") + "\ntest fails ... ignored", "test a2 ... FAILED"),
+        (
+            pytest,
+            format!("raise ValueError(x)\n{pytest}").replace("1 ==", "0 =="),
+            "FAILED t.py::test_a[1]",
+        ),
         (pytest, pytest.replace("1 failed", "1 failed, 3 passed"), "FAILED t.py::test_b - boom"),
         (tap, tap.replace("not ok 1", "ok 1 - fails early\nnot ok 2"), "not ok 3 tests the cart"),
         (lint, lint.replace("3:1", "19:4"), "  8:1  error  Unexpected var  no-var"),

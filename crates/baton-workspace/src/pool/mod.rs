@@ -108,12 +108,19 @@ impl Pool {
     }
 
     /// The edits on top of `commit` that were saved when an owner's worktree went to another.
-    pub fn saved_on(&self, owner: &str, commit: &Oid) -> Result<Option<Oid>> {
-        let git = self.repo.git("for-each-ref").arg("--format=%(parent) %(tree)");
+    pub fn saved_on(&self, owner: &str, commit: &Oid) -> Result<Option<SavedWork>> {
+        let git = self.repo.git("for-each-ref").arg("--format=%(parent) %(objectname) %(refname)");
         let refs = saved_ref(owner, &"?".repeat(commit.short().len()));
-        let saved = to_text(&git.args(["--sort=-committerdate", &refs]).run()?);
-        let mut trees = saved.lines().filter_map(|line| line.strip_prefix(commit.as_str()));
-        Ok(trees.next().map(|tree| tree.trim().into()))
+        let listing = to_text(&git.args(["--sort=-committerdate", &refs]).run()?);
+        let on_commit = |line: &str| {
+            let (saved, reference) = line.strip_prefix(commit.as_str())?.trim().split_once(' ')?;
+            Some(SavedWork {
+                owner: owner.into(),
+                reference: reference.into(),
+                commit: saved.into(),
+            })
+        };
+        Ok(listing.lines().find_map(on_commit))
     }
 
     /// Lets others take an owner's worktree. Until one does, it stays as it is.
