@@ -5,7 +5,10 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// The end of a wait is slept, since only that is exact.
+const EXACT_WAIT: Duration = Duration::from_millis(30);
 
 /// Stops listening when dropped.
 pub(crate) struct Server {
@@ -43,11 +46,27 @@ impl Drop for Server {
 
 /// Waits for `duration` on a client that is waiting for an answer. Returns true, early, if it hangs up.
 pub(crate) fn hangs_up(stream: &TcpStream, duration: Duration) -> bool {
-    if duration.is_zero() {
-        return false;
+    // A socket's timeout may fire an eighth late, which a benchmark would count against baton.
+    let deadline = Instant::now() + duration;
+    loop {
+        let left = deadline.saturating_duration_since(Instant::now());
+        if left <= EXACT_WAIT {
+            thread::sleep(left);
+            return !duration.is_zero() && is_gone(stream, None);
+        }
+        if is_gone(stream, Some(left / 2)) {
+            return true;
+        }
     }
-    let peeked = stream.set_read_timeout(Some(duration)).and_then(|()| stream.peek(&mut [0]));
+}
+
+/// Looks for as long as `wait`, or with none just once.
+fn is_gone(stream: &TcpStream, wait: Option<Duration>) -> bool {
+    let peeked = stream
+        .set_nonblocking(wait.is_none())
+        .and(stream.set_read_timeout(wait))
+        .and_then(|()| stream.peek(&mut [0]));
     let timed_out = peeked
         .is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut));
-    stream.set_read_timeout(None).is_err() || !timed_out
+    stream.set_nonblocking(false).and(stream.set_read_timeout(None)).is_err() || !timed_out
 }
