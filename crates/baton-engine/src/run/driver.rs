@@ -9,7 +9,7 @@ use baton_core::{CheckRun, Effect, Event, StepId, Timing, Usage};
 
 use super::{Activity, News, Order, Run};
 use crate::checks::Checking;
-use crate::step::Played;
+use crate::step::{Played, lineup};
 use crate::{Error, Result};
 
 /// How often the driver looks for orders from another terminal.
@@ -96,10 +96,10 @@ impl Driver<'_> {
                 }
             }
         }
-        for work in works {
+        for (work, ticket) in works.into_iter().zip(lineup::tickets()) {
             let id = work.step.id;
             self.spawn(Some(id), work.cancel.clone(), move || {
-                Message::Played(id, work.play().unwrap_or_else(Played::from_error))
+                Message::Played(id, work.play(ticket).unwrap_or_else(Played::from_error))
             });
         }
         Ok(())

@@ -3,6 +3,7 @@
 mod brief;
 mod facts;
 mod harvest;
+pub(crate) mod lineup;
 mod turn;
 
 use std::fs;

@@ -7,6 +7,7 @@ use baton_agents::{Context, Ending, Failure, Host, McpServer, Progress, Turn};
 use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema};
 use serde_json::Value;
 
+use super::lineup::Ticket;
 use super::{Assignment, Harvest, Reader, Work};
 use crate::site::{Place, fit_browser};
 use crate::{Activity, Error, Player, Result};
@@ -24,8 +25,10 @@ pub(crate) enum Played {
 }
 
 impl Work<'_> {
-    pub(crate) fn play(&self) -> Result<Played> {
+    pub(crate) fn play(&self, ticket: Ticket) -> Result<Played> {
+        ticket.wait();
         let place = self.prepare()?;
+        drop(ticket);
         if let Some(report) = self.step.held.clone() {
             return Ok(Played::Ended(Box::new(self.harvest(
                 &place,
