@@ -49,8 +49,8 @@ pub(crate) fn faults(cards: &[Card], roles: &BTreeMap<&str, Scope>) -> Vec<Strin
             continue;
         };
         for file in &card.files {
-            if let Some(flaw) = glob::flaw(file) {
-                fault(format!("`{file}` {flaw}"));
+            if let Some((flaw, fix)) = glob::flaw(file) {
+                fault(format!("`{file}` {flaw}; {fix}"));
             } else if !scope.covers(file) {
                 fault(format!("`{file}` is outside the scope of {}", card.role));
             }

@@ -75,22 +75,22 @@ pub(crate) fn is_inside(path: &str) -> bool {
         && path.split(['/', '\\']).all(|part| part != ".." && !part.eq_ignore_ascii_case(".git"))
 }
 
-/// Why a pattern cannot name the files that its author means.
-pub(crate) fn flaw(pattern: &str) -> Option<&'static str> {
+/// Why a pattern cannot name the files that its author means, and what to write instead.
+pub(crate) fn flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
     let normal = normalise(pattern);
     let is_separator = |after: &str| !after.starts_with(WILDCARDS);
     Some(if !is_inside(pattern) {
-        "is outside the project; give a path from the repository's root"
+        ("is outside the project", "give a path from the repository's root")
     } else if pattern.len() > MOST_BYTES {
-        "is longer than any path; give each file apart"
+        ("is longer than any path", "give each file apart")
     } else if ["", "."].contains(&&*normal) {
-        "names no file; `**` names all"
+        ("names no file", "`**` names all")
     } else if normal.starts_with('!') {
-        "cannot leave files out; list those that are meant"
+        ("cannot leave files out", "list those that are meant")
     } else if normal.split('\\').skip(1).any(is_separator) {
-        "has a backslash; part folders with `/`"
+        ("has a backslash", "part folders with `/`")
     } else if alternatives(pattern).is_none() {
-        "has unpaired or too many braces; write them as in `*.{js,ts}`"
+        ("has unpaired or too many braces", "write them as in `*.{js,ts}`")
     } else {
         return None;
     })

@@ -1,5 +1,7 @@
 //! The documents of review and QA stages, which keep every round.
 
+use std::collections::BTreeMap;
+
 use baton_core::*;
 
 use crate::chronicle::{Chronicle, Look};
@@ -73,19 +75,16 @@ impl Look {
 fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<String> {
     let after = state.steps.iter().skip(round.steps.last().map_or(0, |id| id.0));
     let between = after.take_while(|s| s.stage != round.stage || s.status != StepStatus::Accepted);
-    let accepted = between.filter(|step| step.status == StepStatus::Accepted);
-    let responses: Vec<(&Response, bool)> = accepted
-        .flat_map(|step| {
-            let responses = step.report.iter().flat_map(|report| &report.responses);
-            responses.map(|response| (response, step.card.is_some()))
-        })
-        .collect();
+    let mut answers: BTreeMap<&str, &Response> = BTreeMap::new();
+    for step in between.filter(|step| step.status == StepStatus::Accepted) {
+        for response in step.report.iter().flat_map(|report| &report.responses) {
+            if step.overrules(answers.get(&*response.finding).copied()) {
+                answers.insert(&response.finding, response);
+            }
+        }
+    }
     let line = |finding: &Finding| {
-        let answers = responses.iter().filter(|(response, _)| response.finding == finding.id);
-        let response = answers
-            .max_by_key(|(response, of_card)| *of_card && response.action == Action::Fixed)
-            .map(|(response, _)| response);
-        let line = wording::answered_finding(finding, response.copied(), language);
+        let line = wording::answered_finding(finding, answers.get(&*finding.id).copied(), language);
         let raised = |step: &&Step| {
             let mut reported = step.report.iter().flat_map(|r| r.findings.iter().flatten());
             round.steps.len() > 1 && reported.any(|own| own.summary == finding.summary)

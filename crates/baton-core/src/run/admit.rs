@@ -26,7 +26,7 @@ pub enum Refusal {
     #[error("this question is not about a step that changes code, so no file can be allowed")]
     NothingToWiden,
     #[error("`{path}` {why}")]
-    NotAllowed { path: String, why: &'static str },
+    NotAllowed { path: String, why: String },
     #[error("say what you want, with -m")]
     NeedsWords,
     #[error("this workflow has no {0} stage to return to")]

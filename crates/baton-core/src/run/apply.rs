@@ -142,7 +142,7 @@ impl State {
         (step.status, step.draft) = (StepStatus::Accepted, None);
         let step = step.clone();
         if let (Some(stage), Some(conversation)) =
-            (self.workflow().stage(&step.stage), step.conversation)
+            (self.workflow().stage(&step.stage), step.conversation.clone())
         {
             self.conversations.insert(flow::conversation_key(stage, &step.role), conversation);
         }
@@ -158,7 +158,7 @@ impl State {
                 (self.cards, self.cards_bind) = (report.cards.clone(), true);
                 self.set_card_cases(&report.cards);
             }
-            ReportKind::Work => self.take_responses(&report.responses, step.card.is_some()),
+            ReportKind::Work => self.take_responses(&step, &report.responses),
             ReportKind::Qa => self.take_results(&step.cases, &report.results),
             ReportKind::Escalation => self.advise(&report),
             ReportKind::Document | ReportKind::Review => {}

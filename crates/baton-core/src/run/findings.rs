@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::State;
 use super::agreement::same_text;
+use super::{State, Step};
 use crate::{Action, Class, ReportedFinding, Response, Severity};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -48,6 +48,14 @@ impl Finding {
     }
 }
 
+impl Step {
+    /// Whether its answer to a finding replaces the one given since the last review. Where
+    /// several cards answer, one's fix stands against another's leaving it.
+    pub fn overrules(&self, earlier: Option<&Response>) -> bool {
+        self.card.is_none() || earlier.is_none_or(|earlier| earlier.action != Action::Fixed)
+    }
+}
+
 impl State {
     pub fn finding(&self, id: &str) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.id == id)
@@ -88,12 +96,14 @@ impl State {
         (index, earlier.is_none())
     }
 
-    /// Where several cards answer one finding, one's fix stands against another's leaving it.
-    pub(super) fn take_responses(&mut self, responses: &[Response], of_card: bool) {
+    pub(super) fn take_responses(&mut self, step: &Step, responses: &[Response]) {
         for response in responses {
-            if let Some(finding) = self.findings.iter_mut().find(|f| f.id == response.finding)
-                && !(of_card && finding.said_fixed())
-            {
+            let Some(finding) = self.findings.iter_mut().find(|f| f.id == response.finding) else {
+                continue;
+            };
+            let earlier =
+                finding.response.as_ref().filter(|_| finding.status == FindingStatus::Answered);
+            if step.overrules(earlier) {
                 finding.status = FindingStatus::Answered;
                 finding.response = Some(response.clone());
             }

@@ -34,9 +34,10 @@ impl State {
     }
 
     /// Why not even the user can let a step write these files.
-    pub(super) fn why_not_allowed(&self, pattern: &str) -> Option<&'static str> {
+    pub(super) fn why_not_allowed(&self, pattern: &str) -> Option<String> {
         let is_sealed = self.shields(None).is_sealed(pattern);
-        glob::flaw(pattern).or(is_sealed.then_some("is baton's own, or a document of this run"))
+        let flaw = glob::flaw(pattern).map(|(flaw, fix)| format!("{flaw}; {fix}"));
+        flaw.or_else(|| is_sealed.then(|| "is baton's own, or a document of this run".into()))
     }
 
     /// Whether `accept` goes on without the step's changes. Another card may have made them, and

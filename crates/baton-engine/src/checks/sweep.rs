@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use baton_core::any_matches;
+use baton_core::matcher;
 use baton_documents::say;
 
 use super::Checking;
@@ -26,7 +26,7 @@ impl Checking<'_> {
     /// are kept beside the journal first, and named in the note that is returned.
     pub(super) fn sweep(&self, place: &Place) -> Result<Option<String>> {
         let (site, Some(lease)) = (&self.site, place.lease()) else { return Ok(None) };
-        let is_kept = |path: &str| any_matches(&site.setup.toolchain.keep, path);
+        let is_kept = matcher(&site.setup.toolchain.keep);
         let changed = self.state.changed_code().filter_map(|path| Path::new(path).extension());
         let kinds: BTreeSet<_> = changed.chain(SOURCE_EXTENSIONS.map(OsStr::new)).collect();
         let modified =
@@ -39,11 +39,12 @@ impl Checking<'_> {
                 && place.resolve(path).ok().and_then(modified) > last_checks
         };
         let written = RefCell::new(BTreeSet::new());
-        lease.sweep(&|path| {
-            let spared = !is_kept(path) && is_work(path);
+        let spare_if_work = |path: &str| {
+            let spared = is_work(path);
             written.borrow_mut().extend(spared.then(|| path.to_owned()));
-            spared || is_kept(path)
-        })?;
+            spared
+        };
+        lease.sweep(&|path| is_kept(path) || spare_if_work(path))?;
         let written = Vec::from_iter(written.into_inner());
         if written.is_empty() {
             return Ok(None);

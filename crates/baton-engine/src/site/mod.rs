@@ -113,6 +113,9 @@ impl Site {
     }
 
     pub(crate) fn pool(&self) -> Result<&Pool> {
+        if let Some(pool) = self.pool.get() {
+            return Ok(pool);
+        }
         let pool = self.project.pool()?;
         Ok(self.pool.get_or_init(|| pool))
     }

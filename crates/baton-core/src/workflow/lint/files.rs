@@ -27,7 +27,7 @@ pub(super) fn check(lint: &mut Lint) {
 fn spelling(lint: &mut Lint, stage: Option<&Stage>, key: &'static str, path: &str) {
     let mut braces = path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_unknown = |word: &&str| *word != "name" && !(key == "write" && word.contains(','));
-    if let Some((what, fix)) = glob::flaw(path).and_then(|flaw| flaw.split_once("; ")) {
+    if let Some((what, fix)) = glob::flaw(path) {
         lint.fault(stage, key, format!("`{path}` {what}"), fix);
     } else if let Some(word) = braces.find(is_unknown) {
         let message = format!("`{{{word}}}` in `{path}` stands for nothing");
