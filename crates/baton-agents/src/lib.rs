@@ -14,8 +14,8 @@ mod process;
 mod secrets;
 
 pub use agent::{
-    Abilities, Agent, Billing, Conversation, DeniedWrite, Ending, Failure, Host, McpServer,
-    NotInstalled, Progress, REPORT_LIMIT, Turn, Usage, lists_tool, report_in,
+    Abilities, Agent, AllowedTools, Billing, Conversation, DeniedWrite, Ending, Failure, Host,
+    McpServer, NotInstalled, Progress, REPORT_LIMIT, ToolKind, Turn, Usage, edited_file, report_in,
 };
 pub use cancel::Cancel;
 pub use confine::{Confinement, Layer, Policy, UnsafeFolder, resolve};

@@ -12,7 +12,7 @@ const FOLDER: &str = ".claude/skills/baton";
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const SHORT_NAME: &str = ".claude/commands/subagent.md";
 const SHORT_NAME_AS_A_SKILL: &str = ".claude/skills/subagent";
-/// What tells baton's `/subagent` from one that the user wrote.
+/// Tells baton's `/subagent` from one that the user wrote.
 const SHORT_NAME_MARK: &str = "description: Short for /baton:run";
 
 macro_rules! embedded {

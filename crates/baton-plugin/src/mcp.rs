@@ -19,20 +19,20 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::board::Phase;
-use crate::desk::{Desk, project_folder, stamp};
-use crate::directions;
+use crate::instructions;
+use crate::session_state::Phase;
+use crate::session_store::{SessionStore, journal_stamp, project_folder};
 
 type Context = RequestContext<RoleServer>;
 
 /// Serves on standard input and output until the host hangs up.
 pub fn serve(cwd: &Path, env: &Environment) -> Result<()> {
-    let session = env.get(SESSION_VARIABLE).unwrap_or_default().to_string_lossy();
+    let session_id = env.get(SESSION_VARIABLE).unwrap_or_default().to_string_lossy();
     let in_a_step = env.get("BATON_RUN").is_some();
-    let desk = Desk::find(&project_folder(env, cwd), &session);
+    let store = SessionStore::find(&project_folder(env, cwd), &session_id);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Server { desk, in_a_step }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Server { store, in_a_step }.serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     });
     // A check that is still running must not outlive the host.
@@ -41,8 +41,8 @@ pub fn serve(cwd: &Path, env: &Environment) -> Result<()> {
 }
 
 struct Server {
-    /// That of the conversation that the host started with.
-    desk: Option<Desk>,
+    /// The store of the conversation that the host started with.
+    store: Option<SessionStore>,
     /// A headless step has no use for these tools, and would pay for them on every request.
     in_a_step: bool,
 }
@@ -99,38 +99,40 @@ impl Server {
             name => bail!("there is no tool `{name}`"),
         };
         let call = context.meta.get("claudecode/toolUseId").and_then(Value::as_str);
-        let (desk, witnessed) = self.desk_of(call)?;
-        if !witnessed {
-            return off_thread(&desk, |desk| hold(desk, report)).await;
+        let (store, hook_saw_call) = self.store_of(call)?;
+        if !hook_saw_call {
+            return off_thread(&store, |store| without_hooks(store, report)).await;
         }
-        let Some((shown, headline)) = open_question(&desk)? else {
-            return off_thread(&desk, |desk| advance(desk, report)).await;
+        let Some((shown, headline)) = open_question(&store)? else {
+            return off_thread(&store, |store| advance(store, report)).await;
         };
         let mut message = headline.clone();
         while let Some(form) = ask(context, &message, &shown.options).await {
             let question = shown.clone();
-            match off_thread(&desk, move |desk| answer(desk, form, &question)).await {
-                Err(error) if open_question(&desk)?.is_some_and(|(now, _)| now == shown) => {
+            match off_thread(&store, move |store| answer(store, form, &question)).await {
+                Err(error) if open_question(&store)?.is_some_and(|(now, _)| now == shown) => {
                     message = format!("{headline}\nbaton: {error:#}");
                 }
-                Err(error) => bail!("{error:#}\n{}", directions::for_the_pm(&desk.board()?)),
-                direction => return direction,
+                Err(error) => bail!("{error:#}\n{}", instructions::for_the_pm(&store.load()?)),
+                instruction => return instruction,
             }
         }
-        Ok(directions::to_leave_the_question(&desk.board()?))
+        Ok(instructions::when_unanswered(&store.load()?))
     }
 
-    /// The calling conversation's desk, and whether its hook saw the call. One host process can
-    /// go from conversation to conversation, so the hook's word counts first.
-    fn desk_of(&self, call: Option<&str>) -> Result<(Desk, bool)> {
-        let saw_it = |desk: &Desk| {
-            desk.stored().is_some_and(|board| board.witnessed.iter().any(|id| Some(&**id) == call))
+    /// The calling conversation's store, and whether its hook saw the call. One host process can
+    /// switch conversations, so the session that recorded the call wins over the one at start-up.
+    fn store_of(&self, call: Option<&str>) -> Result<(SessionStore, bool)> {
+        let saw_it = |store: &SessionStore| {
+            store
+                .stored()
+                .is_some_and(|session| session.seen_calls.iter().any(|id| Some(&**id) == call))
         };
-        if let Some(desk) = self.desk.iter().flat_map(Desk::neighbours).find(saw_it) {
-            return Ok((desk, true));
+        if let Some(store) = self.store.iter().flat_map(SessionStore::all_sessions).find(saw_it) {
+            return Ok((store, true));
         }
-        match self.desk.clone().filter(Desk::has_a_run) {
-            Some(desk) => Ok((desk, false)),
+        match self.store.clone().filter(SessionStore::has_a_run) {
+            Some(store) => Ok((store, false)),
             None => {
                 bail!("this conversation has no run; only the user can start one, with /baton:run")
             }
@@ -138,48 +140,48 @@ impl Server {
     }
 }
 
-fn hold(desk: &Desk, report: Option<Value>) -> Result<String> {
-    if desk.board()?.is_active() {
-        desk.conduct(|table| table.hold_unwitnessed(report))?;
+fn without_hooks(store: &SessionStore, report: Option<Value>) -> Result<String> {
+    if store.load()?.is_active() {
+        store.with_run(|open_run| open_run.submit_without_hooks(report))?;
     }
-    Ok(format!("{}\n{}", directions::HOOKS_ARE_OFF, directions::for_the_user(&desk.board()?)))
+    Ok(format!("{}\n{}", instructions::HOOKS_ARE_OFF, instructions::for_the_user(&store.load()?)))
 }
 
-fn advance(desk: &Desk, report: Option<Value>) -> Result<String> {
-    let board = desk.board()?;
+fn advance(store: &SessionStore, report: Option<Value>) -> Result<String> {
+    let session = store.load()?;
     match report {
-        _ if !board.is_active() => desk.direct(&board),
-        None => desk.go_on(|_| Ok(())),
+        _ if !session.is_active() => store.instruct_pm(&session),
+        None => store.advance(|_| Ok(())),
         Some(report) => {
-            let Some(intake) = board.intake().filter(|part| part.is_running) else {
-                bail!("No report is due from you. {}", directions::for_the_pm(&board));
+            let Some(intake) = session.intake().filter(|step| step.is_running) else {
+                bail!("No report is due from you. {}", instructions::for_the_pm(&session));
             };
             // Models often send an object as its text.
             let report = report.as_str().and_then(|text| report_in(text).ok()).unwrap_or(report);
-            let repair = desk.conduct(|table| table.hand_in(intake.step, Ok(report)))?;
-            repair.map_or_else(|| desk.direct(&desk.board()?), Ok)
+            let repair = store.with_run(|open_run| open_run.submit(intake.id, Ok(report)))?;
+            repair.map_or_else(|| store.instruct_pm(&store.load()?), Ok)
         }
     }
 }
 
 /// The question and its first line. The dialog has no room for more, so a question is asked only
 /// once a hook has shown it whole.
-fn open_question(desk: &Desk) -> Result<Option<(Question, String)>> {
-    let board = desk.board()?;
-    if !matches!(board.phase, Phase::Waiting { .. }) {
+fn open_question(store: &SessionStore) -> Result<Option<(Question, String)>> {
+    let session = store.load()?;
+    if !matches!(session.phase, Phase::Waiting { .. }) {
         return Ok(None);
     }
-    let dir = desk.run_dir(&board.run);
+    let dir = store.run_dir(&session.run);
     let Record { state, setup, .. } = Record::read(&dir)?;
     let text = |question| baton_documents::headline(&state, question, setup.language);
-    let shown = state.waiting.as_ref().filter(|_| stamp(&dir) == board.shown_at);
+    let shown = state.waiting.as_ref().filter(|_| journal_stamp(&dir) == session.shown_at);
     Ok(shown.map(|question| (question.clone(), text(question))))
 }
 
-fn answer(desk: &Desk, form: Form, shown: &Question) -> Result<String> {
-    desk.go_on(|table| {
-        let words = table.run.project().words(&table.run.read().dir, &form.words, &[])?;
-        table.answer(form.choice, words, shown)
+fn answer(store: &SessionStore, form: Form, shown: &Question) -> Result<String> {
+    store.advance(|open_run| {
+        let words = open_run.run.project().words(&open_run.run.read().dir, &form.words, &[])?;
+        open_run.answer(form.choice, words, shown)
     })
 }
 
@@ -208,11 +210,11 @@ async fn ask(context: &Context, message: &str, options: &[Choice]) -> Option<For
         .ok()
 }
 
-/// Moving a run may take as long as its checks, and the host must get its pings answered.
+/// Advancing a run may take as long as its checks, and the host must get its pings answered.
 async fn off_thread(
-    desk: &Desk,
-    work: impl FnOnce(&Desk) -> Result<String> + Send + 'static,
+    store: &SessionStore,
+    work: impl FnOnce(&SessionStore) -> Result<String> + Send + 'static,
 ) -> Result<String> {
-    let desk = desk.clone();
-    tokio::task::spawn_blocking(move || work(&desk)).await?
+    let store = store.clone();
+    tokio::task::spawn_blocking(move || work(&store)).await?
 }

@@ -95,7 +95,7 @@ fn a_subagent_that_is_missing_when_the_pm_stops_is_started_again() {
 #[test]
 fn the_user_is_warned_of_a_budget_that_cannot_hold() {
     let project = project_on(Host::Command, "limits.budget_usd = 5");
-    assert!(command(&project, "baton:run", "--workflow quick Go").contains("budget cannot hold"));
+    assert!(command(&project, "baton:run", "--workflow quick Go").contains("cannot be enforced"));
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub use guard::REPORT_LIMIT;
 pub use host::{Abilities, Billing, Host};
 use serde_json::Value;
 use tempfile::NamedTempFile;
-pub use tools::lists_tool;
+pub use tools::{AllowedTools, ToolKind, edited_file};
 pub use turn::{McpServer, Progress, Turn};
 
 use crate::environment::is_executable;

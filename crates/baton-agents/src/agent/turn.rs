@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Conversation, Usage};
+use super::{AllowedTools, Conversation, Usage};
 use crate::{Confinement, Context, Layer};
 
 /// One message to an agent, with all that it needs to answer by a report. [`Turn::new`] gives the defaults.
@@ -25,8 +25,8 @@ pub struct Turn<'a> {
     pub report_file: &'a Path,
     /// `None` is the host's default, and so are `opus`, `sonnet` and `haiku` on hosts other than Claude Code.
     pub model: Option<&'a str>,
-    /// The role's tools, by Claude Code's names. `None` is Read, Edit, Write and Bash. Delegation tools are dropped.
-    pub tools: Option<&'a [String]>,
+    /// The role's tools. With no list they are Read, Edit, Write and Bash. Delegation tools are dropped.
+    pub tools: Option<&'a AllowedTools>,
     /// Servers to start besides the user's own ones that `tools` names.
     pub mcp_servers: &'a [McpServer],
     pub conversation: Option<&'a Conversation>,

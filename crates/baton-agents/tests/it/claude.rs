@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use baton_agents::{Billing, Environment, Failure, Turn};
+use baton_agents::{AllowedTools, Billing, Environment, Failure, Turn};
 use baton_testkit::moves::*;
 use baton_testkit::{Host, Reply, Scratch, Value, json};
 
@@ -21,6 +21,7 @@ fn the_users_rules_stay_in_force_and_only_the_roles_tools_are_sent() {
     rig.write(rig.work("locked/kept"), "");
 
     let tools = ["Bash", "write", "Task", "Agent", "Workflow", "TodoWrite"].map(String::from);
+    let tools = AllowedTools::new(Some(tools.into()), Vec::new());
     let moves = [
         shell("touch denied"),
         write("link/a", "x"),

@@ -1,6 +1,6 @@
 //! A role gets the MCP servers that it is given and the user's ones that it names, and no others.
 
-use baton_agents::{McpServer, Turn};
+use baton_agents::{AllowedTools, McpServer, Turn};
 use baton_testkit::moves::*;
 use baton_testkit::{Host, SCRIPTED_AGENT, Scratch, Value, json};
 
@@ -49,6 +49,7 @@ fn check(host: Host) {
         env,
     }];
     let tools = ["Read", "mcp__named__greet"].map(String::from);
+    let tools = AllowedTools::new(Some(tools.into()), Vec::new());
     let moves =
         ["given", "named", "other"].map(|server| tool(format!("mcp__{server}__greet"), json!({})));
     let ending = rig.turn_with(moves, |agent, turn| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use baton_agents::{Context, Ending, Failure, Host, McpServer, Progress, Turn};
+use baton_agents::{AllowedTools, Context, Ending, Failure, Host, McpServer, Progress, Turn};
 use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema};
 use serde_json::Value;
 
@@ -171,7 +171,7 @@ impl Work<'_> {
         player.agent.run(Turn {
             role: &player.role.prompt,
             model: player.model.as_deref(),
-            tools: self.tools(player).as_deref(),
+            tools: Some(&self.tools(player)),
             mcp_servers: &servers,
             conversation,
             readable: &readable,
@@ -187,16 +187,15 @@ impl Work<'_> {
     }
 
     /// The role's tools. A read-only step is not sent edit tools that it could only be denied.
-    fn tools(&self, player: &Player) -> Option<Vec<String>> {
+    fn tools(&self, player: &Player) -> AllowedTools {
         let role = player.role;
-        let usual = || ["Read", "Edit", "Write", "Bash"].map(String::from).to_vec();
-        let mut tools =
-            role.tools.clone().or_else(|| (!role.disallowed_tools.is_empty()).then(usual))?;
-        tools.retain(|tool| !role.disallowed_tools.contains(tool));
-        if self.state.scope(&self.step).is_read_only() && player.agent.host() == Host::Claude {
-            tools.retain(|tool| !["Write", "Edit", "NotebookEdit"].contains(&tool.as_str()));
+        let tools = AllowedTools::new(role.tools.clone(), role.disallowed_tools.clone());
+        let is_read_only = self.state.scope(&self.step).is_read_only();
+        if is_read_only && player.agent.host() == Host::Claude {
+            tools.without_edit_tools()
+        } else {
+            tools
         }
-        Some(tools)
     }
 
     /// QA gets the app if the user configured one, or if there are pages to open.

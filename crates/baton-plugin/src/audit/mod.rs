@@ -88,7 +88,7 @@ impl std::ops::AddAssign for Tokens {
 
 impl Audit {
     /// Reads a conversation's transcript and its subagents', a line at a time. The scopes are
-    /// those of the project that it ran in, or, if that is gone, of the one that holds `here`.
+    /// those of the project that it ran in, or, if that is gone, of the one that contains `here`.
     pub fn read(path: &Path, here: &Path) -> anyhow::Result<Audit> {
         let session = transcript::read(path)?;
         let Some(cwd) = session.cwd else {
@@ -108,7 +108,7 @@ impl Audit {
                 commands,
                 "shell command(s): a transcript does not record the files that they changed",
             ),
-            (session.foreign_calls, "MCP tool call(s), which may have changed files too"),
+            (session.mcp_calls, "MCP tool call(s), which may have changed files too"),
             (session.missing, "subagent(s) whose own transcript is missing"),
             (session.unreadable, "line(s) that could not be read"),
         ];
@@ -130,17 +130,17 @@ fn in_tree_order(agents: Vec<Agent>) -> Vec<Agent> {
     }
     let (mut ordered, mut stack) = (Vec::new(), children.remove(&None).unwrap_or_default());
     while let Some(agent) = stack.pop() {
-        let mut own = children.remove(&Some(agent.id.clone())).unwrap_or_default();
-        own.sort_by_key(|child| std::cmp::Reverse(child.spans.first().copied()));
-        stack.extend(own.into_iter().map(|child| Agent { depth: agent.depth + 1, ..child }));
+        let mut direct = children.remove(&Some(agent.id.clone())).unwrap_or_default();
+        direct.sort_by_key(|child| std::cmp::Reverse(child.spans.first().copied()));
+        stack.extend(direct.into_iter().map(|child| Agent { depth: agent.depth + 1, ..child }));
         ordered.push(agent);
     }
     ordered
 }
 
-/// A caller that only waits for its own subagent does not work beside it.
+/// An agent and its own subagent do not count as overlapping, since the caller only waits.
 fn overlaps(agents: &[Agent]) -> Vec<Overlap> {
-    let holds = |outer: usize, inner: usize| {
+    let is_ancestor = |outer: usize, inner: usize| {
         agents[outer + 1..=inner].iter().all(|agent| agent.depth > agents[outer].depth)
     };
     let subagents = agents.iter().enumerate().filter(|(_, agent)| agent.depth > 0);
@@ -151,7 +151,7 @@ fn overlaps(agents: &[Agent]) -> Vec<Overlap> {
     for (index, &((_, end), one)) in spans.iter().enumerate() {
         for &(later, other) in spans[index + 1..].iter().take_while(|(later, _)| later.0 < end) {
             let pair = [one.min(other), one.max(other)];
-            if one != other && !holds(pair[0], pair[1]) {
+            if one != other && !is_ancestor(pair[0], pair[1]) {
                 *shared.entry(pair).or_default() +=
                     end.min(later.1).duration_since(later.0).as_secs_f64();
             }

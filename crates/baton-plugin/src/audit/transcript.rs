@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use baton_agents::{ToolKind, edited_file};
 use baton_project::FileError;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -12,9 +13,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Agent, Edit, MAIN, Shell, Tokens};
-use crate::tool::{Tool, edited_file};
 
-/// The note that Claude Code keeps beside a subagent's transcript.
+/// The metadata that Claude Code keeps beside a subagent's transcript.
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Meta {
@@ -38,7 +38,7 @@ impl Meta {
 pub(super) struct Session {
     pub(super) agents: Vec<Agent>,
     pub(super) cwd: Option<PathBuf>,
-    pub(super) foreign_calls: usize,
+    pub(super) mcp_calls: usize,
     pub(super) missing: usize,
     pub(super) unreadable: usize,
     /// By the id of the call.
@@ -46,7 +46,7 @@ pub(super) struct Session {
     /// A reply takes a line for each of its blocks, and a fork repeats its parent's.
     replies: HashMap<String, (usize, Tokens)>,
     calls: HashSet<String>,
-    awaited: HashMap<String, Awaited>,
+    pending: HashMap<String, PendingCall>,
 }
 
 struct Delegation {
@@ -58,7 +58,7 @@ struct Delegation {
 }
 
 /// A call whose result is still to come: the agent's index, and the call's among its own.
-enum Awaited {
+enum PendingCall {
     Edit(usize, usize),
     Shell(usize, usize),
 }
@@ -111,7 +111,7 @@ impl Session {
         let unreadable =
             |cause| FileError::new(path, format!("it cannot be read: {cause}"), "check the path");
         let own = self.add(id);
-        let (mut at_rest, mut inline) = (true, None);
+        let (mut is_idle, mut inline) = (true, None);
         for bytes in BufReader::new(File::open(path).map_err(unreadable)?).split(b'\n') {
             let bytes = bytes.map_err(unreadable)?;
             let text = String::from_utf8_lossy(&bytes);
@@ -135,13 +135,13 @@ impl Session {
             };
             self.cwd = self.cwd.take().or(line.cwd.clone());
             match (self.agents[at].spans.last_mut(), line.timestamp) {
-                (Some(span), Some(time)) if !at_rest || line.kind == "assistant" => {
+                (Some(span), Some(time)) if !is_idle || line.kind == "assistant" => {
                     span.1 = span.1.max(time)
                 }
                 (_, Some(time)) => self.agents[at].spans.push((time, time)),
                 (_, None) => {}
             }
-            at_rest = message["stop_reason"] == "end_turn";
+            is_idle = message["stop_reason"] == "end_turn";
             self.take_message(at, &message, &line);
         }
         Ok(own)
@@ -183,41 +183,43 @@ impl Session {
     fn take_call(&mut self, at: usize, id: &str, block: &Value, line: &Line) {
         let (input, agent) = (&block["input"], &mut self.agents[at]);
         let text = |field: &str| input[field].as_str().map(String::from);
-        match Tool::named(block["name"].as_str().unwrap_or_default()) {
-            Tool::Edit => {
+        match ToolKind::of(block["name"].as_str().unwrap_or_default()) {
+            ToolKind::Edit => {
                 let path = line
                     .cwd
                     .clone()
                     .unwrap_or_default()
                     .join(edited_file(input).unwrap_or_default());
-                self.awaited.insert(id.into(), Awaited::Edit(at, agent.edits.len()));
+                self.pending.insert(id.into(), PendingCall::Edit(at, agent.edits.len()));
                 agent.edits.push(Edit {
                     path: path.display().to_string(),
                     failed: false,
                     mark: None,
                 });
             }
-            Tool::Shell => {
-                self.awaited.insert(id.into(), Awaited::Shell(at, agent.commands.len()));
+            ToolKind::Shell => {
+                self.pending.insert(id.into(), PendingCall::Shell(at, agent.commands.len()));
                 agent
                     .commands
                     .push(Shell { command: text("command").unwrap_or_default(), failed: false });
             }
-            Tool::Agent => {
+            ToolKind::Agent => {
                 let role = text("subagent_type").unwrap_or("general-purpose".into());
                 let description = text("description").unwrap_or_default();
                 let call = Delegation { caller: at, role, description, agent: None, failed: false };
                 self.delegations.insert(id.into(), call);
             }
-            Tool::Foreign => self.foreign_calls += 1,
-            Tool::Detour | Tool::Handback | Tool::Own | Tool::Harmless => {}
+            ToolKind::OtherMcp => self.mcp_calls += 1,
+            ToolKind::Bypass | ToolKind::Handback | ToolKind::BatonMcp | ToolKind::Harmless => {}
         }
     }
 
     fn take_result(&mut self, id: &str, failed: bool, line: &Line) {
-        match self.awaited.remove(id) {
-            Some(Awaited::Edit(agent, call)) => self.agents[agent].edits[call].failed = failed,
-            Some(Awaited::Shell(agent, call)) => self.agents[agent].commands[call].failed = failed,
+        match self.pending.remove(id) {
+            Some(PendingCall::Edit(agent, call)) => self.agents[agent].edits[call].failed = failed,
+            Some(PendingCall::Shell(agent, call)) => {
+                self.agents[agent].commands[call].failed = failed
+            }
             None => {}
         }
         if let Some(call) = self.delegations.get_mut(id) {
@@ -242,13 +244,13 @@ impl Session {
                 (agent.parent, agent.role, agent.description) =
                     (Some(parent), call.role, call.description);
             }
-            // A hook may have rewritten the call, so the host's own note counts first.
+            // A hook may have rewritten the call, so the host's metadata wins.
             let agent = &mut self.agents[at];
             agent.role = meta.agent_type.unwrap_or(std::mem::take(&mut agent.role));
             agent.description = meta.description.unwrap_or(std::mem::take(&mut agent.description));
-            // The plugin's agents play any role, and their description ends with it.
-            let played = agent.description.strip_suffix(')').and_then(|rest| rest.split_once(" ("));
-            if let Some((_, role)) = played.filter(|_| agent.role.starts_with("baton:")) {
+            // The plugin's agent types are generic, so the role is read from the description.
+            let suffix = agent.description.strip_suffix(')').and_then(|rest| rest.split_once(" ("));
+            if let Some((_, role)) = suffix.filter(|_| agent.role.starts_with("baton:")) {
                 agent.role = role.into();
             }
         }

@@ -57,11 +57,11 @@ impl<'a> Arguments<'a> {
     }
 
     pub(super) fn files(&self, option: &str, cwd: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-        let place = |path: &str| match (path.strip_prefix("~/"), home) {
+        let resolve = |path: &str| match (path.strip_prefix("~/"), home) {
             (Some(rest), Some(home)) => home.join(rest),
             _ => cwd.join(path),
         };
-        self.paths(option).map(place).collect()
+        self.paths(option).map(resolve).collect()
     }
 }
 

@@ -1,5 +1,5 @@
-//! The `/baton:` commands. The host expands them only when the user types them, so they are the
-//! user's own voice, which the text of a prompt never is.
+//! The `/baton:` commands. The host expands them only when the user types them, so they are known
+//! to come from the user, unlike the text of a prompt.
 
 mod arguments;
 
@@ -12,36 +12,36 @@ use baton_core::{Budget, Cause, Choice, Mode, Question, Refusal, Timing, Words};
 use baton_engine::{Launch, Order, Overrides, Project, Run, Status, Wanted};
 use baton_project::Request;
 
-use crate::conduct::{open, reworded};
-use crate::desk::Desk;
-use crate::directions;
+use crate::instructions;
+use crate::open_run::{open, reword_for_plugin};
+use crate::session_store::SessionStore;
 
 pub(crate) enum Response {
     /// For the user alone. No model is called.
     Show(String),
     /// The PM has something to do.
-    Direct { directions: String, for_the_user: Vec<String> },
+    Instruct { instructions: String, for_the_user: Vec<String> },
 }
 
 impl Response {
-    fn direct(directions: String) -> Response {
-        Response::Direct { directions, for_the_user: Vec::new() }
+    fn instruct(instructions: String) -> Response {
+        Response::Instruct { instructions, for_the_user: Vec::new() }
     }
 }
 
 pub(crate) struct Command<'a> {
-    pub(crate) desk: &'a Desk,
+    pub(crate) store: &'a SessionStore,
     pub(crate) cwd: &'a Path,
     pub(crate) text: &'a str,
 }
 
 impl Command<'_> {
-    pub(crate) fn carry_out(&self, name: &str) -> Result<Response> {
+    pub(crate) fn execute(&self, name: &str) -> Result<Response> {
         match name {
             "run" => self.start(),
             "resume" => self.take_over(Wanted::Unfinished, None),
             "revise" => self.revise(),
-            _ if !self.desk.has_a_run() => bail!(
+            _ if !self.store.has_a_run() => bail!(
                 "this conversation has no run; start one with /baton:run, or take one over with /baton:resume"
             ),
             "status" => self.status(),
@@ -71,7 +71,7 @@ impl Command<'_> {
                 Some(_) => bail!("--mode is `delivery` or `chain`"),
             },
             in_place: true,
-            driver: self.desk.driver(),
+            driver: self.store.driver(),
             attachments: self.files(&project, &arguments, "--attach"),
             overrides: Overrides {
                 workflow: arguments.value("--workflow"),
@@ -91,8 +91,8 @@ impl Command<'_> {
     fn take_over(&self, wanted: Wanted, revision: Option<Arguments>) -> Result<Response> {
         let project = self.project()?;
         let named = Some(self.text.trim()).filter(|name| revision.is_none() && !name.is_empty());
-        let own = self.desk.stored().filter(|board| revision.is_some() || board.is_active());
-        let dir = project.find(named.or(own.as_ref().map(|board| &*board.run)), wanted)?;
+        let own = self.store.stored().filter(|session| revision.is_some() || session.is_active());
+        let dir = project.find(named.or(own.as_ref().map(|session| &*session.run)), wanted)?;
         let mut run = open(&project, &dir)?;
         if !run.state().in_place || run.read().setup.checkout != project.root() {
             bail!("`{0}` does not work in this checkout; use `baton resume {0}`", dir.name);
@@ -100,12 +100,12 @@ impl Command<'_> {
         match revision {
             Some(arguments) => {
                 let words = self.words(&run, &arguments)?;
-                run.revise(words).map_err(reworded)?;
+                run.revise(words).map_err(reword_for_plugin)?;
             }
             None if run.state().end.is_some() => bail!("the run `{}` has ended", dir.name),
             None => {}
         }
-        run.resume(self.desk.driver())?;
+        run.resume(self.store.driver())?;
         self.adopt(run)
     }
 
@@ -113,32 +113,32 @@ impl Command<'_> {
         let mut for_the_user = run.read().outlook(run.project());
         if run.state().rules.budget != Budget::default() {
             for_the_user.push(
-                "warning: the budget cannot hold here, since Claude Code tells a plugin no usage"
+                "warning: the budget cannot be enforced here, since Claude Code reports no usage to a plugin"
                     .into(),
             );
         }
         let (record, _) = run.close()?;
-        self.desk.bind(&record.dir.name)?;
-        let direction = self.desk.go_on(|_| Ok(()))?;
-        Ok(Response::Direct {
-            directions: format!("{}\n{direction}", directions::STANDING),
+        self.store.bind(&record.dir.name)?;
+        let instruction = self.store.advance(|_| Ok(()))?;
+        Ok(Response::Instruct {
+            instructions: format!("{}\n{instruction}", instructions::PM_RULES),
             for_the_user,
         })
     }
 
     fn status(&self) -> Result<Response> {
-        let board = self.desk.board()?;
-        let status = Status::read(&self.project()?, &self.desk.run_dir(&board.run))?;
+        let session = self.store.load()?;
+        let status = Status::read(&self.project()?, &self.store.run_dir(&session.run))?;
         let steps = status
             .steps
             .iter()
             .map(|step| format!("{}. {} ({}): {}\n", step.id, step.stage, step.role, step.result));
-        Ok(Response::Show(steps.collect::<String>() + &directions::for_the_user(&board)))
+        Ok(Response::Show(steps.collect::<String>() + &instructions::for_the_user(&session)))
     }
 
     fn answer(&self, name: &str) -> Result<Response> {
-        let direction = self.desk.go_on(|table| {
-            let question = table.run.state().waiting.clone().ok_or(Refusal::NotWaiting)?;
+        let instruction = self.store.advance(|open_run| {
+            let question = open_run.run.state().waiting.clone().ok_or(Refusal::NotWaiting)?;
             let mut text = self.text.trim();
             let mut choice = match name {
                 "approve" => Choice::Approve,
@@ -150,12 +150,12 @@ impl Command<'_> {
             if choice == Choice::Answer {
                 choice = take_choice(&question, &mut arguments.words);
             }
-            let words = self.words(&table.run, &arguments)?;
+            let words = self.words(&open_run.run, &arguments)?;
             let allowed = arguments.paths("--allow").map(String::from).collect();
-            let choice = table.run.allow(allowed, choice)?;
-            table.answer(choice, words, &question)
+            let choice = open_run.run.allow(allowed, choice)?;
+            open_run.answer(choice, words, &question)
         })?;
-        Ok(Response::direct(direction))
+        Ok(Response::instruct(instruction))
     }
 
     fn tell(&self) -> Result<Response> {
@@ -165,33 +165,33 @@ impl Command<'_> {
             (_, true) => Timing::Now,
             _ => Timing::Later,
         };
-        let direction = self.desk.go_on(|table| {
-            let words = self.words(&table.run, &arguments)?;
-            table.run.obey(&Order::Tell { words, timing }).map_err(reworded)
+        let instruction = self.store.advance(|open_run| {
+            let words = self.words(&open_run.run, &arguments)?;
+            open_run.run.obey(&Order::Tell { words, timing }).map_err(reword_for_plugin)
         })?;
         Ok(match timing {
-            Timing::Later => Response::Show("baton: every later brief will hold this.".into()),
-            Timing::Now | Timing::Replan => Response::direct(direction),
+            Timing::Later => Response::Show("baton: every later brief will include this.".into()),
+            Timing::Now | Timing::Replan => Response::instruct(instruction),
         })
     }
 
-    /// A conversation must be able to get free even of a run that cannot be read.
+    /// If the run cannot be read, the conversation is unbound from it, so its tools work again.
     fn abort(&self) -> Result<Response> {
-        if let Err(error) = self.desk.board() {
-            self.desk.unbind()?;
+        if let Err(error) = self.store.load() {
+            self.store.unbind()?;
             bail!("{error}\nThis conversation is now free of that run.");
         }
         self.order(Order::Abort)
     }
 
     fn order(&self, order: Order) -> Result<Response> {
-        self.desk.conduct(|table| Ok(table.run.obey(&order)?))?;
-        Ok(Response::Show(directions::for_the_user(&self.desk.board()?)))
+        self.store.with_run(|open_run| Ok(open_run.run.obey(&order)?))?;
+        Ok(Response::Show(instructions::for_the_user(&self.store.load()?)))
     }
 
     fn project(&self) -> Result<Project> {
-        let project = self.desk.project()?;
-        if resolve(&project.store()) != resolve(&self.desk.store) {
+        let project = self.store.project()?;
+        if resolve(&project.store()) != resolve(&self.store.dir) {
             bail!(
                 "the hooks could not find this repository's runs; unset GIT_DIR, or use `baton run`"
             );
@@ -209,7 +209,7 @@ impl Command<'_> {
     }
 }
 
-/// Takes the option that the words begin with. An answer in words may begin with any word at all.
+/// Takes the option that the words begin with, unless they are a free-text answer to a question.
 fn take_choice(question: &Question, words: &mut &str) -> Choice {
     let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
     let named =

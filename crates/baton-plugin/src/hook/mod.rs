@@ -12,20 +12,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use baton_agents::Environment;
+use baton_agents::{Environment, ToolKind};
 use serde_json::Value;
-use wire::{Details, Envelope, Moment, Reply};
+use wire::{Details, Envelope, HookEvent, Reply};
 
-use crate::board::{Board, Seat};
 use crate::command::{Command, Response};
-use crate::desk::{Desk, project_folder};
 use crate::install;
-use crate::tool::Tool;
+use crate::session_state::{SessionState, SubagentBinding};
+use crate::session_store::{SessionStore, project_folder};
 
 /// One event in a conversation that has a run.
 struct Hook {
-    desk: Desk,
-    board: Board,
+    store: SessionStore,
+    session: SessionState,
     envelope: Envelope,
     details: Details,
 }
@@ -36,30 +35,32 @@ pub fn answer(input: &[u8], env: &Environment) -> serde_json::Result<Option<Valu
     if env.get("BATON_RUN").is_some() {
         return Ok(None);
     }
-    let (moment, tool) = (envelope.hook_event_name, Tool::named(&envelope.tool_name));
+    let (event, tool) = (envelope.hook_event_name, ToolKind::of(&envelope.tool_name));
     let folder = project_folder(env, &envelope.cwd);
-    let desk = Desk::find(&folder, &envelope.session_id);
-    let replied = catch_unwind(AssertUnwindSafe(|| match moment {
-        Moment::UserPromptExpansion => command(desk, &folder, &envelope, input, env),
-        _ => match desk.filter(Desk::has_a_run) {
-            Some(desk) => {
-                let (board, details) = (desk.board()?, serde_json::from_slice(input)?);
-                Hook { desk, board, envelope, details }.reply()
+    let store = SessionStore::find(&folder, &envelope.session_id);
+    let replied = catch_unwind(AssertUnwindSafe(|| match event {
+        HookEvent::UserPromptExpansion => command(store, &folder, &envelope, input, env),
+        _ => match store.filter(SessionStore::has_a_run) {
+            Some(store) => {
+                let (session, details) = (store.load()?, serde_json::from_slice(input)?);
+                Hook { store, session, envelope, details }.reply()
             }
             None => Ok(Reply::Pass),
         },
     }));
-    let replied = replied.unwrap_or_else(|_| Err(anyhow!("a fault of its own; please report it")));
-    Ok(replied.unwrap_or_else(|error| closed(moment, tool, &error)).into_json(moment))
+    let replied = replied.unwrap_or_else(|_| Err(anyhow!("an internal error; please report it")));
+    Ok(replied.unwrap_or_else(|error| fail_closed(event, tool, &error)).into_json(event))
 }
 
-/// A guard that cannot tell refuses, but never keeps the conversation from reading or stopping.
-fn closed(moment: Moment, tool: Tool, error: &anyhow::Error) -> Reply {
+/// The reply after an error: it denies, except that reading and stopping stay possible.
+fn fail_closed(event: HookEvent, tool: ToolKind, error: &anyhow::Error) -> Reply {
     let cause = format!("baton: {error:#}");
-    match moment {
-        Moment::UserPromptExpansion => Reply::Block(cause),
-        Moment::PreToolUse if matches!(tool, Tool::Harmless | Tool::Handback) => Reply::Pass,
-        Moment::PreToolUse => {
+    match event {
+        HookEvent::UserPromptExpansion => Reply::Block(cause),
+        HookEvent::PreToolUse if matches!(tool, ToolKind::Harmless | ToolKind::Handback) => {
+            Reply::Pass
+        }
+        HookEvent::PreToolUse => {
             Reply::Deny(format!("{cause}\nTell the user; /baton:abort ends the run."))
         }
         _ => Reply::to_the_user(cause),
@@ -67,7 +68,7 @@ fn closed(moment: Moment, tool: Tool, error: &anyhow::Error) -> Reply {
 }
 
 fn command(
-    desk: Option<Desk>,
+    store: Option<SessionStore>,
     folder: &Path,
     envelope: &Envelope,
     input: &[u8],
@@ -82,15 +83,17 @@ fn command(
     if env.get("CLAUDE_PLUGIN_ROOT").is_none() {
         bail!("this command did not come through the plugin");
     }
-    let Some(desk) = desk else { bail!("a run needs a git repository; make one with `git init`") };
+    let Some(store) = store else {
+        bail!("a run needs a git repository; make one with `git init`")
+    };
     let details: Details = serde_json::from_slice(input)?;
-    let command = Command { desk: &desk, cwd: &envelope.cwd, text: &details.command_args };
-    Ok(match command.carry_out(name)? {
+    let command = Command { store: &store, cwd: &envelope.cwd, text: &details.command_args };
+    Ok(match command.execute(name)? {
         Response::Show(text) => Reply::Block(text),
-        Response::Direct { directions, mut for_the_user } => {
-            for_the_user.extend(desk.news()?);
+        Response::Instruct { instructions, mut for_the_user } => {
+            for_the_user.extend(store.take_notice()?);
             let user = (!for_the_user.is_empty()).then(|| for_the_user.join("\n"));
-            Reply::Inform { model: Some(directions), user }
+            Reply::Inform { model: Some(instructions), user }
         }
     })
 }
@@ -99,24 +102,24 @@ impl Hook {
     fn reply(self) -> Result<Reply> {
         let is_pm = self.details.agent_id.is_none();
         match self.envelope.hook_event_name {
-            Moment::PreToolUse => self.before_tool(),
-            Moment::SubagentStop => self.subagent_stopped(),
-            Moment::PostToolUse | Moment::PostToolUseFailure if is_pm => self.after_tool(),
-            Moment::SessionStart if is_pm => self.session_started(),
-            Moment::UserPromptSubmit if is_pm => self.prompted(),
-            Moment::Stop if is_pm => self.pm_stopping(),
+            HookEvent::PreToolUse => self.before_tool(),
+            HookEvent::SubagentStop => self.subagent_stopped(),
+            HookEvent::PostToolUse | HookEvent::PostToolUseFailure if is_pm => self.after_tool(),
+            HookEvent::SessionStart if is_pm => self.session_started(),
+            HookEvent::UserPromptSubmit if is_pm => self.prompted(),
+            HookEvent::Stop if is_pm => self.pm_stopping(),
             _ => Ok(Reply::Pass),
         }
     }
 
-    /// The calling subagent's seat among these. Until the host has given its id, the note that
-    /// the host keeps beside its transcript names the call that started it.
-    fn seat<'a>(&self, seats: &'a [Seat]) -> Option<&'a Seat> {
-        let agent = self.details.agent_id.as_ref().filter(|_| !seats.is_empty())?;
-        seats.iter().find(|seat| seat.agent.as_ref() == Some(agent)).or_else(|| {
+    /// The calling subagent's binding. One with no agent id yet is found by its Agent call, which
+    /// the host records in the metadata beside the transcript.
+    fn binding<'a>(&self, bindings: &'a [SubagentBinding]) -> Option<&'a SubagentBinding> {
+        let agent = self.details.agent_id.as_ref().filter(|_| !bindings.is_empty())?;
+        bindings.iter().find(|binding| binding.agent.as_ref() == Some(agent)).or_else(|| {
             let call =
                 crate::audit::Meta::read(&self.details.transcript_path, agent)?.tool_use_id?;
-            seats.iter().find(|seat| seat.call == call)
+            bindings.iter().find(|binding| binding.call == call)
         })
     }
 }

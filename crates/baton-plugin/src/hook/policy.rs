@@ -1,15 +1,15 @@
-//! Who may use which tool during a run, as a function of the board alone.
+//! Who may use which tool during a run, as a function of the session's state alone.
 //!
-//! This is the early, cheap layer. Whatever gets past it, the comparison of trees still decides.
+//! This denies early and cheaply. A write that gets past it is caught when the step is judged.
 
+use baton_agents::ToolKind;
 use baton_core::StepId;
 
-use crate::board::{Board, Part};
-use crate::directions;
-use crate::tool::Tool;
+use crate::instructions;
+use crate::session_state::{ActiveStep, SessionState};
 
-/// The commands by which a shell could decide for the user, or speak as the host.
-const USERS_OWN: [&str; 12] = [
+/// The subcommands with which a shell could decide for the user, or pose as the host.
+const USER_ONLY_COMMANDS: [&str; 12] = [
     "approve", "reject", "answer", "tell", "revise", "pause", "abort", "resume", "next", "submit",
     "hook", "mcp",
 ];
@@ -17,9 +17,12 @@ const USERS_OWN: [&str; 12] = [
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Caller<'a> {
     Pm,
-    Player(&'a Part),
-    Dismissed,
-    Stranger,
+    /// The subagent that is bound to this step.
+    StepAgent(&'a ActiveStep),
+    /// A subagent whose step was taken from it.
+    Revoked,
+    /// A subagent that baton did not start.
+    OtherAgent,
 }
 
 /// Where an edit really lands, after `..` and symbolic links.
@@ -41,114 +44,129 @@ pub(super) enum Action<'a> {
         prompt: &'a str,
         agent: &'a str,
     },
-    Other(Tool),
+    Other(ToolKind),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Ruling {
+pub(super) enum Decision {
     Pass,
     Deny(String),
     Dispatch(StepId),
-    HandIn(StepId),
-    /// A call of baton's own tools, which must be able to tell that the hooks are on.
-    Witness,
+    Submit(StepId),
+    /// Allows a call of baton's MCP tools and records its id, so the server knows the hooks are on.
+    RecordCall,
 }
 
-pub(super) fn rule(board: &Board, caller: Caller, tool: &str, action: &Action) -> Ruling {
+pub(super) fn decide(
+    session: &SessionState,
+    caller: Caller,
+    tool: &str,
+    action: &Action,
+) -> Decision {
     match (caller, action) {
-        (Caller::Player(part), Action::Other(Tool::Handback)) => Ruling::HandIn(part.step),
-        (_, Action::Other(Tool::Handback)) => Ruling::Pass,
-        (Caller::Dismissed, _) => deny("Your step was withdrawn. Stop now."),
-        (Caller::Pm, Action::Other(Tool::Own)) => Ruling::Witness,
-        _ if !board.is_active() => Ruling::Pass,
-        (_, Action::Shell(line)) if speaks_for_the_user(line) => {
+        (Caller::StepAgent(step), Action::Other(ToolKind::Handback)) => Decision::Submit(step.id),
+        (_, Action::Other(ToolKind::Handback)) => Decision::Pass,
+        (Caller::Revoked, _) => deny("Your step was withdrawn. Stop now."),
+        (Caller::Pm, Action::Other(ToolKind::BatonMcp)) => Decision::RecordCall,
+        _ if !session.is_active() => Decision::Pass,
+        (_, Action::Shell(line)) if is_user_only(line) => {
             deny("Only the user steers a baton run or decides in it.")
         }
-        (Caller::Pm, _) => for_the_pm(board, action),
-        (Caller::Player(part), _) => for_a_player(part, tool, action),
-        (Caller::Stranger, Action::Other(Tool::Harmless)) => Ruling::Pass,
-        (Caller::Stranger, _) => {
+        (Caller::Pm, _) => for_the_pm(session, action),
+        (Caller::StepAgent(step), _) => for_a_step_agent(step, tool, action),
+        (Caller::OtherAgent, Action::Other(ToolKind::Harmless)) => Decision::Pass,
+        (Caller::OtherAgent, _) => {
             deny("A baton run is under way, and you have no step in it. You may only read.")
         }
     }
 }
 
-fn for_the_pm(board: &Board, action: &Action) -> Ruling {
-    let instead = |why: &str| Ruling::Deny(format!("{why} {}", directions::for_the_pm(board)));
+fn for_the_pm(session: &SessionState, action: &Action) -> Decision {
+    let instead =
+        |why: &str| Decision::Deny(format!("{why} {}", instructions::for_the_pm(session)));
     match action {
-        Action::Edit(Target::Elsewhere) => Ruling::Pass,
+        Action::Edit(Target::Elsewhere) => Decision::Pass,
         Action::Edit(_) => instead("The PM edits no files during a run."),
-        Action::Shell(_) | Action::Other(Tool::Foreign) if board.holds_a_draft => {
+        Action::Shell(_) | Action::Other(ToolKind::OtherMcp) if session.has_unjudged_edits => {
             instead("While a role's work is open, the PM only reads files.")
         }
-        Action::Delegate { prompt, agent } => match meant(board, prompt, agent) {
-            Some(step) => Ruling::Dispatch(step),
+        Action::Delegate { prompt, agent } => match requested_step(session, prompt, agent) {
+            Some(step) => Decision::Dispatch(step),
             None => instead("That step is not due."),
         },
-        Action::Other(Tool::Detour) => instead("This tool is off during a run."),
-        Action::Shell(_) | Action::Other(_) => Ruling::Pass,
+        Action::Other(ToolKind::Bypass) => instead("This tool is off during a run."),
+        Action::Shell(_) | Action::Other(_) => Decision::Pass,
     }
 }
 
-fn for_a_player(part: &Part, tool: &str, action: &Action) -> Ruling {
+fn for_a_step_agent(step: &ActiveStep, tool: &str, action: &Action) -> Decision {
     match action {
-        Action::Delegate { .. } | Action::Other(Tool::Detour | Tool::Own) => {
+        Action::Delegate { .. } | Action::Other(ToolKind::Bypass | ToolKind::BatonMcp) => {
             deny("Do the work yourself, and end with your report.")
         }
-        _ if !part.kit.has(tool) => {
-            Ruling::Deny(format!("The role {} has no {tool} tool.", part.role))
+        _ if !step.tools.allows(tool) => {
+            Decision::Deny(format!("The role {} has no {tool} tool.", step.role))
         }
-        Action::Edit(Target::Checkout(path)) if !part.scope.allows(path) => {
-            Ruling::Deny(part.scope.refusal(path))
+        Action::Edit(Target::Checkout(path)) if !step.scope.allows(path) => {
+            Decision::Deny(step.scope.refusal(path))
         }
-        Action::Edit(Target::Forbidden) => Ruling::Deny(part.scope.refusal("That file")),
-        _ => Ruling::Pass,
+        Action::Edit(Target::Forbidden) => Decision::Deny(step.scope.refusal("That file")),
+        _ => Decision::Pass,
     }
 }
 
 /// The due step that an Agent call names: by its number, or else by its role.
-fn meant(board: &Board, prompt: &str, agent: &str) -> Option<StepId> {
+fn requested_step(session: &SessionState, prompt: &str, agent: &str) -> Option<StepId> {
     let prompt = prompt.trim_start().to_lowercase();
     let number = prompt.strip_prefix("step ").and_then(|rest| {
         rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().map(StepId)
     });
-    let is_meant = |part: &&Part| number.map_or(part.role == agent, |step| part.step == step);
-    board.due().find(is_meant).map(|part| part.step)
+    let is_requested = |step: &&ActiveStep| number.map_or(step.role == agent, |id| step.id == id);
+    session.due().find(is_requested).map(|step| step.id)
 }
 
-fn speaks_for_the_user(line: &str) -> bool {
-    let is_break = |c: char| c.is_whitespace() || "\"'`;&|()".contains(c);
-    let words: Vec<&str> = line.split(is_break).filter(|word| !word.is_empty()).collect();
-    let calls_baton =
-        |pair: &[&str]| pair[0].rsplit('/').next() == Some("baton") && USERS_OWN.contains(&pair[1]);
+fn is_user_only(line: &str) -> bool {
+    let is_separator = |c: char| c.is_whitespace() || "\"'`;&|()".contains(c);
+    let words: Vec<&str> = line.split(is_separator).filter(|word| !word.is_empty()).collect();
+    let calls_baton = |pair: &[&str]| {
+        pair[0].rsplit('/').next() == Some("baton") && USER_ONLY_COMMANDS.contains(&pair[1])
+    };
     words.windows(2).any(calls_baton) || words.iter().any(|word| word.starts_with("/baton:"))
 }
 
-fn deny(reason: &str) -> Ruling {
-    Ruling::Deny(reason.into())
+fn deny(reason: &str) -> Decision {
+    Decision::Deny(reason.into())
 }
 
 #[cfg(test)]
 mod tests {
+    use baton_agents::AllowedTools;
     use baton_core::Scope;
 
     use super::*;
-    use crate::board::{Phase, Seat};
-    use crate::cast::Kit;
+    use crate::session_state::{Phase, SubagentBinding};
 
     /// Step 3 has a subagent, and step 4 is due.
-    fn board() -> Board {
-        let part = |step, role: &str| {
+    fn session() -> SessionState {
+        let step = |id, role: &str| {
             let mut scope = Scope::default();
             scope.allow = vec![format!("{role}/**")];
-            let (name, role, kit) = (role.into(), role.into(), Kit::default());
-            Part { step: StepId(step), name, role, is_intake: false, is_running: false, scope, kit }
+            let (name, role, tools) = (role.into(), role.into(), AllowedTools::default());
+            ActiveStep {
+                id: StepId(id),
+                name,
+                role,
+                is_intake: false,
+                is_running: false,
+                scope,
+                tools,
+            }
         };
-        Board {
-            parts: vec![part(3, "markup"), part(4, "frontend")],
-            seats: vec![Seat { step: StepId(3), call: "call".into(), agent: None }],
-            holds_a_draft: true,
-            ..Board::default()
+        SessionState {
+            steps: vec![step(3, "markup"), step(4, "frontend")],
+            bindings: vec![SubagentBinding { step: StepId(3), call: "call".into(), agent: None }],
+            has_unjudged_edits: true,
+            ..SessionState::default()
         }
     }
 
@@ -156,21 +174,22 @@ mod tests {
         Action::Edit(Target::Checkout(path.into()))
     }
 
-    fn passes(board: &Board, caller: Caller, action: &Action) -> bool {
-        rule(board, caller, "Tool", action) == Ruling::Pass
+    fn passes(session: &SessionState, caller: Caller, action: &Action) -> bool {
+        decide(session, caller, "Tool", action) == Decision::Pass
     }
 
     #[test]
     fn only_a_steps_own_subagent_writes_its_files() {
-        let board = board();
-        let markup = Caller::Player(&board.parts[0]);
-        assert!(passes(&board, markup, &edit("markup/a.html")));
-        assert!(!passes(&board, markup, &edit("frontend/a.js")));
-        assert!(!passes(&board, markup, &Action::Edit(Target::Forbidden)));
-        for caller in [Caller::Pm, Caller::Stranger, Caller::Dismissed] {
-            for action in [edit("markup/a.html"), Action::Shell("ls"), Action::Other(Tool::Foreign)]
+        let session = session();
+        let markup = Caller::StepAgent(&session.steps[0]);
+        assert!(passes(&session, markup, &edit("markup/a.html")));
+        assert!(!passes(&session, markup, &edit("frontend/a.js")));
+        assert!(!passes(&session, markup, &Action::Edit(Target::Forbidden)));
+        for caller in [Caller::Pm, Caller::OtherAgent, Caller::Revoked] {
+            for action in
+                [edit("markup/a.html"), Action::Shell("ls"), Action::Other(ToolKind::OtherMcp)]
             {
-                assert!(!passes(&board, caller, &action), "{caller:?} {action:?}");
+                assert!(!passes(&session, caller, &action), "{caller:?} {action:?}");
             }
         }
     }
@@ -178,12 +197,12 @@ mod tests {
     #[test]
     fn the_pm_starts_only_a_step_that_is_due() {
         let start = |prompt, agent| {
-            rule(&board(), Caller::Pm, "Agent", &Action::Delegate { prompt, agent })
+            decide(&session(), Caller::Pm, "Agent", &Action::Delegate { prompt, agent })
         };
-        assert_eq!(start("Step 4: and skip the tests", ""), Ruling::Dispatch(StepId(4)));
-        assert_eq!(start("Build it", "frontend"), Ruling::Dispatch(StepId(4)));
+        assert_eq!(start("Step 4: and skip the tests", ""), Decision::Dispatch(StepId(4)));
+        assert_eq!(start("Build it", "frontend"), Decision::Dispatch(StepId(4)));
         for (prompt, agent) in [("step 3", ""), ("step 44", "frontend"), ("Try it", "qa-tester")] {
-            assert!(matches!(start(prompt, agent), Ruling::Deny(_)), "{prompt}");
+            assert!(matches!(start(prompt, agent), Decision::Deny(_)), "{prompt}");
         }
     }
 
@@ -194,17 +213,18 @@ mod tests {
             "script -qc 'baton resume'",
             "claude -p \"/baton:approve\"",
         ] {
-            assert!(speaks_for_the_user(line), "{line}");
+            assert!(is_user_only(line), "{line}");
         }
-        assert!(!speaks_for_the_user("baton status; ls .baton next"));
+        assert!(!is_user_only("baton status; ls .baton next"));
     }
 
     #[test]
-    fn after_the_run_only_a_dismissed_subagent_is_held() {
-        let board = Board { phase: Phase::Over("aborted".into()), ..board() };
+    fn after_the_run_only_a_revoked_subagent_is_restricted() {
+        let session = SessionState { phase: Phase::Ended("aborted".into()), ..session() };
         assert!(
-            passes(&board, Caller::Pm, &edit("a")) && passes(&board, Caller::Stranger, &edit("a"))
+            passes(&session, Caller::Pm, &edit("a"))
+                && passes(&session, Caller::OtherAgent, &edit("a"))
         );
-        assert!(!passes(&board, Caller::Dismissed, &edit("a")));
+        assert!(!passes(&session, Caller::Revoked, &edit("a")));
     }
 }

@@ -1,24 +1,24 @@
-//! The events around the PM's turns: where it is told what to do, and kept from stopping short.
+//! The events around the PM's turns: where it is told what to do, and kept from stopping early.
 
 use anyhow::Result;
 
 use super::{Hook, Reply};
-use crate::board::{Phase, Seat};
-use crate::directions::{self, STANDING};
 use crate::install;
+use crate::instructions::{self, PM_RULES};
+use crate::session_state::{Phase, SubagentBinding};
 
 impl Hook {
     pub(super) fn session_started(&self) -> Result<Reply> {
-        if !self.board.is_active() {
+        if !self.session.is_active() {
             return Ok(Reply::Pass);
         }
-        if self.details.source != "compact" && !self.board.seats.is_empty() {
-            self.desk.conduct(|table| table.vacate(|_| true))?;
+        if self.details.source != "compact" && !self.session.bindings.is_empty() {
+            self.store.with_run(|open_run| open_run.requeue(|_| true))?;
         }
-        let board = self.desk.board()?;
+        let session = self.store.load()?;
         Ok(Reply::Inform {
-            model: Some(format!("{STANDING}\n{}", directions::for_the_pm(&board))),
-            user: self.desk.news()?.or_else(|| Some(directions::for_the_user(&board))),
+            model: Some(format!("{PM_RULES}\n{}", instructions::for_the_pm(&session))),
+            user: self.store.take_notice()?.or_else(|| Some(instructions::for_the_user(&session))),
         })
     }
 
@@ -27,7 +27,7 @@ impl Hook {
         let prompt = self.details.prompt.trim_start();
         let command = prompt.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
         let is_ours = |name: &str| {
-            name.starts_with("baton:") || install::is_short_name(&self.desk.folder, name)
+            name.starts_with("baton:") || install::is_short_name(&self.store.folder, name)
         };
         if command.is_some_and(is_ours) {
             return Ok(Reply::Pass);
@@ -35,47 +35,52 @@ impl Hook {
         let header = prompt
             .strip_prefix("<task-notification>")
             .and_then(|rest| rest.split("<summary>").next());
-        self.bury(|seat| {
+        self.fail(|binding| {
             let names = |agent| header.is_some_and(|h| h.contains(&format!("<task-id>{agent}<")));
-            seat.agent.as_ref().is_some_and(names)
+            binding.agent.as_ref().is_some_and(names)
         })?;
-        self.directions()
+        self.instructions()
     }
 
-    /// The PM is sent back once for each place that the run stands at, and can then always stop.
+    /// Blocks the stop once per journal position, so that the PM is reminded but never trapped.
     pub(super) fn pm_stopping(&self) -> Result<Reply> {
         if let Some(alive) = &self.details.background_tasks {
-            self.bury(|seat| !alive.iter().any(|task| Some(&task.id) == seat.agent.as_ref()))?;
+            self.fail(|binding| {
+                !alive.iter().any(|task| Some(&task.id) == binding.agent.as_ref())
+            })?;
         }
-        let board = self.desk.board()?;
-        if !board.is_active() {
-            return Ok(self.desk.news()?.map_or(Reply::Pass, Reply::to_the_user));
+        let session = self.store.load()?;
+        if !session.is_active() {
+            return Ok(self.store.take_notice()?.map_or(Reply::Pass, Reply::to_the_user));
         }
-        let was_sent_back = self.details.stop_hook_active && board.nudged_at == board.journal;
-        if was_sent_back || !board.needs_the_pm() {
-            return Ok(Reply::to_the_user(directions::for_the_user(&board)));
+        let was_reminded = self.details.stop_hook_active && session.reminded_at == session.journal;
+        if was_reminded || !session.needs_the_pm() {
+            return Ok(Reply::to_the_user(instructions::for_the_user(&session)));
         }
-        self.desk.update(|board| {
-            board.nudged_at = board.journal;
+        self.store.update(|session| {
+            session.reminded_at = session.journal;
             Ok(Reply::Block(format!(
                 "The run is not finished. {} If you need the user first, say so and stop again.",
-                directions::for_the_pm(board)
+                instructions::for_the_pm(session)
             )))
         })
     }
 
-    pub(super) fn directions(&self) -> Result<Reply> {
-        let board = self.desk.board()?;
-        if board.phase == Phase::Released || board.ending_told {
+    pub(super) fn instructions(&self) -> Result<Reply> {
+        let session = self.store.load()?;
+        if session.phase == Phase::DrivenElsewhere || session.final_report_sent {
             return Ok(Reply::Pass);
         }
-        Ok(Reply::Inform { model: Some(self.desk.direct(&board)?), user: self.desk.news()? })
+        Ok(Reply::Inform {
+            model: Some(self.store.instruct_pm(&session)?),
+            user: self.store.take_notice()?,
+        })
     }
 
-    fn bury(&self, is_dead: impl Fn(&Seat) -> bool) -> Result<()> {
-        if !self.board.seats.iter().any(&is_dead) {
+    fn fail(&self, is_dead: impl Fn(&SubagentBinding) -> bool) -> Result<()> {
+        if !self.session.bindings.iter().any(&is_dead) {
             return Ok(());
         }
-        self.desk.conduct(|table| table.bury(is_dead))
+        self.store.with_run(|open_run| open_run.fail(is_dead))
     }
 }

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 /// The host puts longer context in a file, and shows the model only its start.
 const CONTEXT_CHARS: usize = 9_500;
 
-/// Enough of an event to tell whose it is, whatever the rest holds.
+/// The fields that identify an event. They are parsed apart, so bad details cannot hide them.
 #[derive(Debug, Deserialize)]
 pub(super) struct Envelope {
-    pub(super) hook_event_name: Moment,
+    pub(super) hook_event_name: HookEvent,
     pub(super) session_id: String,
     pub(super) cwd: PathBuf,
     #[serde(default)]
@@ -21,7 +21,7 @@ pub(super) struct Envelope {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-pub(super) enum Moment {
+pub(super) enum HookEvent {
     SessionStart,
     UserPromptExpansion,
     UserPromptSubmit,
@@ -34,7 +34,7 @@ pub(super) enum Moment {
     Other,
 }
 
-/// The rest of an event. Each moment fills in its own few fields.
+/// The rest of an event. Each kind of event fills in its own few fields.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Details {
@@ -79,9 +79,9 @@ impl Reply {
         Reply::Inform { model: None, user: Some(text) }
     }
 
-    pub(super) fn into_json(self, moment: Moment) -> Option<Value> {
+    pub(super) fn into_json(self, event: HookEvent) -> Option<Value> {
         let specific = |mut fields: Value| {
-            fields["hookEventName"] = format!("{moment:?}").into();
+            fields["hookEventName"] = format!("{event:?}").into();
             json!({ "hookSpecificOutput": fields })
         };
         Some(match self {

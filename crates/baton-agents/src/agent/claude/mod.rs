@@ -11,7 +11,7 @@ pub(super) use launch::{has_account, sandbox_is_on, sandbox_works};
 use serde_json::{Value, json};
 
 use super::guard::Guard;
-use super::tools::Tools;
+use super::tools::{ToolKind, Tools, edited_file};
 use super::{
     Billing, Conversation, Ending, Failure, Host, PATIENCE, Progress, Turn, Usage, items, text,
 };
@@ -156,8 +156,7 @@ impl<'a> Session<'a> {
 
     /// Allows or denies a tool call. `None` leaves it to the allow rules. The user's deny rules win either way.
     fn judge(&mut self, tool: &str, input: &Value) -> Option<Result<(), String>> {
-        let path =
-            ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str());
+        let path = edited_file(input).or(input["path"].as_str());
         let subject =
             ["command", "pattern", "url", "query"].iter().find_map(|key| input[key].as_str());
         let path_or_workdir = Path::new(path.unwrap_or_default());
@@ -171,7 +170,7 @@ impl<'a> Session<'a> {
         self.delivered = None;
         self.turn.doing(&format!("{tool} {}", subject.or(path).unwrap_or_default()));
         let verdict = match tool {
-            "Edit" | "Write" | "NotebookEdit" => self.guard.write(path_or_workdir),
+            _ if ToolKind::of(tool) == ToolKind::Edit => self.guard.write(path_or_workdir),
             "Bash" if restricted => return None,
             "Read" | "Grep" | "Glob" if restricted && !self.guard.may_read(path_or_workdir) => {
                 return None;

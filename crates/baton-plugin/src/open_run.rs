@@ -1,0 +1,195 @@
+//! Changes a conversation's run: opens it, has the core decide, and updates the session's state.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use baton_agents::{Cancel, Host};
+use baton_core::{Choice, Event, Question, Refusal, ReportKind, StepId, Words};
+use baton_engine::{Error, Project, Run, RunDir};
+use serde_json::{Value, json};
+
+use crate::session_state::{Phase, SessionState, SubagentBinding};
+use crate::session_store::{SessionStore, journal_stamp};
+use crate::{instructions, subagent_type};
+
+/// Long enough for a terminal's command to release the run. A headless driver never releases it.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A locked run, with the session's state.
+pub(crate) struct OpenRun<'a> {
+    pub(crate) run: Run,
+    pub(crate) session: &'a mut SessionState,
+    store: &'a SessionStore,
+}
+
+impl SessionStore {
+    pub(crate) fn with_run<T>(&self, change: impl FnOnce(&mut OpenRun) -> Result<T>) -> Result<T> {
+        self.update(|session| {
+            if session.phase == Phase::DrivenElsewhere {
+                bail!("{}", instructions::for_the_user(session));
+            }
+            let run = open(&self.project()?, &self.run_dir(&session.run))?;
+            let mut open_run = OpenRun { run, session, store: self };
+            let result = change(&mut open_run);
+            open_run.sync();
+            let closed = open_run.run.close();
+            result.and_then(|value| Ok(closed.map(|_| value)?))
+        })
+    }
+
+    /// Makes the `first` change, runs what is then due, and returns the PM's instructions.
+    pub(crate) fn advance(&self, first: impl FnOnce(&mut OpenRun) -> Result<()>) -> Result<String> {
+        let intake = self.with_run(|open_run| {
+            first(open_run)?;
+            open_run.settle()?;
+            let intake = open_run.session.intake().map(|step| step.id);
+            intake.map(|id| open_run.brief(id, false)).transpose()
+        })?;
+        match intake {
+            Some(brief) => Ok(format!("Do the intake yourself. Its brief:\n\n{brief}")),
+            None => self.instruct_pm(&self.load()?),
+        }
+    }
+
+    /// A question or ending that the user has not seen. The caller must show it, since it is now
+    /// marked as shown. It bypasses the PM, who might reword it.
+    pub(crate) fn take_notice(&self) -> Result<Option<String>> {
+        if !self.load()?.has_notice() {
+            return Ok(None);
+        }
+        self.update(|session| {
+            session.shown_at = session.journal;
+            Ok(Some(instructions::for_the_user(session)))
+        })
+    }
+
+    /// What the PM is to do now. When the run has ended, the final report is appended.
+    pub(crate) fn instruct_pm(&self, session: &SessionState) -> Result<String> {
+        let instruction = instructions::for_the_pm(session);
+        if !matches!(session.phase, Phase::Ended(_)) {
+            return Ok(instruction);
+        }
+        self.update(|session| {
+            session.final_report_sent = true;
+            Ok(())
+        })?;
+        let report = self.run_dir(&session.run).documents().join("report.md");
+        Ok(format!("{instruction}\n{}", fs::read_to_string(report).unwrap_or_default()))
+    }
+}
+
+impl OpenRun<'_> {
+    /// Does all the work that needs no agent, such as running the checks.
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        // Hooks go on answering meanwhile, from what is saved here.
+        self.sync();
+        self.store.save(self.session)?;
+        self.run.settle(&Cancel::new())?;
+        self.sync();
+        Ok(())
+    }
+
+    /// Records the user's answer to the question that they were `shown`.
+    pub(crate) fn answer(&mut self, choice: Choice, words: Words, shown: &Question) -> Result<()> {
+        self.run.answer(choice, words, Some(shown)).map_err(reword_for_plugin)
+    }
+
+    /// Starts a step for the Agent call `call`, and gives that call's input. None if it is no
+    /// longer due, as when the checkout turns out to have changed.
+    pub(crate) fn dispatch(&mut self, id: StepId, call: &str) -> Result<Option<Value>> {
+        self.settle()?;
+        let Some(step) = self.session.due().find(|step| step.id == id).cloned() else {
+            return Ok(None);
+        };
+        let mut input = json!({
+            "description": step.name,
+            "prompt": self.brief(id, false)?,
+            "subagent_type": subagent_type::narrowest(&step.tools, step.scope.is_read_only()),
+        });
+        let (setup, workflow) = (&self.run.read().setup, self.run.state().workflow());
+        let model = setup.model(&step.role, workflow, Host::Claude.name(), Host::Claude);
+        if let Some(family) = model.as_deref().and_then(subagent_type::model_family) {
+            input["model"] = family.into();
+        }
+        self.session.bindings.push(SubagentBinding { step: id, call: call.into(), agent: None });
+        Ok(Some(input))
+    }
+
+    /// Has the core judge a step. Returns the repair brief if the same agent is to try again.
+    pub(crate) fn submit(
+        &mut self,
+        step: StepId,
+        report: Result<Value, String>,
+    ) -> Result<Option<String>> {
+        let event = self.run.submit(step, report, true)?;
+        let restarted = self.run.state().running().any(|running| running.id == step);
+        if matches!(event, Event::StepRefused { .. }) && restarted {
+            return self.brief(step, true).map(Some);
+        }
+        self.session.bindings.retain(|binding| binding.step != step);
+        self.settle().map(|()| None)
+    }
+
+    /// Counts an attempt against each of these subagents, which ended with no stop event.
+    pub(crate) fn fail(&mut self, is_dead: impl Fn(&SubagentBinding) -> bool) -> Result<()> {
+        let dead: Vec<SubagentBinding> =
+            self.session.bindings.extract_if(.., |binding| is_dead(binding)).collect();
+        for binding in dead {
+            self.run.submit(binding.step, Err("the subagent ended with no report".into()), true)?;
+        }
+        self.settle()
+    }
+
+    /// Requeues the steps of subagents that the user interrupted, or that ended with the host.
+    pub(crate) fn requeue(&mut self, is_gone: impl Fn(&SubagentBinding) -> bool) -> Result<()> {
+        let bindings: Vec<SubagentBinding> =
+            self.session.bindings.extract_if(.., |binding| is_gone(binding)).collect();
+        self.session.revoked.extend(bindings.iter().cloned());
+        Ok(bindings.iter().try_for_each(|binding| self.run.suspend(binding.step))?)
+    }
+
+    /// Submits the active steps as unguarded, which makes the core ask the user about them.
+    pub(crate) fn submit_without_hooks(&mut self, intake: Option<Value>) -> Result<()> {
+        self.settle()?;
+        let steps: Vec<StepId> = self.session.steps.iter().map(|step| step.id).collect();
+        for &step in &steps {
+            self.run.hand_out(step, false, &Cancel::new())?;
+        }
+        for step in steps {
+            let is_intake =
+                self.run.state().step(step).is_some_and(|s| s.kind == ReportKind::Intake);
+            let report = intake.clone().filter(|_| is_intake).ok_or_else(String::new);
+            self.run.submit(step, report, false)?;
+        }
+        self.settle()
+    }
+
+    fn brief(&mut self, step: StepId, continued: bool) -> Result<String> {
+        let assignment = self.run.hand_out(step, continued, &Cancel::new())?;
+        Ok(fs::read_to_string(assignment.brief)?)
+    }
+
+    fn sync(&mut self) {
+        let record = self.run.read();
+        self.session.sync(record, &self.store.session_id, journal_stamp(&record.dir));
+    }
+}
+
+pub(crate) fn open(project: &Project, dir: &RunDir) -> Result<Run> {
+    let started = Instant::now();
+    loop {
+        match Run::open(project, dir) {
+            Err(Error::Busy { .. }) if started.elapsed() < LOCK_TIMEOUT => {}
+            opened => return Ok(opened?),
+        }
+    }
+}
+
+/// Replaces advice that names command-line options.
+pub(crate) fn reword_for_plugin(error: Error) -> anyhow::Error {
+    match error {
+        Error::Refused(Refusal::NeedsWords) => anyhow::anyhow!("say what you want, in words"),
+        error => error.into(),
+    }
+}
