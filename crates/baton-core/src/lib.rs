@@ -9,7 +9,6 @@
 //! Every way of driving a run, and the verifier, goes through these three.
 
 mod cards;
-mod glob;
 mod report;
 mod run;
 mod schema;
@@ -17,6 +16,7 @@ mod scope;
 mod tree;
 pub mod workflow;
 
+use baton_glob as glob;
 pub use cards::{Card, MAX_CARDS};
 pub use glob::matcher;
 pub use report::*;

@@ -1,7 +1,5 @@
 //! Repository paths as text: relative to the root, with `/` between the parts.
 
-use unicode_normalization::UnicodeNormalization;
-
 pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
@@ -40,13 +38,4 @@ pub(crate) fn join(folder: &str, relative: &str) -> String {
         }
     }
     parts.join("/")
-}
-
-/// Whether `pattern` matches `path` or a folder above it, in either Unicode form.
-pub(crate) fn covers(pattern: &str, path: &str) -> bool {
-    let pattern: String = pattern.trim_start_matches("./").trim_end_matches('/').nfc().collect();
-    let path: String = path.nfc().collect();
-    std::iter::once(path.as_str())
-        .chain(ancestors(&path).filter(|folder| !folder.is_empty()))
-        .any(|path| path == pattern || fast_glob::glob_match(&pattern, path))
 }

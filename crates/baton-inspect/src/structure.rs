@@ -28,7 +28,7 @@ pub struct Violation {
 pub(crate) fn violations(change: &Change, rules: &[StructureRule]) -> Vec<Violation> {
     let mut violations = Vec::new();
     for rule in rules {
-        let held = |path: &str| rule.files.iter().find(|glob| paths::covers(glob, path));
+        let held = |path: &str| rule.files.iter().find(|glob| baton_glob::covers(glob, path));
         let held: Vec<_> =
             change.paths.iter().filter_map(|path| Some((path, held(path)?))).collect();
         let mut inherited = None;
@@ -88,13 +88,13 @@ fn forbidden<'r>(
 
 fn matches(pattern: &str, import: &Import) -> bool {
     let slashed = |name: &str| name.replace(import.separator, "/");
-    let by_name = |pattern: &str| paths::covers(pattern, &slashed(&import.name));
+    let by_name = |pattern: &str| baton_glob::covers(pattern, &slashed(&import.name));
     let by_path = |pattern: &str| {
         import
             .path
             .iter()
             .flat_map(|path| [path, paths::without_extension(path)])
-            .any(|path| paths::covers(pattern, path))
+            .any(|path| baton_glob::covers(pattern, path))
     };
     // `db/**` also forbids `db` itself, which gives access to all that it holds.
     let whole = |pattern: &str| pattern.trim_end_matches('*').trim_end_matches('/').to_owned();

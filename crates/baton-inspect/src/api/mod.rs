@@ -53,7 +53,8 @@ pub struct Unverified {
 }
 
 pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
-    let is_configured = |path: &str| configured.iter().any(|pattern| paths::covers(pattern, path));
+    let is_configured =
+        |path: &str| configured.iter().any(|pattern| baton_glob::covers(pattern, path));
     let relevant = |path: &&str| !is_test_path(path) || is_configured(path);
     let files: Vec<&str> = change.paths.iter().map(String::as_str).filter(relevant).collect();
     let mut unverified: BTreeSet<_> =
@@ -170,7 +171,7 @@ fn configured_entries(reader: &Reader, patterns: &[String]) -> Vec<Entry> {
         }
         let wild = path.find(|c: char| "*?[{".contains(c) || !c.is_ascii());
         let folder = wild.map_or(path.as_str(), |at| paths::parent(&path[..at]));
-        let matches = |file: &String| paths::covers(pattern, file) && !is_test_path(file);
+        let matches = |file: &String| baton_glob::covers(pattern, file) && !is_test_path(file);
         files.extend(reader.list(folder).into_iter().filter(matches));
     }
     let entry = |file: String| Entry { id: file.clone(), prefix: String::new(), file };

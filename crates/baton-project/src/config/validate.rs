@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::{BUILTIN_AGENTS, Config, values};
+use super::{BUILTIN_AGENTS, Config};
 use crate::{FileError, did_you_mean, toml_file};
 
 pub(super) fn validate(config: &Config, file: &Path, source: &str) -> Result<(), FileError> {
     let validator = Validator { config, file, source };
     validator.agents()?;
     validator.checks()?;
+    validator.globs()?;
     validator.servers()?;
     validator.numbers()?;
     validator.places()
@@ -90,7 +91,8 @@ impl Validator<'_> {
                 let message = "has a non-breaking or wide space, at which the shell does not split";
                 return self.refuse(&keys, message, "replace it with a plain space");
             }
-            if check.junit.as_deref().is_some_and(|junit| values::path_glob(junit).is_err()) {
+            if check.junit.as_deref().is_some_and(|junit| baton_glob::flaw(junit.trim()).is_some())
+            {
                 let fix = "write a file, folder or glob from the project's root";
                 return self.refuse(
                     &["checks", &check.name, "junit"],
@@ -100,6 +102,41 @@ impl Validator<'_> {
             }
         }
         Ok(())
+    }
+
+    fn globs(&self) -> Verdict {
+        let Config { roles, workspace, contract, structure, .. } = self.config;
+        let paths = |keys: &[&str], globs: &[String]| self.patterns(keys, globs, baton_glob::flaw);
+        for (name, role) in roles {
+            paths(&["roles", name, "write"], role.write.as_deref().unwrap_or_default())?;
+        }
+        paths(&["workspace", "copy"], &workspace.copy)?;
+        paths(&["contract", "api"], contract.api.as_deref().unwrap_or_default())?;
+        paths(&["contract", "paths"], &contract.paths)?;
+        for (index, rule) in structure.iter().enumerate() {
+            let index = index.to_string();
+            paths(&["structure", &index, "files"], &rule.files)?;
+            let keys = ["structure", &index, "must_not_import"];
+            self.patterns(&keys, &rule.must_not_import, baton_glob::syntax_flaw)?;
+        }
+        Ok(())
+    }
+
+    fn patterns(
+        &self,
+        keys: &[&str],
+        patterns: &[String],
+        flaw: fn(&str) -> Option<(&'static str, &'static str)>,
+    ) -> Verdict {
+        patterns.iter().try_for_each(|pattern| match flaw(pattern) {
+            _ if pattern.is_empty() => self.refuse(
+                keys,
+                "has an empty pattern",
+                "remove it, or write \"**\" for every file",
+            ),
+            Some((flaw, fix)) => self.refuse(keys, &format!("has `{pattern}`, which {flaw}"), fix),
+            None => Ok(()),
+        })
     }
 
     fn servers(&self) -> Verdict {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::{paths, text};
+use crate::text;
 
 /// Durations written as `90s`, `10m` or `1h 30m`.
 pub(super) mod duration {
@@ -64,43 +64,18 @@ pub(super) fn optional_globs<'de, D: Deserializer<'de>>(
     Ok(Option::<Globs>::deserialize(from)?.map(|globs| globs.0))
 }
 
-/// A glob over the project's files, in the form that paths are matched in.
-pub(super) fn path_glob(written: &str) -> Result<String, String> {
-    let glob = pattern(written.trim().trim_start_matches("./"))?;
-    if paths::escapes(&glob) {
-        return Err(format!(
-            "`{glob}` leads outside the project; fix: write it from the project's root, as in \"src/**\""
-        ));
-    }
-    let escaped = glob.split('\\').skip(1);
-    if escaped
-        .into_iter()
-        .any(|rest| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**"))
-    {
-        return Err(format!("`{glob}` has a backslash between folders; fix: write / in its place"));
-    }
-    Ok(if glob.ends_with('/') { glob + "**" } else { glob })
+/// A glob over the project's files, in the form that paths are matched in. It is checked in
+/// `validate`, not here, so that a run's frozen settings load whatever today's rules are.
+fn path_glob(written: &str) -> String {
+    let glob = pattern(written.trim().trim_start_matches("./"));
+    if glob.ends_with('/') { glob + "**" } else { glob }
 }
 
-fn pattern(written: &str) -> Result<String, String> {
-    let glob = text::nfc(written.trim());
-    if glob.is_empty() {
-        return Err("the pattern is empty; fix: remove it, or write \"**\" for every file".into());
-    }
-    if glob.starts_with('!') {
-        return Err(format!(
-            "`{glob}` is negated, which is not supported; fix: list what should match"
-        ));
-    }
-    match fast_glob::validate(&glob) {
-        Ok(()) => Ok(glob),
-        Err(error) => Err(format!(
-            "`{glob}` is not a valid glob: {error}; fix: close each [ and {{, or put a backslash before it"
-        )),
-    }
+fn pattern(written: &str) -> String {
+    text::nfc(written.trim())
 }
 
-struct OneOrMany(fn(&str) -> Result<String, String>);
+struct OneOrMany(fn(&str) -> String);
 
 impl<'de> Visitor<'de> for OneOrMany {
     type Value = Vec<String>;
@@ -110,13 +85,13 @@ impl<'de> Visitor<'de> for OneOrMany {
     }
 
     fn visit_str<E: Error>(self, one: &str) -> Result<Self::Value, E> {
-        Ok(vec![self.0(one).map_err(E::custom)?])
+        Ok(vec![self.0(one)])
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         let mut globs = Vec::new();
         while let Some(one) = list.next_element::<String>()? {
-            globs.push(self.0(&one).map_err(Error::custom)?);
+            globs.push(self.0(&one));
         }
         Ok(globs)
     }

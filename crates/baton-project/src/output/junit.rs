@@ -49,7 +49,7 @@ pub fn files(root: &Path, pattern: &str) -> Vec<PathBuf> {
         .map(walkdir::DirEntry::into_path)
         .filter(|path| {
             let path = paths::relative(root, path);
-            fast_glob::glob_match(pattern, &path) || fast_glob::glob_match(&within, &path)
+            baton_glob::matches_plain(pattern, &path) || baton_glob::matches_plain(&within, &path)
         })
         .collect()
 }

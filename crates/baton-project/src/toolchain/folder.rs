@@ -64,7 +64,7 @@ impl<'a> Folder<'a> {
             let deciding = rules
                 .lines()
                 .map(str::trim)
-                .rfind(|rule| fast_glob::glob_match(rule.trim_start_matches(['!', '/']), name));
+                .rfind(|rule| baton_glob::matches_plain(rule.trim_start_matches(['!', '/']), name));
             deciding.is_some_and(|rule| !rule.starts_with('!'))
         };
         self.has(name) && !ignores(self) && !ignores(&self.top())

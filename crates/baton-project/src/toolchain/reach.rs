@@ -141,7 +141,7 @@ impl Reach {
             for (name, script) in scripts(&manifest) {
                 let hooked = name.strip_prefix("pre").or_else(|| name.strip_prefix("post"));
                 let is_named =
-                    |name: &str| wanted.iter().any(|glob| fast_glob::glob_match(glob, name));
+                    |name: &str| wanted.iter().any(|glob| baton_glob::matches_plain(glob, name));
                 if is_named(name) || hooked.is_some_and(is_named) {
                     found = true;
                     self.files.insert(package.path("package.json"));

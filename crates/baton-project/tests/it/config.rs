@@ -58,7 +58,14 @@ fn each_fault_has_its_line_and_fix() {
         ("[roles.pm]\nwrite = ['src/[a']", 2, "not a valid glob", "close"),
         ("[roles.pm]\nwrite = ['../x']", 2, "outside", "root"),
         ("[roles.pm]\nwrite = ['src\\**']", 2, "backslash", "/"),
-        ("[roles.pm]\nwrite = ['!docs/**']", 2, "negated", "list"),
+        ("[roles.pm]\nwrite = ['!docs/**']", 2, "cannot leave", "list"),
+        ("[workspace]\ncopy = ''", 2, "empty", "remove"),
+        (
+            "[[structure]]\nfiles = 'a'\nmust_not_import = '~/a'\n[[structure]]\nfiles = 'b'\nmust_not_import = '!b'",
+            6,
+            "cannot leave",
+            "list",
+        ),
         ("[roles.pm]\nagent = 'codx'", 2, "unknown agent", "`codex`"),
         ("[roles.pm.mcp.x]\nargs = []", 1, "either", "one"),
         ("[agents.mine]\nmodels = {}", 1, "what to run", "command"),
@@ -77,6 +84,12 @@ fn each_fault_has_its_line_and_fix() {
 fn globs_are_brought_to_the_form_that_paths_have() {
     let config = parse("[roles.pm]\nwrite = [' ./src/', '\u{1112}\u{1161}\u{11ab}/*']").unwrap();
     assert_eq!(config.roles["pm"].write.as_ref().unwrap(), &["src/**", "한/*"]);
+}
+
+#[test]
+fn frozen_settings_load_with_a_glob_that_a_file_may_not_have() {
+    assert!(parse("[contract]\npaths = '.'").is_err());
+    assert!(serde_json::from_str::<Config>(r#"{"contract":{"paths":["."]}}"#).is_ok());
 }
 
 #[test]

@@ -204,7 +204,7 @@ fn a_check_is_defined_by_its_scripts_and_settings_but_not_its_subject() {
         ("out.txt", ""),
     ]);
     let globs = defining_files(root.path(), "npm test");
-    let defines = |path: &&str| globs.iter().any(|glob| fast_glob::glob_match(glob, path));
+    let defines = |path: &&str| globs.iter().any(|glob| baton_glob::matches(glob, path));
     assert!(
         ["package.json", "ci/run.sh", "ci/more.js", "e.json", "jest.config.ts"].iter().all(defines),
         "{globs:?}"

@@ -95,7 +95,7 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
                 };
                 let subpath = subpath.replace('*', part);
                 let is_withheld = |(pattern, target): (&String, &Value)| {
-                    target.is_null() && paths::covers(pattern, &paths::join("", &subpath))
+                    target.is_null() && baton_glob::covers(pattern, &paths::join("", &subpath))
                 };
                 if !manifest["exports"].as_object().into_iter().flatten().any(is_withheld) {
                     add(&subpath, file.to_owned());

@@ -92,7 +92,7 @@ impl Package<'_> {
                 let command = Command::parse(segment);
                 let names = reach::script_names(&command);
                 let is_named =
-                    |name: &&str| names.iter().any(|glob| fast_glob::glob_match(glob, name));
+                    |name: &&str| names.iter().any(|glob| baton_glob::matches_plain(glob, name));
                 let called: Vec<_> =
                     reach::scripts(&self.manifest).map(|(name, _)| name).filter(is_named).collect();
                 if called.is_empty() {

@@ -8,21 +8,35 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
-const MOST_BYTES: usize = 4096;
-const MOST_ALTERNATIVES: usize = 256;
+const MAX_BYTES: usize = 4096;
+const MAX_ALTERNATIVES: usize = 256;
 
 /// One spelling for a path or pattern: composed, with no leading `./` or trailing `/`.
-pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
-    let text = text.trim_start_matches("./").trim_end_matches('/');
+pub fn normalise(text: &str) -> Cow<'_, str> {
+    compose(text.trim_start_matches("./").trim_end_matches('/'))
+}
+
+fn compose(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
-pub(crate) fn matches(pattern: &str, path: &str) -> bool {
+/// Whether `pattern` names `path`: literally, as a glob, or as a folder that contains it.
+pub fn matches(pattern: &str, path: &str) -> bool {
     Pattern::new(pattern).matches(&normalise(path))
 }
 
-/// Tells whether any of the patterns names a path: literally, as a glob, or as a folder that
-/// holds it. The patterns are read once, for use on many paths.
+/// Like [`matches()`], but a final `*` may name a folder too: `@scope/*` covers `@scope/a/b`.
+pub fn covers(pattern: &str, path: &str) -> bool {
+    // A leading `./` is kept, since the import `./db` is not the package `db`.
+    Pattern { may_name_folder: true, ..Pattern::new(pattern) }.matches(&compose(path))
+}
+
+/// Whether `glob` matches all of `name` by the usual glob rules alone, as other tools read theirs.
+pub fn matches_plain(glob: &str, name: &str) -> bool {
+    fast_glob::glob_match(glob, name)
+}
+
+/// [`matches()`] for any of several patterns, which are parsed once for use on many paths.
 pub fn matcher(patterns: &[String]) -> impl Fn(&str) -> bool {
     let patterns: Vec<Pattern> = patterns.iter().map(|pattern| Pattern::new(pattern)).collect();
     move |path| {
@@ -33,7 +47,7 @@ pub fn matcher(patterns: &[String]) -> impl Fn(&str) -> bool {
 
 struct Pattern<'a> {
     text: Cow<'a, str>,
-    /// Its readings as a glob; none if it is plain.
+    /// With brackets as a class, and with brackets escaped. Empty if there is no wildcard.
     globs: Vec<String>,
     may_name_folder: bool,
 }
@@ -69,35 +83,47 @@ fn may_name_folder(pattern: &str) -> bool {
 }
 
 /// Whether a path stays inside the folder that it is relative to.
-pub(crate) fn is_inside(path: &str) -> bool {
+pub fn is_inside(path: &str) -> bool {
     !path.trim().is_empty()
         && !path.starts_with(['/', '~'])
         && path.split(['/', '\\']).all(|part| part != ".." && !part.eq_ignore_ascii_case(".git"))
 }
 
 /// Why a pattern cannot name the files that its author means, and what to write instead.
-pub(crate) fn flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
-    let normal = normalise(pattern);
-    let is_separator = |after: &str| !after.starts_with(WILDCARDS);
+pub fn flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
+    let is_separator = |after: &str| {
+        after.starts_with("**")
+            || !(after.starts_with(WILDCARDS) || after.starts_with(['(', ')', '!']))
+    };
     Some(if !is_inside(pattern) {
         ("is outside the project", "give a path from the repository's root")
-    } else if pattern.len() > MOST_BYTES {
-        ("is longer than any path", "give each file apart")
-    } else if ["", "."].contains(&&*normal) {
+    } else if pattern.len() > MAX_BYTES {
+        ("is longer than any path", "list each file separately")
+    } else if pattern.split('\\').skip(1).any(is_separator) {
+        ("has a backslash", "separate folders with `/`")
+    } else {
+        return syntax_flaw(pattern);
+    })
+}
+
+/// The part of [`flaw`] that also applies to a pattern for names that are not paths.
+pub fn syntax_flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
+    let normal = normalise(pattern);
+    Some(if ["", "."].contains(&&*normal) {
         ("names no file", "`**` names all")
     } else if normal.starts_with('!') {
         ("cannot leave files out", "list those that are meant")
-    } else if normal.split('\\').skip(1).any(is_separator) {
-        ("has a backslash", "part folders with `/`")
     } else if alternatives(pattern).is_none() {
         ("has unpaired or too many braces", "write them as in `*.{js,ts}`")
+    } else if fast_glob::validate(pattern).is_err() {
+        ("is not a valid glob", "close each `[`, or put a backslash before it")
     } else {
         return None;
     })
 }
 
-/// The pattern written out without braces, unless they are unpaired or stand for too much.
-pub(crate) fn alternatives(pattern: &str) -> Option<Vec<String>> {
+/// The pattern written out without braces, unless they are unpaired or expand too far.
+pub fn alternatives(pattern: &str) -> Option<Vec<String>> {
     let (mut pending, mut plain) = (vec![pattern.to_owned()], Vec::new());
     while let Some(pattern) = pending.pop() {
         match pattern.rsplit_once('{') {
@@ -108,7 +134,7 @@ pub(crate) fn alternatives(pattern: &str) -> Option<Vec<String>> {
             None if pattern.contains('}') => return None,
             None => plain.push(pattern),
         }
-        if pending.len() + plain.len() > MOST_ALTERNATIVES {
+        if pending.len() + plain.len() > MAX_ALTERNATIVES {
             return None;
         }
     }
@@ -116,7 +142,7 @@ pub(crate) fn alternatives(pattern: &str) -> Option<Vec<String>> {
 }
 
 /// False only when it is certain that no file matches both.
-pub(crate) fn may_overlap(a: &str, b: &str) -> bool {
+pub fn may_overlap(a: &str, b: &str) -> bool {
     let (a, b) = (normalise(a).to_lowercase(), normalise(b).to_lowercase());
     segments_meet(&segments(&a), &segments(&b))
 }
@@ -186,6 +212,23 @@ mod tests {
         assert!(!matches("src/*", "src/a/b.js"));
         assert!(!matches("src", "src2/a.js"));
         assert!(!matches("!src/**", "docs/a.md"));
+    }
+
+    #[test]
+    fn covering_reaches_below_a_final_wildcard() {
+        assert!(covers("@scope/*", "@scope/a/b"));
+        assert!(covers("app/[id]/*", "app/[id]/page.tsx"));
+        assert!(!covers("db", "./db"));
+    }
+
+    #[test]
+    fn a_flaw_is_found_only_in_a_pattern_that_cannot_work() {
+        for good in ["app/[[...slug]]/*.tsx", r"app/\(shop\)/\[id\]", r"a\[b", "*.{js,ts}"] {
+            assert_eq!(flaw(good), None, "{good}");
+        }
+        for bad in ["", ".", "../a", ".git/hooks", r"src\a", r"src\**", "!a", "{a,b", "src/[a"] {
+            assert!(flaw(bad).is_some(), "{bad}");
+        }
     }
 
     #[test]
