@@ -31,7 +31,7 @@ impl Try {
             Activity::Spent(_) => {}
         };
         let mut run = Run::open(&project, &dir)?;
-        let context = run.visit(&INTERRUPT, &tell)?;
+        let context = run.try_env(&INTERRUPT, &tell)?;
         let app = self.command.is_empty().then(|| run.start_app(&context, &tell)).transpose();
         // Dropped, not closed: other commands can have the run, and the pool cannot have its folder.
         drop(run);

@@ -27,7 +27,7 @@ pub enum Error {
     #[error("the documents have changed since they were shown, so look at them again")]
     QuestionChanged,
 
-    /// Something outside the run is amiss. The run stops, and can be resumed once it is mended.
+    /// Something outside the run is wrong. The run stops, and can be resumed once it is fixed.
     #[error("{0}")]
     Environment(String),
     #[error("stopped")]

@@ -43,13 +43,25 @@ pub(crate) struct InTree {
     tree: Oid,
     paths: BTreeSet<String>,
     reader: RefCell<BlobReader>,
+    /// The first git failure, which [`Folder::read`] has no way to return.
+    failure: RefCell<Option<baton_workspace::Error>>,
 }
 
 impl InTree {
     pub(crate) fn new(repo: &Repo, tree: &str) -> Result<InTree> {
         let tree = Oid::from(tree);
         let paths = repo.list(&tree)?.into_iter().map(|entry| entry.path).collect();
-        Ok(InTree { tree, paths, reader: RefCell::new(repo.blob_reader()) })
+        Ok(InTree {
+            tree,
+            paths,
+            reader: RefCell::new(repo.blob_reader()),
+            failure: RefCell::default(),
+        })
+    }
+
+    /// Fails if any read did, so that an unreadable file is not reported as a missing one.
+    pub(crate) fn finish(self) -> Result<()> {
+        self.failure.into_inner().map_or(Ok(()), |error| Err(error.into()))
     }
 
     pub(crate) fn below(&self, folder: &str) -> impl Iterator<Item = &String> {
@@ -60,7 +72,10 @@ impl InTree {
 
 impl Folder for InTree {
     fn read(&self, path: &str) -> Option<String> {
-        let bytes = self.reader.borrow_mut().read(&self.tree, path).ok()??;
+        let bytes = self.reader.borrow_mut().read(&self.tree, path).unwrap_or_else(|error| {
+            self.failure.borrow_mut().get_or_insert(error);
+            None
+        })?;
         text::read_from(path.as_ref(), &*bytes, limits::DOCUMENT_BYTES).ok()
     }
 

@@ -4,6 +4,7 @@
 //! [`Run`] is a record whose writer's lock this process holds.
 
 mod checks;
+mod context;
 mod error;
 mod folders;
 mod outlook;
@@ -12,19 +13,18 @@ mod record;
 mod run;
 mod setup;
 mod shell;
-mod site;
 mod status;
 mod step;
 mod store;
 pub mod verify;
 pub mod workflows;
 
+pub use context::App;
 pub use error::{Error, Result};
 pub use project::{Project, Wanted};
 pub use record::Record;
 pub use run::{Activity, Delivery, Launch, News, Order, Run, SESSION_VARIABLE};
-pub use setup::{Overrides, Player, Setup};
-pub use site::App;
+pub use setup::{Overrides, RoleAgent, Setup};
 pub use status::{RunState, Status};
 pub use step::Assignment;
 pub use store::{Entry, JournalError, RunDir};

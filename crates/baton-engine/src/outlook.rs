@@ -25,16 +25,16 @@ impl Record {
             },
         ];
         if self.state.driver == Driver::Headless {
-            let player =
-                |role: &String| setup.player(role, self.state.workflow(), &project.env).ok();
-            let players = setup.roles.keys().filter_map(player);
+            let role_agent =
+                |role: &String| setup.role_agent(role, self.state.workflow(), &project.env).ok();
+            let role_agents = setup.roles.keys().filter_map(role_agent);
             let agents: BTreeMap<String, Agent> =
-                players.map(|p| (p.agent_name, p.agent)).collect();
+                role_agents.map(|p| (p.agent_name, p.agent)).collect();
             lines.extend(agents.iter().map(|(name, agent)| self.about_agent(project, name, agent)));
         }
         lines.extend(setup.toolchain.notes.iter().cloned());
         lines.extend(setup.rules.warnings.iter().map(|warning| format!("warning: {warning}")));
-        let secrets = crate::site::secrets(project, None);
+        let secrets = crate::context::secrets(project, None);
         lines.iter().map(|line| secrets.mask(line)).collect()
     }
 

@@ -44,7 +44,7 @@ impl Project {
 
     /// The values to mask in whatever shows this project's files.
     pub fn secrets(&self) -> baton_agents::Secrets {
-        crate::site::secrets(self, None)
+        crate::context::secrets(self, None)
     }
 
     pub fn pool(&self) -> Result<Pool> {

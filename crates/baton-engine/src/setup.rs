@@ -45,8 +45,8 @@ pub struct Setup {
     pub report_asked: Option<String>,
 }
 
-/// Who plays a role, and how.
-pub struct Player<'a> {
+/// The agent and the model that a role runs on.
+pub struct RoleAgent<'a> {
     pub role: &'a Role,
     pub agent_name: String,
     pub agent: Agent,
@@ -143,7 +143,12 @@ impl Setup {
     }
 
     /// Finds the agent and the model for one of the run's roles.
-    pub fn player(&self, name: &str, workflow: &Workflow, env: &Environment) -> Result<Player<'_>> {
+    pub fn role_agent(
+        &self,
+        name: &str,
+        workflow: &Workflow,
+        env: &Environment,
+    ) -> Result<RoleAgent<'_>> {
         let role = self.roles.get(name);
         let role = role.ok_or_else(|| Error::Usage(format!("the run has no role `{name}`")))?;
         let settings = self.config.roles.get(name);
@@ -159,7 +164,7 @@ impl Setup {
         };
         let agent_name = chosen.cloned().unwrap_or_else(|| agent.host().name().into());
         let model = self.model(name, workflow, &agent_name, agent.host());
-        Ok(Player { role, agent_name, agent, model })
+        Ok(RoleAgent { role, agent_name, agent, model })
     }
 
     /// The model that a role gets on an agent; none for the agent's own default.

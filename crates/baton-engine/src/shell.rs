@@ -15,9 +15,9 @@ impl Record {
         let (setup, env) = (&self.setup, &project.env);
         let layer = setup.layer(env);
         let is_restricted = |role: &String| {
-            let player = setup.player(role, self.state.workflow(), env);
-            player.is_ok_and(|player| {
-                player.agent.layer(layer, project.root(), env) == Layer::RestrictedShell
+            let role_agent = setup.role_agent(role, self.state.workflow(), env);
+            role_agent.is_ok_and(|role_agent| {
+                role_agent.agent.layer(layer, project.root(), env) == Layer::RestrictedShell
             })
         };
         let due = layer == Layer::Unavailable

@@ -92,8 +92,8 @@ impl Findings {
     fn agents(&mut self, project: &Project, setup: &Setup, workflow: &Workflow) {
         let (env, mut agents) = (&project.env, BTreeMap::new());
         for role in setup.roles.keys() {
-            match setup.player(role, workflow, env) {
-                Ok(player) => drop(agents.insert(player.agent_name, player.agent)),
+            match setup.role_agent(role, workflow, env) {
+                Ok(found) => drop(agents.insert(found.agent_name, found.agent)),
                 Err(error) => self.error("agent", error),
             }
         }

@@ -9,9 +9,9 @@ use baton_core::{CheckResult, CheckStatus};
 use baton_project::Check;
 use baton_project::output::{Symptoms, failing_part, fingerprint, junit, mentioned_paths};
 
-use super::Checking;
+use super::{CheckedTree, Checking};
+use crate::context::{WorkDir, free_port};
 use crate::error::At;
-use crate::site::Place;
 use crate::{Activity, Error, Result};
 
 const OUTPUT_BYTES: usize = 4_000;
@@ -19,22 +19,22 @@ const OUTPUT_BYTES: usize = 4_000;
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
 impl Checking<'_> {
-    /// Runs a check, and once more if it fails. `label` names a tree other than the head.
+    /// Runs a check, and once more if it fails.
     pub(super) fn run_check(
         &self,
-        place: &Place,
+        workdir: &WorkDir,
         check: &Check,
-        label: &str,
+        tree: CheckedTree,
     ) -> Result<CheckResult> {
-        let (first, exit) = self.run_once(place, check, label)?;
+        let (first, exit) = self.run_once(workdir, check, tree)?;
         if exit.success()
             || exit == Exit::TimedOut
-            || label == "before"
-            || self.has_changed(place, check)?
+            || tree == CheckedTree::Base
+            || self.has_changed(workdir, check)?
         {
             return Ok(first);
         }
-        let (second, exit) = self.run_once(place, check, label)?;
+        let (second, exit) = self.run_once(workdir, check, tree)?;
         Ok(if exit.success() {
             CheckResult { flaky: true, output: first.output, ..second }
         } else {
@@ -43,33 +43,39 @@ impl Checking<'_> {
     }
 
     /// Whether the check changed the files, so that a pass on a second try would be of other code.
-    fn has_changed(&self, place: &Place, check: &Check) -> Result<bool> {
-        let (site, state) = (&self.site, &self.state);
-        let held = place.head_tree().map_or_else(|| state.head.tree.clone(), String::from);
-        let changes = site.changes(state, &held, &site.capture(place, state, &[])?)?;
+    fn has_changed(&self, workdir: &WorkDir, check: &Check) -> Result<bool> {
+        let (context, state) = (&self.context, &self.state);
+        let expected = workdir.head_tree().map_or_else(|| state.head.tree.clone(), String::from);
+        let changes = context.revisions.changes(state, &expected, &workdir.snapshot(state)?)?;
         Ok(changes
             .iter()
             .any(|change| !baton_core::any_matches(check.junit.as_slice(), &change.path)))
     }
 
-    fn run_once(&self, place: &Place, check: &Check, label: &str) -> Result<(CheckResult, Exit)> {
-        let site = &self.site;
-        let on = if label.is_empty() { String::new() } else { format!(".{label}") };
-        (self.tell)(Activity::Doing(format!("{}{on}: {}", check.name, check.run)));
-        let logs = site.dir.checks(self.state.checks.len() + 1);
+    fn run_once(
+        &self,
+        workdir: &WorkDir,
+        check: &Check,
+        tree: CheckedTree,
+    ) -> Result<(CheckResult, Exit)> {
+        let context = &self.context;
+        let suffix = tree.suffix();
+        (self.notify)(Activity::Doing(format!("{}{suffix}: {}", check.name, check.run)));
+        let logs = context.dir.checks(self.state.checks.len() + 1);
         fs::create_dir_all(&logs).at(&logs)?;
-        let port = site.port(false, &self.cancel, &self.tell)?;
-        let mut context = site.context(place, &self.cancel)?;
-        context.env.set("CI", "true");
-        context.env.set("PORT", port.number().to_string());
-        context.timeout = Some(check.timeout);
-        context.log = Some(logs.join(format!("{}{on}.log", check.name.replace('/', "-"))));
+        let port = free_port()?;
+        let mut process = context.process_env.confined(workdir, &self.cancel)?;
+        process.env.set("CI", "true");
+        process.env.set("PORT", port.number().to_string());
+        process.timeout = Some(check.timeout);
+        process.log = Some(logs.join(format!("{}{suffix}.log", check.name.replace('/', "-"))));
 
         let began = SystemTime::now() - CLOCK_SLACK;
-        let finished = Job::shell(&check.run).keep_warm(&site.warm).run(&context)?;
+        let finished =
+            Job::shell(&check.run).keep_warm(context.process_env.daemons()).run(&process)?;
         let mut result = CheckResult {
             name: check.name.clone(),
-            command: site.secrets.mask(&check.run),
+            command: context.secrets.mask(&check.run),
             millis: finished.duration.as_millis() as u64,
             ..CheckResult::default()
         };
@@ -83,26 +89,26 @@ impl Checking<'_> {
             Exit::TimedOut => format!("(stopped after {:?})", check.timeout),
         };
         let hint =
-            context.confinement.as_ref().and_then(|confinement| confinement.hint(&finished.output));
+            process.confinement.as_ref().and_then(|confinement| confinement.hint(&finished.output));
         let parts = [Some(failing_part(&finished.output, OUTPUT_BYTES)), Some(ending), hint];
         result.output =
             parts.iter().flatten().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n");
-        let folders = [place.path(), &site.temp_of(place)?];
+        let folders = [workdir.path(), &context.process_env.temp_dir(workdir)?];
         result.fingerprint = fingerprint(&finished.output, &folders);
-        self.note_symptoms(&result, &Symptoms::of(&finished.output, &folders))?;
+        self.save_symptoms(&result, &Symptoms::of(&finished.output, &folders))?;
         result.files = self.changed_files_in(&result.output);
         if let Some(pattern) = &check.junit {
-            let tests = failed_tests(place.path(), pattern, began);
-            result.failed_tests = tests.iter().map(|test| context.secrets.mask(test)).collect();
+            let tests = failed_tests(workdir.path(), pattern, began);
+            result.failed_tests = tests.iter().map(|test| process.secrets.mask(test)).collect();
         }
         Ok((result, finished.exit))
     }
 
     /// The result of a check that could not run, because the change broke the set-up.
-    pub(super) fn unable(&self, check: &Check, output: &str) -> CheckResult {
+    pub(super) fn failed_setup_result(&self, check: &Check, output: &str) -> CheckResult {
         CheckResult {
             name: check.name.clone(),
-            command: self.site.secrets.mask(&check.run),
+            command: self.context.secrets.mask(&check.run),
             output: output.into(),
             fingerprint: fingerprint(output, &[]),
             files: self.changed_files_in(output),

@@ -15,6 +15,12 @@ impl<'a> GitTree<'a> {
     pub(crate) fn new(repo: &'a Repo, tree: &str) -> GitTree<'a> {
         GitTree { repo, tree: tree.into(), reader: RefCell::new(repo.blob_reader()) }
     }
+
+    /// A file's text, which is empty if the tree has no such file.
+    pub(super) fn text(&self, path: &str) -> crate::Result<String> {
+        let bytes = self.reader.borrow_mut().read(&self.tree, path)?;
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
 }
 
 impl baton_inspect::Tree for GitTree<'_> {

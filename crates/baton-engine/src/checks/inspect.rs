@@ -1,31 +1,41 @@
-//! Reads the change for broken promises: the public API, structure rules, and edited tests.
+//! Reads the change for contract changes: the public API, structure rules, and edited tests.
 
-use baton_core::{Break, BreakKind, Inspection, TestEdit, any_matches};
-use baton_inspect::{Change, EditKind, Loss, StructureRule, TestReport, Tree};
+use baton_core::{Break, BreakKind, Inspection, State, TestEdit, any_matches};
+use baton_inspect::{Change, EditKind, Loss, StructureRule, TestReport};
 use baton_project::toolchain::changes_definition;
 use baton_workspace::Oid;
 
-use super::{Checking, GitTree};
+use super::GitTree;
+use crate::context::RunContext;
 use crate::{Result, digest};
 
 const DIFF_BYTES: usize = 20_000;
 const USES_PER_NAME: usize = 10;
-/// Past this, the user is shown a rewrite rather than a list, and the uses tell nothing more.
+/// A change to more names than this is a rewrite, and listing all their uses would not help.
 const NAMES_TRACED: usize = 30;
 
-impl Checking<'_> {
+pub(super) struct Inspector<'a> {
+    context: &'a RunContext,
+    state: &'a State,
+}
+
+impl<'a> Inspector<'a> {
+    pub(super) fn new(context: &'a RunContext, state: &'a State) -> Inspector<'a> {
+        Inspector { context, state }
+    }
+
     /// What the change shows, and the head's tree with the original tests put back if any changed.
     pub(super) fn inspect(&self) -> Result<(Inspection, Option<Oid>)> {
-        let (state, repo) = (&self.state, self.site.repo());
+        let (state, repo) = (&self.state, self.context.repo());
         let (before, after) =
             (GitTree::new(repo, &state.base.tree), GitTree::new(repo, &state.head.tree));
         let change = Change::new(&before, &after, state.changed_code());
         let mut inspection = Inspection::default();
         self.compare_api(&change, &mut inspection)?;
         inspection.breaks.extend(self.contract_files()?);
-        inspection.breaks.extend(self.structure_breaks(&change)?);
+        inspection.breaks.extend(self.structure_violations(&change)?);
 
-        let tests = change.tests(&self.changed_definitions(&before, &after))?;
+        let tests = change.tests(&self.changed_definitions(&before, &after)?)?;
         let lost = tests.lost.iter().map(|test| {
             let how = match test.loss {
                 Loss::Removed => "removed",
@@ -40,11 +50,12 @@ impl Checking<'_> {
     }
 
     fn compare_api(&self, change: &Change, inspection: &mut Inspection) -> Result<()> {
-        let api = change.api(self.site.setup.config.contract.api.as_deref().unwrap_or_default())?;
+        let api =
+            change.api(self.context.setup.config.contract.api.as_deref().unwrap_or_default())?;
         let symbols: Vec<String> =
             api.changes.iter().take(NAMES_TRACED).map(|c| c.symbol.clone()).collect();
         let uses = change.uses(&symbols, USES_PER_NAME)?;
-        let mask = |text: &String| self.site.secrets.mask(text);
+        let mask = |text: &String| self.context.secrets.mask(text);
         inspection.unverified = api.unverified.into_iter().map(|file| file.path).collect();
         inspection.breaks.extend(api.changes.into_iter().map(|changed| {
             let places = uses
@@ -64,9 +75,9 @@ impl Checking<'_> {
         Ok(())
     }
 
-    /// Any change to these is the user's decision. The diff stands for what it became.
+    /// Any change to these is the user's decision. The diff is recorded as its new value.
     fn contract_files(&self) -> Result<Vec<Break>> {
-        let patterns = &self.site.setup.config.contract.paths;
+        let patterns = &self.context.setup.config.contract.paths;
         let mut breaks = Vec::new();
         for path in self.state.changed_code().filter(|path| any_matches(patterns, path)) {
             let diff = Some(self.diff(std::slice::from_ref(path))?).filter(|diff| !diff.is_empty());
@@ -82,8 +93,8 @@ impl Checking<'_> {
         Ok(breaks)
     }
 
-    fn structure_breaks(&self, change: &Change) -> Result<Vec<Break>> {
-        let rules = self.site.setup.config.structure.iter().map(|rule| StructureRule {
+    fn structure_violations(&self, change: &Change) -> Result<Vec<Break>> {
+        let rules = self.context.setup.config.structure.iter().map(|rule| StructureRule {
             files: rule.files.clone(),
             must_not_import: rule.must_not_import.clone(),
         });
@@ -100,23 +111,21 @@ impl Checking<'_> {
     }
 
     /// The changed files that define a check, less those where only dependencies and the like changed.
-    fn changed_definitions(&self, before: &GitTree, after: &GitTree) -> Vec<String> {
+    fn changed_definitions(&self, before: &GitTree, after: &GitTree) -> Result<Vec<String>> {
         let globs: Vec<String> =
-            self.site.setup.toolchain.definitions.values().flatten().cloned().collect();
-        let text = |tree: &GitTree, path| {
-            String::from_utf8_lossy(&tree.read(path).ok().flatten().unwrap_or_default())
-                .into_owned()
-        };
-        let defining = self.state.changed_code().filter(|path| any_matches(&globs, path));
-        defining
-            .filter(|path| changes_definition(path, &text(before, path), &text(after, path)))
-            .cloned()
-            .collect()
+            self.context.setup.toolchain.definitions.values().flatten().cloned().collect();
+        let mut changed = Vec::new();
+        for path in self.state.changed_code().filter(|path| any_matches(&globs, path)) {
+            if changes_definition(path, &before.text(path)?, &after.text(path)?) {
+                changed.push(path.clone());
+            }
+        }
+        Ok(changed)
     }
 
-    /// Only what the approved plan did not declare is put back, and asked about.
+    /// Only edits that the approved plan did not declare are reverted and asked about.
     fn test_edit(&self, tests: TestReport) -> Result<(Option<TestEdit>, Option<Oid>)> {
-        let (state, repo) = (&self.state, self.site.repo());
+        let (state, repo) = (&self.state, self.context.repo());
         let edits = tests.edits.into_iter().filter(|edit| edit.kind != EditKind::Extended);
         let (declared, undeclared): (Vec<String>, Vec<String>) =
             edits.map(|edit| edit.path).partition(|path| state.plan_changes_test(path));
@@ -147,8 +156,8 @@ impl Checking<'_> {
     fn diff(&self, paths: &[String]) -> Result<String> {
         let (base, head) = (Oid::from(&*self.state.base.tree), Oid::from(&*self.state.head.tree));
         Ok(self
-            .site
+            .context
             .secrets
-            .mask(&self.site.repo().diff(&base, &head, Some(paths), DIFF_BYTES)?.text))
+            .mask(&self.context.repo().diff(&base, &head, Some(paths), DIFF_BYTES)?.text))
     }
 }

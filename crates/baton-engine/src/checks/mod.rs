@@ -1,6 +1,6 @@
 //! Runs the checks on the run's head, and finds out what a failure or a pass really means.
 
-mod before;
+mod baseline;
 mod command;
 mod git_tree;
 mod inspect;
@@ -15,21 +15,48 @@ use baton_core::{
 use baton_project::Check;
 use baton_workspace::{Oid, both};
 pub(crate) use git_tree::GitTree;
+use inspect::Inspector;
+use sweep::Sweeper;
 
-use crate::site::{Place, Site};
+use crate::context::{NewFiles, RunContext, WorkDir};
 use crate::{Activity, Result, digest};
 
+/// Which tree the checks run on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CheckedTree {
+    Head,
+    /// The run's starting tree, to find the failures that were there already.
+    Base,
+    /// The head with the edited tests put back.
+    OriginalTests,
+    /// The branch that is about to be pushed.
+    Branch,
+}
+
+impl CheckedTree {
+    /// Follows a check's name in progress messages and in its log's file name.
+    fn suffix(self) -> &'static str {
+        match self {
+            CheckedTree::Head => "",
+            CheckedTree::Base => ".before",
+            CheckedTree::OriginalTests => ".original-tests",
+            CheckedTree::Branch => ".branch",
+        }
+    }
+}
+
 pub(crate) struct Checking<'a> {
-    pub(crate) site: Arc<Site>,
+    pub(crate) context: Arc<RunContext>,
     pub(crate) state: Arc<State>,
     pub(crate) cancel: Cancel,
-    pub(crate) tell: Box<dyn Fn(Activity) + Send + Sync + 'a>,
+    pub(crate) notify: Box<dyn Fn(Activity) + Send + Sync + 'a>,
 }
 
 impl Checking<'_> {
     pub(crate) fn run(&self) -> Result<CheckRun> {
         // Reading the code needs only git's objects, so it overlaps with the commands.
-        let (checked, inspected) = both(|| self.check_head(), || self.inspect());
+        let (checked, inspected) =
+            both(|| self.check_head(), || Inspector::new(&self.context, &self.state).inspect());
         let ((mut results, leftovers), (mut inspection, originals)) = (checked?, inspected?);
         self.mark_old_failures(&mut results)?;
         // A new failure sends the work back anyway, and the tests may be edited again.
@@ -45,8 +72,8 @@ impl Checking<'_> {
 
     /// The results on the head, and what the checks left in the user's checkout.
     fn check_head(&self) -> Result<(Vec<CheckResult>, Vec<Change>)> {
-        let (site, state) = (&self.site, &self.state);
-        let checks = &site.setup.toolchain.checks;
+        let (context, state) = (&self.context, &self.state);
+        let checks = &context.setup.toolchain.checks;
         if checks.is_empty() {
             return Ok(Default::default());
         }
@@ -61,74 +88,84 @@ impl Checking<'_> {
         if let Some(results) = checks.iter().map(earlier).collect() {
             return Ok((results, Vec::new()));
         }
-        let place = site.main(&state.head)?;
-        let mut results =
-            self.check_at(&place, &state.head, &checks.iter().collect::<Vec<_>>(), "")?;
+        let workdir = context.workspaces.main(&state.head)?;
+        let mut results = self.check_at(
+            &workdir,
+            &state.head,
+            &checks.iter().collect::<Vec<_>>(),
+            CheckedTree::Head,
+        )?;
         for (result, check) in
             results.iter_mut().zip(checks).filter(|(r, _)| r.status == CheckStatus::Pass)
         {
             result.fingerprint = key(check);
         }
-        Ok((results, if state.in_place { self.leftovers(&place)? } else { Vec::new() }))
+        Ok((results, if state.in_place { self.leftovers(&workdir)? } else { Vec::new() }))
     }
 
-    /// New files, and those that the user has already called their own once, since a check that
-    /// rewrites a file every time would otherwise ask about it for ever.
-    fn leftovers(&self, place: &Place) -> Result<Vec<Change>> {
-        let (site, state) = (&self.site, &self.state);
+    /// The checks' output in the checkout: new files, and those that the user has accepted before.
+    /// Without the latter, a check that always rewrites a file would raise the same question for ever.
+    fn leftovers(&self, workdir: &WorkDir) -> Result<Vec<Change>> {
+        let (context, state) = (&self.context, &self.state);
         let was_claimed = |path: &String| {
             let mut accepted =
                 state.decisions.iter().filter(|decision| decision.choice == Choice::Accept);
             accepted.any(|d| matches!(&d.question.cause, Cause::Unexplained { paths } if paths.contains(path)))
         };
         let mut changes =
-            site.changes(state, &state.head.tree, &site.capture(place, state, &[])?)?;
+            context.revisions.changes(state, &state.head.tree, &workdir.snapshot(state)?)?;
         changes.retain(|change| change.kind == ChangeKind::Added || was_claimed(&change.path));
         Ok(changes)
     }
 
     /// Checks a tree that is not the run's head.
-    pub(crate) fn check_elsewhere(
+    pub(crate) fn check_other_tree(
         &self,
         at: &Revision,
         checks: &[&Check],
-        label: &str,
+        tree: CheckedTree,
     ) -> Result<Vec<CheckResult>> {
-        self.check_at(&self.site.spare(at)?, at, checks, label)
+        self.check_at(&self.context.workspaces.scratch(at)?, at, checks, tree)
     }
 
     fn check_at(
         &self,
-        place: &Place,
+        workdir: &WorkDir,
         at: &Revision,
         checks: &[&Check],
-        label: &str,
+        tree: CheckedTree,
     ) -> Result<Vec<CheckResult>> {
-        let (site, state) = (&self.site, &self.state);
-        site.hold(place, state, at)?;
-        if let Some(output) = site.set_up(place, state, &self.cancel, &self.tell)? {
-            return Ok(checks.iter().map(|check| self.unable(check, &output)).collect());
+        let (context, state) = (&self.context, &self.state);
+        context.workspaces.reset(workdir, state, at)?;
+        if let Some(output) =
+            context.dependencies.install(workdir, state, &self.cancel, &self.notify)?
+        {
+            return Ok(checks
+                .iter()
+                .map(|check| self.failed_setup_result(check, &output))
+                .collect());
         }
-        let swept = self.sweep(place)?;
-        site.soil(place);
+        let sweeper = Sweeper::new(context, state);
+        let swept = sweeper.sweep(workdir)?;
+        context.workspaces.mark_dirty(workdir);
         let batches: Vec<_> = checks.chunk_by(|a, b| a.independent && b.independent).collect();
         let mut results = Vec::new();
         for (number, batch) in batches.iter().enumerate() {
-            results.extend(self.run_together(place, batch, label)?);
-            if !place.is_in_place() {
+            results.extend(self.run_together(workdir, batch, tree)?);
+            if !workdir.is_in_place() {
                 let commands =
                     batch.iter().map(|check| &*check.run).collect::<Vec<_>>().join("` or `");
-                site.undo(
-                    place,
+                context.workspaces.restore_after(
+                    workdir,
                     state,
                     &Oid::from(&*at.tree),
                     &commands,
-                    number + 1 == batches.len(),
+                    if number + 1 == batches.len() { NewFiles::Remove } else { NewFiles::Keep },
                 )?;
             }
         }
-        site.know(place, Some(&at.tree));
-        self.mark_end_of_checks()?;
+        context.workspaces.cache_tree(workdir, &at.tree);
+        sweeper.mark_end_of_checks()?;
         for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
         }
@@ -137,22 +174,24 @@ impl Checking<'_> {
 
     fn run_together(
         &self,
-        place: &Place,
+        workdir: &WorkDir,
         checks: &[&Check],
-        label: &str,
+        tree: CheckedTree,
     ) -> Result<Vec<CheckResult>> {
         let [first, rest @ ..] = checks else { return Ok(Vec::new()) };
         if rest.is_empty() {
-            return Ok(vec![self.run_check(place, first, label)?]);
+            return Ok(vec![self.run_check(workdir, first, tree)?]);
         }
-        let (first, rest) =
-            both(|| self.run_check(place, first, label), || self.run_together(place, rest, label));
+        let (first, rest) = both(
+            || self.run_check(workdir, first, tree),
+            || self.run_together(workdir, rest, tree),
+        );
         Ok([vec![first?], rest?].concat())
     }
 
     fn checks_where(&self, results: &[CheckResult], status: CheckStatus) -> Vec<&Check> {
         let has =
             |check: &&Check| results.iter().any(|r| r.name == check.name && r.status == status);
-        self.site.setup.toolchain.checks.iter().filter(has).collect()
+        self.context.setup.toolchain.checks.iter().filter(has).collect()
     }
 }

@@ -6,13 +6,12 @@ use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use baton_core::matcher;
+use baton_core::{State, matcher};
 use baton_documents::say;
 
-use super::Checking;
 use crate::Result;
+use crate::context::{RunContext, WorkDir};
 use crate::error::At;
-use crate::site::Place;
 
 const OUTPUT_FOLDERS: [&str; 7] = ["dist", "build", "out", "target", "coverage", "tmp", ".cache"];
 /// These count as source, as does the extension of any file that the run changed.
@@ -21,12 +20,21 @@ const SOURCE_EXTENSIONS: [&str; 13] =
 /// More than this is a tool's output rather than somebody's work.
 const MOST_WRITTEN: usize = 20;
 
-impl Checking<'_> {
+pub(super) struct Sweeper<'a> {
+    context: &'a RunContext,
+    state: &'a State,
+}
+
+impl<'a> Sweeper<'a> {
+    pub(super) fn new(context: &'a RunContext, state: &'a State) -> Sweeper<'a> {
+        Sweeper { context, state }
+    }
+
     /// Deletes the ignored files that will not be delivered. Those that look like a role's work
     /// are kept beside the journal first, and named in the note that is returned.
-    pub(super) fn sweep(&self, place: &Place) -> Result<Option<String>> {
-        let (site, Some(lease)) = (&self.site, place.lease()) else { return Ok(None) };
-        let is_kept = matcher(&site.setup.toolchain.keep);
+    pub(super) fn sweep(&self, workdir: &WorkDir) -> Result<Option<String>> {
+        let (context, Some(lease)) = (&self.context, workdir.lease()) else { return Ok(None) };
+        let is_kept = matcher(&context.setup.toolchain.keep);
         let changed = self.state.changed_code().filter_map(|path| Path::new(path).extension());
         let kinds: BTreeSet<_> = changed.chain(SOURCE_EXTENSIONS.map(OsStr::new)).collect();
         let modified =
@@ -36,7 +44,7 @@ impl Checking<'_> {
             let mut above_source = path.split('/').take_while(|name| *name != "src");
             Path::new(path).extension().is_some_and(|kind| kinds.contains(kind))
                 && !above_source.any(|name| OUTPUT_FOLDERS.contains(&name))
-                && place.resolve(path).ok().and_then(modified) > last_checks
+                && workdir.resolve(path).ok().and_then(modified) > last_checks
         };
         let written = RefCell::new(BTreeSet::new());
         let spare_if_work = |path: &str| {
@@ -50,11 +58,11 @@ impl Checking<'_> {
             return Ok(None);
         }
         let note = match written.len() {
-            ..=MOST_WRITTEN => Some(self.keep_ignored(place, &written)?),
+            ..=MOST_WRITTEN => Some(self.keep_ignored(workdir, &written)?),
             count => {
                 let first = &written[0];
-                site.remark(say!(
-                    site.setup.language,
+                context.remarks.add(say!(
+                    context.setup.language,
                     "{count} source files that git ignores, such as {first}, were deleted before the checks.",
                     "git이 무시하는 소스 파일 {count}개({first} 등)를 검사 전에 지웠습니다."
                 ));
@@ -65,25 +73,27 @@ impl Checking<'_> {
         Ok(note)
     }
 
-    /// Notes the time, so that the next sweep can tell what the checks themselves left.
+    /// Notes the time, so that the next sweep does not take the checks' output for a role's work.
     pub(super) fn mark_end_of_checks(&self) -> Result<()> {
         fs::write(self.end_mark(), ".").at(self.end_mark())
     }
 
     fn end_mark(&self) -> PathBuf {
-        self.site.dir.path.join("checks-ended")
+        self.context.dir.path.join("checks-ended")
     }
 
-    fn keep_ignored(&self, place: &Place, paths: &[String]) -> Result<String> {
+    fn keep_ignored(&self, workdir: &WorkDir, paths: &[String]) -> Result<String> {
         let mut copies = Vec::new();
         for path in paths {
-            let copy =
-                self.site.keep_file(path, &place.read(path, u64::MAX)?.unwrap_or_default())?;
+            let copy = self
+                .context
+                .files
+                .keep_file(path, &workdir.read(path, u64::MAX)?.unwrap_or_default())?;
             copies.push(copy.display().to_string());
         }
         let (paths, copies) = (paths.join(", "), copies.join(", "));
-        self.site.remark(say!(
-            self.site.setup.language,
+        self.context.remarks.add(say!(
+            self.context.setup.language,
             "Left out of the result, since git ignores them: {paths}. Copies are kept at {copies}.",
             "git이 무시하는 경로라 결과에서 뺐습니다: {paths}. 사본은 {copies}에 보관했습니다."
         ));

@@ -5,8 +5,8 @@ use baton_core::{CheckResult, CheckStatus, Event, Revision, displaced_file};
 use baton_workspace::{Applied, Branch, Oid};
 
 use super::Run;
-use crate::checks::Checking;
-use crate::site::App;
+use crate::checks::{CheckedTree, Checking};
+use crate::context::{App, app_port};
 use crate::{Activity, Error, Result};
 
 /// What became of a push.
@@ -44,9 +44,9 @@ impl Run {
         Ok((applied, notes))
     }
 
-    /// No role can resolve a conflict in a document that baton renders, so the result's stands.
+    /// No role can resolve a conflict in a document that baton renders, so the result's version wins.
     fn apply_between(&self, from: &Oid, result: &Oid) -> Result<(Applied, Vec<String>)> {
-        let (repo, rendered) = (self.site.repo(), self.state().rendered_paths());
+        let (repo, rendered) = (self.context.repo(), self.state().rendered_paths());
         let conflicts = match repo.apply(from, result)? {
             Applied::Conflicts(paths) => paths,
             merged => return Ok((merged, Vec::new())),
@@ -59,20 +59,22 @@ impl Run {
         }
         let (checkout, mut notes) = (self.snapshot()?.tree, Vec::new());
         for (path, contents) in documents.iter().zip(repo.read_blobs(&checkout, &documents)?) {
-            notes.extend(contents.map(|own| self.site.keep_document(path, &own)).transpose()?);
+            notes.extend(
+                contents.map(|own| self.context.files.keep_document(path, &own)).transpose()?,
+            );
         }
         Ok((repo.apply(&repo.take_paths(from, &checkout, &documents)?, result)?, notes))
     }
 
-    /// Pushes the run's branch, once its very tree has passed the checks.
+    /// Pushes the run's branch, once its exact tree has passed the checks.
     pub fn push(
         &mut self,
         remote: &str,
         interrupt: &Cancel,
-        tell: impl Fn(Activity) + Send + Sync,
+        notify: impl Fn(Activity) + Send + Sync,
     ) -> Result<Delivery> {
         self.project().refuse_inside_a_run("pushing a run")?;
-        let (site, state, result) = (&self.site, self.state(), self.result()?);
+        let (context, state, result) = (&self.context, self.state(), self.result()?);
         self.refuse_unchecked_edits()?;
         let (branch, at) = match self.publish(result)? {
             Branch::Made { name, commit, tree } => {
@@ -93,49 +95,50 @@ impl Run {
             }
         };
         if at.tree != result.tree {
-            let (site, state) = (site.clone(), self.record.state.clone());
+            let (context, state) = (context.clone(), self.record.state.clone());
             let checks: Vec<_> = self.record.setup.toolchain.checks.iter().collect();
             let checking =
-                Checking { site, state, cancel: interrupt.clone(), tell: Box::new(tell) };
-            self.site.forget_as_left();
-            let mut results = checking.check_elsewhere(&at, &checks, "branch")?;
+                Checking { context, state, cancel: interrupt.clone(), notify: Box::new(notify) };
+            self.context.tree_at_stop.clear();
+            let mut results = checking.check_other_tree(&at, &checks, CheckedTree::Branch)?;
             results.retain(|result| result.status == CheckStatus::Fail);
-            self.show(result)?;
+            self.update_workdir(result)?;
             if !results.is_empty() {
                 return Ok(Delivery::ChecksFail(results));
             }
         }
-        self.site.repo().push(&self.site.dir.name, remote)?;
+        self.context.repo().push(&self.context.dir.name, remote)?;
         Ok(Delivery::Pushed { branch })
     }
 
     /// The folder that holds the run's latest work. It is built again if the pool has reused it.
     pub fn folder(&self) -> Result<std::path::PathBuf> {
-        self.bring_back_saved_edits()?;
-        Ok(self.site.main(self.record.latest())?.path().into())
+        self.restore_saved_edits()?;
+        Ok(self.context.workspaces.main(self.record.latest())?.path().into())
     }
 
-    /// The run's folder with its latest work, set up, as the user's own command runs there.
+    /// The environment for the user's own command: the run's latest work, with its dependencies.
     /// The worktree stays the run's until [`Run::close`].
-    pub fn visit(&mut self, interrupt: &Cancel, tell: &dyn Fn(Activity)) -> Result<Context> {
-        self.bring_back_saved_edits()?;
-        let (site, state, latest) = (&self.site, self.state(), self.record.latest());
-        let place = site.main(latest)?;
-        if let Some(failure) = site.set_up(&place, state, interrupt, tell)? {
+    pub fn try_env(&mut self, interrupt: &Cancel, notify: &dyn Fn(Activity)) -> Result<Context> {
+        self.restore_saved_edits()?;
+        let (context, state, latest) = (&self.context, self.state(), self.record.latest());
+        let workdir = context.workspaces.main(latest)?;
+        if let Some(failure) = context.dependencies.install(&workdir, state, interrupt, notify)? {
             return Err(Error::Environment(failure));
         }
-        Ok(Context { cancel: interrupt.clone(), ..site.unconfined(&place) })
+        Ok(Context { cancel: interrupt.clone(), ..context.process_env.unconfined(&workdir) })
     }
 
-    /// Starts the project's app where [`Run::visit`] leads.
-    pub fn start_app(&self, context: &Context, tell: &dyn Fn(Activity)) -> Result<(App, Port)> {
+    /// Starts the project's app in the environment from [`Run::try_env`].
+    pub fn start_app(&self, process: &Context, notify: &dyn Fn(Activity)) -> Result<(App, Port)> {
         let Some(command) = &self.record.setup.toolchain.app else {
             let fix = "give a command after `--`, or set `run` under [app] in .baton/config.toml";
             return Err(Error::Usage(format!("this run knows of no app to start; {fix}")));
         };
-        let port = self.site.port(true, &context.cancel, tell)?;
+        let port = app_port(&self.context.setup, &process.cancel, notify)?;
         Ok((
-            self.site.start_app(command, port.number(), context)?.map_err(Error::Environment)?,
+            App::start(&self.context.setup, command, port.number(), process)?
+                .map_err(Error::Environment)?,
             port,
         ))
     }

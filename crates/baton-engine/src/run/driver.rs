@@ -9,7 +9,7 @@ use baton_core::{CheckRun, Effect, Event, StepId, Timing, Usage};
 
 use super::{Activity, News, Order, Run};
 use crate::checks::Checking;
-use crate::step::{Played, lineup};
+use crate::step::{AttemptOutcome, setup_queue};
 use crate::{Error, Result};
 
 /// How often the driver looks for orders from another terminal.
@@ -20,7 +20,7 @@ type JobId = Option<StepId>;
 
 enum Message {
     Activity(JobId, Activity),
-    Played(StepId, Played),
+    Attempted(StepId, AttemptOutcome),
     Checked(Result<Box<CheckRun>>),
 }
 
@@ -83,12 +83,13 @@ impl Driver<'_> {
             let cancel = self.interrupt.child();
             match effect {
                 Effect::Step(id) => {
-                    works.push(self.run.begin(id, cancel, self.teller(Some(id)))?)
+                    works.push(self.run.begin(id, cancel, self.notifier(Some(id)))?)
                 }
                 _ => {
-                    let (site, state) = (self.run.site.clone(), self.run.record.state.clone());
+                    let (context, state) =
+                        (self.run.context.clone(), self.run.record.state.clone());
                     let checking =
-                        Checking { site, state, cancel, tell: Box::new(self.teller(None)) };
+                        Checking { context, state, cancel, notify: Box::new(self.notifier(None)) };
                     let cancel = checking.cancel.clone();
                     self.spawn(None, cancel, move || {
                         Message::Checked(checking.run().map(Box::new))
@@ -96,16 +97,19 @@ impl Driver<'_> {
                 }
             }
         }
-        for (work, ticket) in works.into_iter().zip(lineup::tickets()) {
+        for (work, slot) in works.into_iter().zip(setup_queue::slots()) {
             let id = work.step.id;
             self.spawn(Some(id), work.cancel.clone(), move || {
-                Message::Played(id, work.play(ticket).unwrap_or_else(Played::from_error))
+                Message::Attempted(
+                    id,
+                    work.run_attempt(slot).unwrap_or_else(AttemptOutcome::from_error),
+                )
             });
         }
         Ok(())
     }
 
-    fn teller(&self, job: JobId) -> impl Fn(Activity) + Send + Sync + use<> {
+    fn notifier(&self, job: JobId) -> impl Fn(Activity) + Send + Sync + use<> {
         let sender = self.sender.clone();
         move |activity| drop(sender.send(Message::Activity(job, activity)))
     }
@@ -120,7 +124,7 @@ impl Driver<'_> {
                     let error =
                         Error::Environment("baton met a fault of its own; please report it".into());
                     match id {
-                        Some(step) => Message::Played(step, Played::from_error(error)),
+                        Some(step) => Message::Attempted(step, AttemptOutcome::from_error(error)),
                         None => Message::Checked(Err(error)),
                     }
                 });
@@ -139,11 +143,13 @@ impl Driver<'_> {
                 (self.run.observer)(&self.run.record, News::Activity(id, &activity));
                 return Ok(false);
             }
-            Message::Played(step, played) => {
+            Message::Attempted(step, outcome) => {
                 self.jobs.remove(&Some(step));
-                match played {
-                    Played::Ended(harvest) => self.run.conclude(*harvest, true).map(|_| None)?,
-                    Played::Suspended { attempt, cause } => self
+                match outcome {
+                    AttemptOutcome::Ended(changes) => {
+                        self.run.conclude(*changes, true).map(|_| None)?
+                    }
+                    AttemptOutcome::Suspended { attempt, cause } => self
                         .run
                         .record(Event::StepSuspended { step, attempt: *attempt })
                         .map(|_| cause)?,
@@ -179,7 +185,7 @@ impl Driver<'_> {
     /// Returns whether there were any.
     fn obey_letters(&mut self) -> Result<bool> {
         let mut any = false;
-        while let Some(letter) = self.run.site.dir.next_letter() {
+        while let Some(letter) = self.run.context.dir.next_letter() {
             let allowed = self.run.state().decide(letter.order.event().into());
             match (&letter.order, &allowed) {
                 (Order::Tell { timing: Timing::Now, .. }, Ok(_)) => {

@@ -5,12 +5,13 @@ use baton_core::{Change, ChangeKind, End, Event, StageKind};
 use baton_workspace::{Oid, RefUpdate};
 
 use super::Run;
+use crate::context::step_in_main_workdir;
 use crate::{Error, Result};
 
 impl Run {
     /// Records what the user changed by hand while the run was stopped.
     pub(super) fn take_user_edits(&mut self) -> Result<()> {
-        let (site, state) = (&self.site, self.state());
+        let (context, state) = (&self.context, self.state());
         if self.edits_seen || state.end == Some(End::Aborted) || state.running().next().is_some() {
             return Ok(());
         }
@@ -25,20 +26,21 @@ impl Run {
         } else {
             self.edits_in_worktree()?
         };
-        let site = site.clone();
-        edits.map_or(Ok(()), |(found, changes)| self.adopt(&found, &changes))?;
+        let context = context.clone();
+        edits.map_or(Ok(()), |(found, changes)| self.record_user_edits(&found, &changes))?;
         if self.state().end.is_none() {
             self.edits_seen = true;
-            site.forget_as_left();
+            context.tree_at_stop.clear();
         }
         Ok(())
     }
 
-    /// If the pool gave the finished run's folder away with edits in it, makes one that has them.
-    pub(super) fn bring_back_saved_edits(&self) -> Result<()> {
-        let (site, state, pool) = (&self.site, self.state(), self.site.pool()?);
+    /// If the pool reused the finished run's worktree and saved the edits in it, restores them.
+    pub(super) fn restore_saved_edits(&self) -> Result<()> {
+        let (context, state, pool) = (&self.context, self.state(), self.context.workspaces.pool()?);
         let result = state.last_finished.as_ref().map(|(_, result)| result);
-        let Some(result) = result.filter(|result| site.as_left().as_ref() == Some(&result.tree))
+        let Some(result) =
+            result.filter(|result| context.tree_at_stop.read().as_ref() == Some(&result.tree))
         else {
             return Ok(());
         };
@@ -46,39 +48,41 @@ impl Run {
         if pool.path_of(&state.name)?.is_none()
             && let Some(saved) = pool.saved_on(&state.name, &commit)?
         {
-            let place = site.main(result)?;
-            site.know(&place, None);
-            place.reset_to(&saved.commit)?;
-            place.set_head(&commit)?;
-            // They are saved anew if the folder is given away again, unless the user undoes them.
-            site.repo().update_refs(&[RefUpdate::Delete(saved.reference)])?;
+            let workdir = context.workspaces.main(result)?;
+            context.workspaces.forget_tree(&workdir);
+            workdir.reset_to(&saved.commit)?;
+            workdir.set_head(&commit)?;
+            // They are saved anew if the worktree is reused again, unless the user undoes them.
+            context.repo().update_refs(&[RefUpdate::Delete(saved.reference)])?;
         }
         Ok(())
     }
 
     /// The worktree's tree, and how it differs from the way baton left it.
     fn edits_in_worktree(&self) -> Result<Option<(Oid, Vec<Change>)>> {
-        self.bring_back_saved_edits()?;
-        let (site, state) = (&self.site, self.state());
-        let has_worktree = site.pool()?.path_of(&state.name)?.is_some();
-        let Some(left) = site.as_left().filter(|_| has_worktree) else { return Ok(None) };
-        let place = site.main(self.record.latest())?;
-        let Some(lease) = place.lease().filter(|lease| lease.kept()) else { return Ok(None) };
-        let found = site.capture(&place, state, &[])?;
+        self.restore_saved_edits()?;
+        let (context, state) = (&self.context, self.state());
+        let has_worktree = context.workspaces.pool()?.path_of(&state.name)?.is_some();
+        let Some(left) = context.tree_at_stop.read().filter(|_| has_worktree) else {
+            return Ok(None);
+        };
+        let workdir = context.workspaces.main(self.record.latest())?;
+        let Some(lease) = workdir.lease().filter(|lease| lease.kept()) else { return Ok(None) };
+        let found = workdir.snapshot(state)?;
         if state.end.is_none() {
-            lease.refresh_copies(&site.copied_globs())?;
+            lease.refresh_copies(&context.workspaces.copied_globs())?;
         }
-        // A draft, even of a step that was dropped, is not to be reset without being kept.
-        if site.main_step(state).is_none()
-            && place.head_tree().is_some_and(|tree| tree.as_str() == left)
+        // With a draft there, even a dropped step's, the tree stays uncached so that a reset keeps it.
+        if step_in_main_workdir(state).is_none()
+            && workdir.head_tree().is_some_and(|tree| tree.as_str() == left)
         {
-            site.know(&place, Some(found.as_str()));
+            context.workspaces.cache_tree(&workdir, found.as_str());
         }
-        Ok(Some((found.clone(), site.changes(state, &left, &found)?)))
+        Ok(Some((found.clone(), context.revisions.changes(state, &left, &found)?)))
     }
 
-    /// A result is not delivered past edits of the user's that it lacks. A file that merely
-    /// appeared is more likely the output of trying it.
+    /// Refuses if the user has edited the result since it was checked. New files do not count,
+    /// because they are usually the output of trying the result.
     pub(super) fn refuse_unchecked_edits(&self) -> Result<()> {
         let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
         let paths: Vec<String> =
@@ -111,14 +115,14 @@ impl Run {
     pub(super) fn claim_for_user(&mut self, paths: &[String]) -> Result<()> {
         let (found, mut changes) = self.stray_changes()?;
         changes.retain(|change| paths.contains(&change.path));
-        self.adopt(&found, &changes)
+        self.record_user_edits(&found, &changes)
     }
 
     /// The checkout's tree, and how it differs from the head outside the drafts of unfinished steps.
     fn stray_changes(&self) -> Result<(Oid, Vec<Change>)> {
-        let (site, state) = (&self.site, self.state());
-        let found = site.capture(&site.main(&state.head)?, state, &[])?;
-        let mut changes = site.changes(state, &state.head.tree, &found)?;
+        let (context, state) = (&self.context, self.state());
+        let found = context.workspaces.main(&state.head)?.snapshot(state)?;
+        let mut changes = context.revisions.changes(state, &state.head.tree, &found)?;
         for step in state.current_steps().iter().filter(|step| step.is_open() && step.has_started())
         {
             let scope = state.scope(step);
@@ -127,17 +131,17 @@ impl Run {
         Ok((found, changes))
     }
 
-    fn adopt(&mut self, found: &Oid, edits: &[Change]) -> Result<()> {
+    fn record_user_edits(&mut self, found: &Oid, edits: &[Change]) -> Result<()> {
         if edits.is_empty() {
             return Ok(());
         }
-        let (site, state) = (&self.site, self.state());
+        let (context, state) = (&self.context, self.state());
         let paths: Vec<&str> = edits.iter().map(|change| change.path.as_str()).collect();
-        let tree = site.repo().take_paths(&Oid::from(&*state.head.tree), found, &paths)?;
-        let changes = site.changes(state, &state.head.tree, &tree)?;
+        let tree = context.repo().take_paths(&Oid::from(&*state.head.tree), found, &paths)?;
+        let changes = context.revisions.changes(state, &state.head.tree, &tree)?;
         if !changes.is_empty() {
-            let head = site.commit(&tree, &state.head, "The user's own edits")?;
-            let landing = site.landing(state, changes, head)?;
+            let head = context.revisions.commit(&tree, &state.head, "The user's own edits")?;
+            let landing = context.revisions.accepted_changes(state, changes, head)?;
             self.record(Event::UserEdited { landing })?;
         }
         Ok(())

@@ -11,7 +11,7 @@ use baton_workspace::both;
 use super::Run;
 use super::steer::{attach, check_attachments};
 use super::takeover::find_session;
-use crate::site::secrets;
+use crate::context::secrets;
 use crate::store::{Chain, Journal, Lock};
 use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};
 
@@ -42,7 +42,7 @@ impl Run {
         };
         if launch.driver == Driver::Headless {
             for role in setup.roles.keys() {
-                setup.player(role, &rules.workflow, &project.env)?;
+                setup.role_agent(role, &rules.workflow, &project.env)?;
             }
         }
         check_attachments(&launch.attachments)?;

@@ -21,13 +21,13 @@ pub use launch::Launch;
 pub use outside::SESSION_VARIABLE;
 pub use steer::Order;
 
-use crate::site::Site;
+use crate::context::RunContext;
 use crate::store::{Journal, Lock};
 use crate::{Entry, Project, Record, Result, RunDir, Status};
 
 pub struct Run {
     record: Record,
-    site: Arc<Site>,
+    context: Arc<RunContext>,
     journal: Journal,
     refs: refs::Refs,
     observer: Box<Observer>,
@@ -71,10 +71,10 @@ impl Run {
     }
 
     fn new(project: &Project, record: Record, journal: Journal, lock: Lock) -> Result<Run> {
-        let site = Arc::new(Site::new(project, &record)?);
+        let context = Arc::new(RunContext::new(project, &record)?);
         Ok(Run {
             record,
-            site,
+            context,
             journal,
             refs: refs::Refs::default(),
             observer: Box::new(|_, _| {}),
@@ -96,7 +96,7 @@ impl Run {
     }
 
     pub fn project(&self) -> &Project {
-        &self.site.project
+        &self.context.project
     }
 
     /// Has the core decide, writes its event to the journal, and only then lets it take effect.
@@ -107,7 +107,7 @@ impl Run {
     }
 
     fn write_remarks(&mut self) -> Result<()> {
-        for text in self.site.take_remarks() {
+        for text in self.context.remarks.take() {
             if !self.state().remarks.contains(&text) {
                 self.write(Event::Remarked { text })?;
             }
@@ -122,10 +122,10 @@ impl Run {
         self.freeze_for_crash_test();
         self.record.take_in(entry)?;
         if self.state().end.is_none() {
-            self.refs.follow(self.site.repo(), &self.record)?;
+            self.refs.follow(self.context.repo(), &self.record)?;
         }
         if was_over && self.state().end.is_none() {
-            self.site.project.mark(&self.site.dir.name, true)?;
+            self.context.project.mark(&self.context.dir.name, true)?;
         }
         let entry = &self.record.entries[self.record.entries.len() - 1];
         (self.observer)(&self.record, News::Recorded(entry));
@@ -163,7 +163,7 @@ impl Run {
     }
 
     fn map_structure(&mut self) -> Result<()> {
-        let entries = self.site.repo().list(&Oid::from(&*self.state().base.tree))?;
+        let entries = self.context.repo().list(&Oid::from(&*self.state().base.tree))?;
         let paths: Vec<String> = entries.into_iter().map(|entry| entry.path).collect();
         self.record(Event::StructureGiven { text: baton_project::rules::generate_map(&paths) })
     }
@@ -171,12 +171,13 @@ impl Run {
     /// Leaves the run tidy for whoever comes next, and frees it.
     pub fn close(mut self) -> Result<(Record, Status)> {
         self.write_remarks()?;
-        let (refs, repo, record) = (std::mem::take(&mut self.refs), self.site.repo(), &self.record);
-        let (parked, settled) = both(|| self.park(), || refs.settle(repo, record));
-        parked.and(settled)?;
+        let (refs, repo, record) =
+            (std::mem::take(&mut self.refs), self.context.repo(), &self.record);
+        let (tidied, flushed) = both(|| self.tidy_up(), || refs.flush(repo, record));
+        tidied.and(flushed)?;
         let status = Status::of(self.project(), &self.record)?;
-        status.clone().save(&self.site.dir)?;
-        self.project().mark(&self.site.dir.name, self.state().end.is_none())?;
+        status.clone().save(&self.context.dir)?;
+        self.project().mark(&self.context.dir.name, self.state().end.is_none())?;
         Ok((self.record, status))
     }
 }

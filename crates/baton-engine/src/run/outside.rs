@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Run;
 use crate::checks::Checking;
-use crate::step::Reader;
+use crate::context::free_port;
+use crate::step::{AttemptChanges, Reader, write_brief};
 use crate::store::read_disposable;
 use crate::{Assignment, Error, Project, Result};
 
@@ -36,7 +37,8 @@ impl Run {
         let running: Vec<StepId> = self.state().running().map(|step| step.id).collect();
         let mut assignments = Vec::new();
         for id in running {
-            let stored: Option<Assignment> = read_disposable(&Assignment::file(&self.site.dir, id));
+            let stored: Option<Assignment> =
+                read_disposable(&Assignment::file(&self.context.dir, id));
             let attempt = self.state().step(id).map(|step| step.attempt);
             match stored.filter(|stored| Some(stored.attempt) == attempt && stored.brief.exists()) {
                 Some(assignment) => assignments.push(assignment),
@@ -55,7 +57,7 @@ impl Run {
         witnessed: bool,
     ) -> Result<Event> {
         let report = report.and_then(|mut report| {
-            self.site.secrets.mask_json(&mut report);
+            self.context.secrets.mask_json(&mut report);
             Report::parse(report)
         });
         let usage = Usage { calls: 1, ..Usage::default() };
@@ -93,9 +95,9 @@ impl Run {
                 self.begin(id, interrupt.clone(), drop)?;
                 self.judge(id, Ok(report), Attempt::default(), true)?;
             } else if due == [Effect::Check] {
-                let (site, state) = (self.site.clone(), self.record.state.clone());
+                let (context, state) = (self.context.clone(), self.record.state.clone());
                 let checked =
-                    Checking { site, state, cancel: interrupt.clone(), tell: Box::new(drop) }
+                    Checking { context, state, cancel: interrupt.clone(), notify: Box::new(drop) }
                         .run()?;
                 self.record(Event::Checked(Box::new(checked)))?;
             } else {
@@ -113,11 +115,15 @@ impl Run {
         attempt: Attempt,
         witnessed: bool,
     ) -> Result<Event> {
-        let work = self.work(id, true, Cancel::new(), drop)?;
-        let harvest =
-            work.harvest(&self.site.place_of(&work.state, &work.step)?, report, attempt)?;
+        let work = self.running_work(id, Cancel::new(), drop)?;
+        let changes = AttemptChanges::collect(
+            &work,
+            &self.context.workspaces.for_step(&work.state, &work.step)?,
+            report,
+            attempt,
+        )?;
         drop(work);
-        self.conclude(harvest, witnessed)
+        self.conclude(changes, witnessed)
     }
 
     /// Starts the step unless it is running, and writes its brief. With `continued`, the brief is
@@ -130,16 +136,17 @@ impl Run {
     ) -> Result<Assignment> {
         let is_running = self.state().running().any(|step| step.id == id);
         let work = match is_running {
-            true => self.work(id, true, interrupt.clone(), drop)?,
+            true => self.running_work(id, interrupt.clone(), drop)?,
             false => self.begin(id, interrupt.clone(), drop)?,
         };
-        let file = Assignment::file(&self.site.dir, id);
+        let file = Assignment::file(&self.context.dir, id);
         let assign = || {
-            let place = work.prepare()?;
-            let port = work.site.port(false, interrupt, &drop)?.number();
-            let assignment = work.assign(&place, port, file.with_file_name("report.json"))?;
-            work.brief(
-                &place,
+            let workdir = work.prepare()?;
+            let port = free_port()?.number();
+            let assignment = work.assign(&workdir, port, file.with_file_name("report.json"))?;
+            write_brief(
+                &work,
+                &workdir,
                 &assignment,
                 &Reader { host: None, continued, begun: work.resumed, app: None },
             )?;

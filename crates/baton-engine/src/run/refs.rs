@@ -1,5 +1,5 @@
-//! A run's git refs. They follow the journal, so the run does not wait for them: one that a
-//! crash left behind is put right when the run is next closed.
+//! A run's git refs. They are derived from the journal, so the run does not wait for them:
+//! one that is stale after a crash is corrected when the run is next closed.
 
 use std::thread::{self, JoinHandle};
 
@@ -9,26 +9,26 @@ use crate::{Record, Result};
 
 #[derive(Default)]
 pub(super) struct Refs {
-    moving: Option<JoinHandle<baton_workspace::Result<()>>>,
-    /// The commit that the `head` ref was last sent to.
-    sent: String,
+    updating: Option<JoinHandle<baton_workspace::Result<()>>>,
+    /// The commit that the latest update sets the `head` ref to.
+    target: String,
 }
 
 impl Refs {
-    /// Sends the `head` ref after the run's latest commit, unless it is still on its way.
+    /// Moves the `head` ref to the latest commit in the background, unless an update is still running.
     pub(super) fn follow(&mut self, repo: &Repo, record: &Record) -> Result<()> {
         let commit = &record.latest().commit;
-        if *commit != self.sent && self.moving.as_ref().is_none_or(JoinHandle::is_finished) {
+        if *commit != self.target && self.updating.as_ref().is_none_or(JoinHandle::is_finished) {
             self.wait()?;
-            self.sent = commit.clone();
+            self.target = commit.clone();
             let (repo, update) = (repo.clone(), head_update(record));
-            self.moving = Some(thread::spawn(move || repo.update_refs(&[update])));
+            self.updating = Some(thread::spawn(move || repo.update_refs(&[update])));
         }
         Ok(())
     }
 
     /// Brings the refs up to date, and anchors the journal if the run waits or has ended.
-    pub(super) fn settle(mut self, repo: &Repo, record: &Record) -> Result<()> {
+    pub(super) fn flush(mut self, repo: &Repo, record: &Record) -> Result<()> {
         let mut updates = vec![head_update(record)];
         if record.state.waiting.is_some() || record.state.end.is_some() {
             let (latest, message) = (record.latest(), record.anchor());
@@ -44,8 +44,8 @@ impl Refs {
     }
 
     fn wait(&mut self) -> Result<()> {
-        let moved = self.moving.take().map(JoinHandle::join).transpose();
-        Ok(moved.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unwrap_or(Ok(()))?)
+        let joined = self.updating.take().map(JoinHandle::join).transpose();
+        Ok(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unwrap_or(Ok(()))?)
     }
 }
 

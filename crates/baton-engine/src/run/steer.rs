@@ -9,8 +9,8 @@ use baton_project::FileError;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use crate::context::{INSIDE_A_RUN, RunContext, secrets};
 use crate::error::At;
-use crate::site::{INSIDE_A_RUN, Site, secrets};
 use crate::{Error, Overrides, Project, Result, RunDir, Setup};
 
 const ATTACHMENT_BYTES: u64 = 50 << 20;
@@ -141,7 +141,9 @@ impl Run {
             .is_some_and(|question| question.cause == Cause::NoStructure)
             && let Some(structure) = baton_project::Rules::load(self.project().root())?.structure()
         {
-            self.record(Event::StructureGiven { text: self.site.secrets.mask(&structure.text) })?;
+            self.record(Event::StructureGiven {
+                text: self.context.secrets.mask(&structure.text),
+            })?;
         }
         Ok(())
     }
@@ -166,10 +168,10 @@ impl Run {
             false => (Setup { overrides, ..old.clone() }, (*self.state().rules).clone()),
         };
         let Setup { ignore, language, report_asked, .. } = old.clone();
-        rules.setup = Setup { ignore, language, report_asked, ..setup }.save(&self.site.dir)?;
-        rules.structure = rules.structure.map(|structure| self.site.secrets.mask(&structure));
+        rules.setup = Setup { ignore, language, report_asked, ..setup }.save(&self.context.dir)?;
+        rules.structure = rules.structure.map(|structure| self.context.secrets.mask(&structure));
         self.record(Event::Reloaded { rules: Box::new(rules) })?;
-        self.site = Arc::new(Site::new(self.project(), &self.record)?);
+        self.context = Arc::new(RunContext::new(self.project(), &self.record)?);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ impl Run {
     /// Returns whether there were any.
     pub fn sync(&mut self) -> Result<bool> {
         self.project().refuse_inside_a_run("steering a run")?;
-        let (state, repo, result) = (self.state(), self.site.repo(), self.result()?);
+        let (state, repo, result) = (self.state(), self.context.repo(), self.result()?);
         if state.in_place {
             return Err(Error::Usage("an in-place run is already in the checkout".into()));
         }
@@ -26,7 +26,7 @@ impl Run {
         let conflicts: Vec<_> =
             merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
         let seen = Revision { commit: now.commit.to_string(), tree: now.tree.to_string() };
-        let checkout = self.site.commit(
+        let checkout = self.context.revisions.commit(
             &repo.take_paths(&now.tree, &common, &rendered)?,
             &seen,
             "The checkout",
@@ -47,7 +47,7 @@ impl Run {
 
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
     pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
-        let (state, repo) = (self.state(), self.site.repo());
+        let (state, repo) = (self.state(), self.context.repo());
         let Some(applied) = &state.applied else { return Ok(None) };
         let base = Oid::from(&*state.base.tree);
         let (brought, present) =
@@ -66,7 +66,7 @@ impl Run {
             .cloned()
             .chain(state.workflow().inputs())
             .chain(state.rendered_paths());
-        Ok(self.site.repo().snapshot_with(&own.collect::<Vec<_>>())?)
+        Ok(self.context.repo().snapshot_with(&own.collect::<Vec<_>>())?)
     }
 
     /// Until the user commits what was applied, it stays the run's own change, for its diff and branch.
@@ -82,10 +82,14 @@ impl Run {
         };
         let [applied, ours, base] =
             [applied, checkout, &self.state().base].map(|revision| Oid::from(&*revision.tree));
-        let repo = self.site.repo();
+        let repo = self.context.repo();
         let undone = repo.merge(&applied, &ours, &base)?;
-        // Where the user has built on it, the run's old starting point stands.
+        // Where the user has built on it, the file is taken from the run's old base.
         let tree = repo.take_paths(&undone.tree, &base, &undone.conflicts)?;
-        self.site.commit(&tree, checkout, "The checkout, less what the run brought to it")
+        self.context.revisions.commit(
+            &tree,
+            checkout,
+            "The checkout, less what the run brought to it",
+        )
     }
 }

@@ -34,7 +34,7 @@ impl Run {
             Found::None => Ok(()),
             Found::Unfinished(import) => {
                 let mut import = serde_json::json!(import);
-                self.site.secrets.mask_json(&mut import);
+                self.context.secrets.mask_json(&mut import);
                 self.record(Event::Imported(
                     serde_json::from_value(import).at(self.project().root())?,
                 ))
@@ -44,33 +44,38 @@ impl Run {
     }
 
     fn archive(&mut self, id: &str) -> Result<()> {
-        let (site, state) = (&self.site, self.state());
-        let (repo, base) = (site.repo(), Oid::from(&*state.base.tree));
+        let (context, state) = (&self.context, self.state());
+        let (repo, base) = (context.repo(), Oid::from(&*state.base.tree));
         let folder = state.expand(state.workflow().handoffs.as_deref().unwrap_or_default());
         let (files, archives) = (InTree::new(repo, &state.base.tree)?, format!("{folder}/archive"));
         let numbered = (2..).map(|number| format!("{archives}/{id}-{number}"));
-        let mut homes = std::iter::once(format!("{archives}/{id}")).chain(numbered);
-        let home = homes.find(|home| files.below(home).next().is_none()).unwrap_or_default();
+        let mut candidates = std::iter::once(format!("{archives}/{id}")).chain(numbered);
+        let archive =
+            candidates.find(|path| files.below(path).next().is_none()).unwrap_or_default();
 
         let old: Vec<&String> =
             files.below(&folder).filter(|p| !p.starts_with(&format!("{archives}/"))).collect();
-        let new = old.iter().map(|path| format!("{home}{}", &path[folder.len()..]));
+        let new = old.iter().map(|path| format!("{archive}{}", &path[folder.len()..]));
         let moved: Vec<(String, Vec<u8>)> = new
             .zip(repo.read_blobs(&base, &old)?.into_iter().map(Option::unwrap_or_default))
             .collect();
         let tree = repo.overlay(&repo.take_paths(&base, &repo.empty_tree()?, &old)?, &moved)?;
-        let head = site.commit(&tree, &state.base, "Archive the finished session")?;
+        let head = context.revisions.commit(&tree, &state.base, "Archive the finished session")?;
         if state.in_place {
-            let place = site.main(&head)?;
+            let workdir = context.workspaces.main(&head)?;
             for (old, (new, _)) in old.iter().zip(&moved) {
-                let (from, to) = (place.resolve(old)?, place.resolve(new)?);
+                let (from, to) = (workdir.resolve(old)?, workdir.resolve(new)?);
                 to.parent()
                     .map_or(Ok(()), fs::create_dir_all)
                     .and_then(|()| fs::rename(&from, &to))
                     .at(&from)?;
             }
         }
-        let landing = site.landing(state, site.changes(state, &state.base.tree, &tree)?, head)?;
+        let landing = context.revisions.accepted_changes(
+            state,
+            context.revisions.changes(state, &state.base.tree, &tree)?,
+            head,
+        )?;
         self.record(Event::Archived { landing })
     }
 }

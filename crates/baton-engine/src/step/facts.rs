@@ -1,15 +1,19 @@
 //! Facts that a program can get, put in the brief so that no model turn is spent on finding them.
 
-use baton_core::{Card, CaseSource, CheckStatus, Reason, ReportKind, Stage, StageKind};
+use std::path::PathBuf;
+
+use baton_core::{
+    Break, Card, Case, CaseSource, CaseStatus, CheckResult, CheckStatus, Finding, Reason,
+    ReportKind, Stage, StageKind, State, TestEdit,
+};
 use baton_documents::Language;
 use baton_inspect::Uses;
 use baton_workspace::{Oid, both};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::Work;
 use crate::Result;
 use crate::checks::GitTree;
-use crate::site::locked;
 
 const DIFF_BYTES: usize = 40_000;
 const FILES_LISTED: usize = 60;
@@ -17,32 +21,105 @@ const NAMES_TRACED: usize = 12;
 const USES_PER_NAME: usize = 8;
 const COMMON_WORD: usize = 300;
 
-impl Work<'_> {
-    pub(super) fn facts(&self, stage: &Stage) -> Result<Value> {
-        let (state, step) = (&self.state, &self.step);
-        let findings = step.findings.iter().filter_map(|id| state.finding(id));
-        let mut facts = json!({
-            "findings": findings.collect::<Vec<_>>(),
-            "cases": step.cases.iter().filter_map(|id| state.case(id)).collect::<Vec<_>>(),
-        });
+/// Each kind of step fills in its own group, and the template leaves out what is empty.
+#[derive(Default, Serialize)]
+pub(super) struct Facts<'a> {
+    findings: Vec<&'a Finding>,
+    cases: Vec<CaseToRun<'a>>,
+
+    // For a card: the cards that it depends on.
+    after: Vec<&'a String>,
+    skipped: Vec<&'a String>,
+
+    // For a developer: why the work came back.
+    failures: Vec<&'a CheckResult>,
+    logs: Option<PathBuf>,
+    violations: Vec<Break>,
+    tests: Option<TestEdit>,
+    sent_back: Option<SentBack<'a>>,
+    conflicts: &'a [String],
+    revision: bool,
+
+    // For a reviewer: its earlier rounds.
+    earlier: Vec<&'a Finding>,
+    narrowed: bool,
+
+    // For a reviewer or QA: the change.
+    passed: Vec<&'a str>,
+    since_last: bool,
+    files: Vec<String>,
+    more_files: usize,
+    dropped_tests: &'a [String],
+    diff: Option<String>,
+    /// The command that shows the whole diff, if it was truncated.
+    diff_rest: Option<String>,
+    uses: Vec<Uses>,
+
+    // For a planner.
+    card_roles: Vec<CardRole<'a>>,
+    built: Vec<&'a Card>,
+    given_cases: Vec<&'a str>,
+
+    /// For an escalation: the question that the user will be asked.
+    question: Option<String>,
+}
+
+#[derive(Serialize)]
+struct CaseToRun<'a> {
+    id: &'a str,
+    summary: &'a str,
+    source: &'a CaseSource,
+    result: Option<LastResult<'a>>,
+}
+
+#[derive(Serialize)]
+struct LastResult<'a> {
+    status: CaseStatus,
+    note: &'a str,
+    evidence_paths: &'a [String],
+}
+
+#[derive(Serialize)]
+struct SentBack<'a> {
+    summary: &'a str,
+    impact: &'a str,
+}
+
+#[derive(Serialize)]
+struct CardRole<'a> {
+    name: &'a str,
+    description: Option<&'a str>,
+    write: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    Diff,
+    FileNames,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn gather(work: &'a Work, stage: &'a Stage) -> Result<Facts<'a>> {
+        let (state, step) = (&*work.state, &work.step);
+        let mut facts = Facts {
+            findings: step.findings.iter().filter_map(|id| state.finding(id)).collect(),
+            cases: step.cases.iter().filter_map(|id| state.case(id)).map(case_to_run).collect(),
+            ..Facts::default()
+        };
         match step.kind {
             ReportKind::Work => {
                 let after = step.card.iter().flat_map(|card| &card.after);
-                let (built, passed_over): (Vec<_>, Vec<_>) =
-                    after.partition(|id| self.built_cards().any(|card| card.id == **id));
-                (facts["after"], facts["passed_over"]) = (json!(built), json!(passed_over));
-                self.add_why_it_is_back(&mut facts);
+                (facts.after, facts.skipped) =
+                    after.partition(|id| built_cards(state).any(|card| card.id == **id));
+                facts.add_rework_reason(work);
             }
             ReportKind::Review => {
-                let open = state
-                    .findings
-                    .iter()
-                    .filter(|f| Some(&f.stage) == state.at.as_ref() && f.is_open());
-                facts["earlier"] = json!(open.collect::<Vec<_>>());
-                facts["narrowed"] =
-                    json!(state.stage().is_some_and(|s| s.converge && state.reviews_made(s) > 0));
+                let is_open = |f: &&Finding| Some(&f.stage) == state.at.as_ref() && f.is_open();
+                facts.earlier = state.findings.iter().filter(is_open).collect();
+                facts.narrowed =
+                    state.stage().is_some_and(|s| s.converge && state.reviews_made(s) > 0);
                 let since = state.last_review(stage).map(|round| &round.saw.tree);
-                self.add_change(&mut facts, since, true)?;
+                facts.add_change(work, since, Detail::Diff)?;
             }
             ReportKind::Qa => {
                 // Where no reviewer reads the diff, QA does.
@@ -50,122 +127,131 @@ impl Work<'_> {
                 let reviewed = flow.reachable(None).iter().any(|s| s.kind == StageKind::Review);
                 let since =
                     state.latest(&stage.id).and_then(|qa| qa.base.as_ref()).map(|base| &base.tree);
-                self.add_change(&mut facts, since, !reviewed)?;
+                facts.add_change(
+                    work,
+                    since,
+                    if reviewed { Detail::FileNames } else { Detail::Diff },
+                )?;
             }
             ReportKind::Cards => {
-                let roles = state.card_roles(stage).into_iter().map(|(name, scope)| {
-                    let description = self.site.setup.roles.get(name).map(|role| &role.description);
-                    json!({ "name": name, "description": description, "write": scope.allow })
+                let roles = state.card_roles(stage).into_iter().map(|(name, scope)| CardRole {
+                    name,
+                    description: work.context.setup.roles.get(name).map(|role| &*role.description),
+                    write: scope.allow,
                 });
-                facts["card_roles"] = roles.collect();
-                facts["built"] = json!(self.built_cards().collect::<Vec<_>>());
+                facts.card_roles = roles.collect();
+                facts.built = built_cards(state).collect();
             }
             // A stage that writes nothing is there to study the code that the request names.
             ReportKind::Document if state.scope(step).is_read_only() => {
                 let mut names = baton_inspect::names_in(&state.request.text);
                 names.truncate(NAMES_TRACED);
-                let tree = GitTree::new(self.site.repo(), &state.head.tree);
-                facts["uses"] =
-                    json!(self.telling(baton_inspect::uses(&tree, &names, USES_PER_NAME)?));
+                let tree = GitTree::new(work.context.repo(), &state.head.tree);
+                facts.uses =
+                    relevant_uses(state, baton_inspect::uses(&tree, &names, USES_PER_NAME)?);
             }
             ReportKind::Escalation => {
-                let matter = state
+                facts.question = state
                     .open_question()
                     .map(|q| baton_documents::question(state, q, Language::English));
-                facts["matter"] = json!(matter);
             }
             ReportKind::Document if stage.cases.is_some() => {
                 let from_request =
                     state.cases.iter().filter(|case| case.source == CaseSource::Request);
-                facts["given_cases"] = from_request.map(|case| &*case.summary).collect();
+                facts.given_cases = from_request.map(|case| &*case.summary).collect();
             }
             ReportKind::Intake | ReportKind::Document => {}
         }
         Ok(facts)
     }
 
-    fn built_cards(&self) -> impl Iterator<Item = &Card> {
-        self.state.accepted().filter_map(|step| step.card.as_ref())
-    }
-
-    fn add_why_it_is_back(&self, facts: &mut Value) {
-        let state = &self.state;
-        match &self.step.reason {
+    fn add_rework_reason(&mut self, work: &'a Work) {
+        let state = &work.state;
+        match &work.step.reason {
             Reason::ChecksFailed => {
-                facts["failures"] = json!(state.failures_to_mend());
-                facts["logs"] = json!(self.site.dir.checks(state.checks.len()));
+                self.failures = state.failures_to_mend();
+                self.logs = Some(work.context.dir.checks(state.checks.len()));
             }
-            Reason::PromiseBroken => {
-                let (breaks, tests) = state.open_promises();
-                (facts["breaks"], facts["tests"]) = (json!(breaks), json!(tests));
-            }
+            Reason::PromiseBroken => (self.violations, self.tests) = state.open_promises(),
             Reason::SentBack(step) => {
-                facts["sent_back"] = json!(state.step(*step).map(|s| &s.report))
+                let report = state.step(*step).and_then(|step| step.report.as_ref());
+                self.sent_back = report.map(|report| SentBack {
+                    summary: &report.summary,
+                    impact: report.blocked.as_ref().map_or("", |blocked| &blocked.impact),
+                });
             }
-            Reason::Conflicts(paths) => facts["conflicts"] = json!(paths),
-            Reason::Revision => facts["revision"] = json!(true),
+            Reason::Conflicts(paths) => self.conflicts = paths,
+            Reason::Revision => self.revision = true,
             Reason::InTurn | Reason::Rejected | Reason::Findings(_) | Reason::CasesFailed(_) => {}
         }
     }
 
     /// The code that changed since the role last looked, and where the changed names are used.
-    fn add_change(&self, facts: &mut Value, since: Option<&String>, with_diff: bool) -> Result<()> {
-        let (state, repo) = (&self.state, self.site.repo());
+    fn add_change(&mut self, work: &'a Work, since: Option<&String>, detail: Detail) -> Result<()> {
+        let (state, repo) = (&*work.state, work.context.repo());
         let from = since.unwrap_or(&state.base.tree);
         let paths: Vec<String> = state.changed_code().cloned().collect();
-        let results = state.checks.last().into_iter().flat_map(|run| &run.results);
-        facts["passed"] =
-            results.filter(|r| r.status == CheckStatus::Pass).map(|r| &*r.command).collect();
-        facts["since_last"] = json!(since.is_some());
-        facts["files"] = json!(paths[..paths.len().min(FILES_LISTED)]);
-        facts["more_files"] = json!(paths.len().saturating_sub(FILES_LISTED));
-        facts["dropped_tests"] =
-            json!(state.checks.last().map(|run| &run.inspection.dropped_tests));
+        if let Some(checked) = state.checks.last() {
+            let passes = checked.results.iter().filter(|r| r.status == CheckStatus::Pass);
+            self.passed = passes.map(|result| &*result.command).collect();
+            self.dropped_tests = &checked.inspection.dropped_tests;
+        }
+        self.since_last = since.is_some();
+        self.files = paths.iter().take(FILES_LISTED).cloned().collect();
+        self.more_files = paths.len() - self.files.len();
         if paths.is_empty() || *from == state.head.tree {
             return Ok(());
         }
         let (old, new) = (Oid::from(&**from), Oid::from(&*state.head.tree));
-        let diff =
-            || with_diff.then(|| repo.diff(&old, &new, Some(&paths), DIFF_BYTES)).transpose();
-        let (uses, diff) = both(|| self.uses_of_changed_names(from, &paths), diff);
-        facts["uses"] = json!(uses?);
+        let diff = || {
+            (detail == Detail::Diff)
+                .then(|| repo.diff(&old, &new, Some(&paths), DIFF_BYTES))
+                .transpose()
+        };
+        let (uses, diff) = both(|| uses_of_changed_names(work, from, &paths), diff);
+        self.uses = relevant_uses(state, uses?);
         if let Some(diff) = diff? {
-            facts["diff"] = json!(diff.text);
-            facts["diff_rest"] = json!(diff.truncated.then(|| format!("git diff {from} HEAD")));
+            self.diff_rest = diff.truncated.then(|| format!("git diff {from} HEAD"));
+            self.diff = Some(diff.text);
         }
         Ok(())
     }
+}
 
-    /// Names whose signature changed come first, since their callers are the likeliest to break.
-    fn uses_of_changed_names(&self, from: &str, paths: &[String]) -> Result<Vec<Uses>> {
-        let (repo, trees) = (self.site.repo(), [from, &self.state.head.tree].map(String::from));
-        // Held throughout, so that roles side by side wait for one search.
-        let mut last = locked(&self.site.last_uses);
-        if let Some((_, uses)) = last.as_ref().filter(|(searched, _)| *searched == trees) {
-            return Ok(self.telling(uses.clone()));
-        }
-        let (before, after) = (GitTree::new(repo, from), GitTree::new(repo, &self.state.head.tree));
+fn case_to_run(case: &Case) -> CaseToRun<'_> {
+    let result = case.result.as_ref().map(|result| LastResult {
+        status: result.status,
+        note: &result.note,
+        evidence_paths: &result.evidence_paths,
+    });
+    CaseToRun { id: &case.id, summary: &case.summary, source: &case.source, result }
+}
+
+fn built_cards(state: &State) -> impl Iterator<Item = &Card> {
+    state.accepted().filter_map(|step| step.card.as_ref())
+}
+
+/// Names whose signature changed come first, since their callers are the likeliest to break.
+fn uses_of_changed_names(work: &Work, from: &str, paths: &[String]) -> Result<Vec<Uses>> {
+    let (repo, head) = (work.context.repo(), &work.state.head.tree);
+    work.context.uses.get_or_search(from, head, || {
+        let (before, after) = (GitTree::new(repo, from), GitTree::new(repo, head));
         let change = baton_inspect::Change::new(&before, &after, paths);
         let mut touched = change.touched_names()?;
         touched.sort_by_key(|name| !name.signature);
         let names: Vec<String> =
             touched.into_iter().take(NAMES_TRACED).map(|name| name.symbol).collect();
-        let uses = change.uses(&names, USES_PER_NAME)?;
-        *last = Some((trees, uses.clone()));
-        Ok(self.telling(uses))
-    }
+        Ok(change.uses(&names, USES_PER_NAME)?)
+    })
+}
 
-    /// Leaves out what tells a role nothing: the run's own documents, a word that is everywhere,
-    /// and a name whose every use is in the diff.
-    fn telling(&self, mut all: Vec<Uses>) -> Vec<Uses> {
-        for uses in &mut all {
-            let listed = uses.places.len();
-            uses.places.retain(|place| !self.state.is_document(&place.path));
-            uses.total -= listed - uses.places.len();
-        }
-        all.retain(|uses| {
-            uses.total <= COMMON_WORD && uses.places.iter().any(|place| !place.touched)
-        });
-        all
+/// Leaves out the run's own documents, very common words, and names whose every use is in the diff.
+fn relevant_uses(state: &State, mut all: Vec<Uses>) -> Vec<Uses> {
+    for uses in &mut all {
+        let listed = uses.places.len();
+        uses.places.retain(|found| !state.is_document(&found.path));
+        uses.total -= listed - uses.places.len();
     }
+    all.retain(|uses| uses.total <= COMMON_WORD && uses.places.iter().any(|found| !found.touched));
+    all
 }

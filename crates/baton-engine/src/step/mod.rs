@@ -1,9 +1,9 @@
 //! One attempt at a step: get its workspace ready, brief the role, and see what it did.
 
 mod brief;
+mod changes;
 mod facts;
-mod harvest;
-pub(crate) mod lineup;
+pub(crate) mod setup_queue;
 mod turn;
 
 use std::fs;
@@ -12,13 +12,13 @@ use std::sync::Arc;
 
 use baton_agents::Cancel;
 use baton_core::{Card, Class, Item, ReportKind, Severity, State, Step, StepId};
-pub(crate) use brief::Reader;
-pub(crate) use harvest::Harvest;
+pub(crate) use brief::{Reader, write_brief};
+pub(crate) use changes::AttemptChanges;
 use serde::{Deserialize, Serialize};
-pub(crate) use turn::Played;
+pub(crate) use turn::AttemptOutcome;
 
+use crate::context::{RunContext, WorkDir};
 use crate::error::At;
-use crate::site::{Place, Site};
 use crate::{Activity, Result};
 
 /// A step as the command protocol and `baton next` give it.
@@ -55,34 +55,39 @@ pub struct FindingDue {
 
 /// Everything that the thread which works on a step needs.
 pub(crate) struct Work<'a> {
-    pub(crate) site: Arc<Site>,
+    pub(crate) context: Arc<RunContext>,
     pub(crate) state: Arc<State>,
     pub(crate) step: Step,
     /// Whether an earlier attempt may have left a draft in the workspace.
     pub(crate) resumed: bool,
-    /// The hand-offs to lay out in the workspace, where the workflow keeps them there.
+    /// The hand-offs to write into the workspace, where the workflow keeps them there.
     pub(crate) documents: Vec<(String, String)>,
     pub(crate) cancel: Cancel,
-    pub(crate) tell: Box<dyn Fn(Activity) + Send + 'a>,
+    pub(crate) notify: Box<dyn Fn(Activity) + Send + 'a>,
 }
 
 impl Work<'_> {
     /// The step's folder, set up for its work.
-    pub(crate) fn prepare(&self) -> Result<Place> {
-        let (site, state, step) = (&self.site, &self.state, &self.step);
-        let place = site.place_of(state, step)?;
-        // A worktree that only sees a document written needs no dependencies.
-        if site.side_lane(state, step).is_none() || step.kind != ReportKind::Document {
-            site.set_up(&place, state, &self.cancel, &self.tell)?;
+    pub(crate) fn prepare(&self) -> Result<WorkDir> {
+        let (context, state, step) = (&self.context, &self.state, &self.step);
+        let workdir = context.workspaces.for_step(state, step)?;
+        // A separate worktree for writing a document needs no dependencies.
+        if !context.workspaces.has_own_worktree(state, step) || step.kind != ReportKind::Document {
+            context.dependencies.install(&workdir, state, &self.cancel, &self.notify)?;
         }
-        site.know(&place, None);
-        site.lay_out(&place, &self.documents)?;
-        Ok(place)
+        context.workspaces.forget_tree(&workdir);
+        context.files.write_documents(&workdir, &self.documents)?;
+        Ok(workdir)
     }
 
-    /// Writes the step's JSON. Its brief is written apart, since that depends on who reads it.
-    pub(crate) fn assign(&self, place: &Place, port: u16, report: PathBuf) -> Result<Assignment> {
-        let (state, step, dir) = (&self.state, &self.step, &self.site.dir);
+    /// Writes the step's JSON. Its brief is written separately, since that depends on who reads it.
+    pub(crate) fn assign(
+        &self,
+        workdir: &WorkDir,
+        port: u16,
+        report: PathBuf,
+    ) -> Result<Assignment> {
+        let (state, step, dir) = (&self.state, &self.step, &self.context.dir);
         let item =
             |id: &String, summary: &String| Item { id: id.clone(), summary: summary.clone() };
         let findings =
@@ -109,7 +114,7 @@ impl Work<'_> {
             role: step.role.clone(),
             kind: step.kind,
             attempt: step.attempt,
-            workdir: place.path().into(),
+            workdir: workdir.path().into(),
             brief: dir.step(step.id).join(brief),
             report,
             port,

@@ -1,4 +1,4 @@
-//! Has an agent play an attempt, and waits out what is not the role's fault.
+//! Runs an attempt with an agent, and retries after transient failures.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -7,106 +7,116 @@ use baton_agents::{AllowedTools, Context, Ending, Failure, Host, McpServer, Prog
 use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema};
 use serde_json::Value;
 
-use super::lineup::Ticket;
-use super::{Assignment, Harvest, Reader, Work};
-use crate::site::{Place, fit_browser};
-use crate::{Activity, Error, Player, Result};
+use super::setup_queue::QueueSlot;
+use super::{Assignment, AttemptChanges, Reader, Work, write_brief};
+use crate::context::{App, WorkDir, app_port, configure_browser, free_port};
+use crate::{Activity, Error, Result, RoleAgent};
 
 const BUSY_RETRIES: u32 = 10;
 const LONGEST_BACKOFF: u32 = 64;
-/// A sleeping laptop stops timers, so a long wait looks at the wall clock this often.
-const CLOCK_LOOK: Duration = Duration::from_secs(30);
+/// A sleeping laptop stops timers, so a long wait checks the wall clock this often.
+const CLOCK_POLL: Duration = Duration::from_secs(30);
 
-pub(crate) enum Played {
-    /// The attempt is over, and is the core's to judge.
-    Ended(Box<Harvest>),
-    /// It was cut short. With a cause, the run cannot go on until the user mends that.
+pub(crate) enum AttemptOutcome {
+    /// The attempt is over, and the core judges it next.
+    Ended(Box<AttemptChanges>),
+    /// It was cut short. With a cause, the run cannot go on until the user fixes that.
     Suspended { attempt: Box<Attempt>, cause: Option<String> },
 }
 
 impl Work<'_> {
-    pub(crate) fn play(&self, ticket: Ticket) -> Result<Played> {
-        ticket.wait();
-        let place = self.prepare()?;
-        drop(ticket);
+    pub(crate) fn run_attempt(&self, slot: QueueSlot) -> Result<AttemptOutcome> {
+        slot.wait();
+        let workdir = self.prepare()?;
+        drop(slot);
         if let Some(report) = self.step.held.clone() {
-            return Ok(Played::Ended(Box::new(self.harvest(
-                &place,
+            return Ok(AttemptOutcome::Ended(Box::new(AttemptChanges::collect(
+                self,
+                &workdir,
                 Ok(report),
                 Attempt::default(),
             )?)));
         }
-        let (site, step) = (&self.site, &self.step);
-        let player = site.setup.player(&step.role, self.state.workflow(), &site.project.env)?;
+        let (context, step) = (&self.context, &self.step);
+        let role_agent =
+            context.setup.role_agent(&step.role, self.state.workflow(), &context.project.env)?;
         let app_command = self.app_command();
-        let port = site.port(app_command.is_some(), &self.cancel, &self.tell)?;
-        let mut context = site.context(&place, &self.cancel)?;
-        context.env.set("PORT", port.number().to_string());
-        let report_file = site.temp_of(&place)?.join(format!("report-{}.json", step.id));
-        let assignment = self.assign(&place, port.number(), report_file)?;
+        let port = match app_command {
+            Some(_) => app_port(&context.setup, &self.cancel, &self.notify)?,
+            None => free_port()?,
+        };
+        let mut process = context.process_env.confined(&workdir, &self.cancel)?;
+        process.env.set("PORT", port.number().to_string());
+        let report_file =
+            context.process_env.temp_dir(&workdir)?.join(format!("report-{}.json", step.id));
+        let assignment = self.assign(&workdir, port.number(), report_file)?;
 
-        context.log = Some(site.dir.step(step.id).join("app.log"));
-        let app =
-            app_command.map(|run| site.start_app(run, port.number(), &context)).transpose()?;
-        let app_news =
+        process.log = Some(context.dir.step(step.id).join("app.log"));
+        let app = app_command
+            .map(|run| App::start(&context.setup, run, port.number(), &process))
+            .transpose()?;
+        let app_status =
             app.as_ref().map(|app| app.as_ref().map(|app| &*app.url).map_err(|why| &**why));
-        context.log = Some(site.dir.step(step.id).join("agent.log"));
+        process.log = Some(context.dir.step(step.id).join("agent.log"));
         let (report, mut attempt) =
-            self.converse(&player, &place, &assignment, &context, app_news)?;
+            self.run_turns(&role_agent, &workdir, &assignment, &process, app_status)?;
         drop(app);
 
-        let layer = player.agent.layer(site.setup.layer(&context.env), place.path(), &context.env);
+        let layer =
+            role_agent.agent.layer(context.setup.layer(&process.env), workdir.path(), &process.env);
         attempt.protection = layer.to_string();
         let report = match report {
             Ok(mut report) => {
-                context.secrets.mask_json(&mut report);
+                process.secrets.mask_json(&mut report);
                 Report::parse(report)
             }
             Err(failure @ (Failure::NoReport(_) | Failure::TimedOut | Failure::Crashed(_))) => {
                 let why = failure.to_string();
-                let hint = context.confinement.as_ref().and_then(|c| c.hint(&why));
+                let hint = process.confinement.as_ref().and_then(|c| c.hint(&why));
                 Err([Some(why), hint].into_iter().flatten().collect::<Vec<_>>().join("\n"))
             }
             Err(failure) => {
-                attempt.draft = Some(site.capture(&place, &self.state, &[])?.into());
-                return Ok(Played::Suspended {
+                attempt.draft = Some(workdir.snapshot(&self.state)?.into());
+                return Ok(AttemptOutcome::Suspended {
                     attempt: Box::new(attempt),
                     cause: self.cause_to_stop(failure),
                 });
             }
         };
-        Ok(Played::Ended(Box::new(self.harvest(&place, report, attempt)?)))
+        Ok(AttemptOutcome::Ended(Box::new(AttemptChanges::collect(
+            self, &workdir, report, attempt,
+        )?)))
     }
 
-    /// Runs turns until one ends for a reason that waiting or starting afresh will not mend.
-    fn converse(
+    /// Runs turns until one ends for a reason that waiting or starting afresh will not fix.
+    fn run_turns(
         &self,
-        player: &Player,
-        place: &Place,
+        role_agent: &RoleAgent,
+        workdir: &WorkDir,
         assignment: &Assignment,
-        context: &Context,
+        process: &Context,
         app: Option<Result<&str, &str>>,
     ) -> Result<(Result<Value, Failure>, Attempt)> {
-        let earlier = self.step.conversation.as_ref().filter(|c| c.agent == player.agent_name);
+        let earlier = self.step.conversation.as_ref().filter(|c| c.agent == role_agent.agent_name);
         let earlier = earlier.and_then(|c| serde_json::from_value(c.handle.clone()).ok());
         let mut conversation: Option<baton_agents::Conversation> = earlier;
         let (mut continued, mut begun, mut retries) = (conversation.is_some(), self.resumed, 0);
         let mut usage = Usage { calls: 1, ..Usage::default() };
         let report = loop {
-            let reader = Reader { host: Some(player.agent.host()), continued, begun, app };
-            let brief = self.brief(place, assignment, &reader)?;
+            let reader = Reader { host: Some(role_agent.agent.host()), continued, begun, app };
+            let brief = write_brief(self, workdir, assignment, &reader)?;
             let ending =
-                self.turn(player, assignment, context, &brief, conversation.as_ref(), usage);
+                self.turn(role_agent, assignment, process, &brief, conversation.as_ref(), usage);
             usage = usage + convert(ending.usage);
-            // A turn that the model never answered is best forgotten, and sent again as it was.
-            let answered = ending.usage.input_tokens > 0 || !is_passing(&ending.report);
+            // If the model never answered, the same brief is sent again to the same conversation.
+            let answered = ending.usage.input_tokens > 0 || !is_transient(&ending.report);
             if answered {
                 conversation = ending.conversation;
                 (continued, begun) =
                     (conversation.is_some(), begun || ending.usage.input_tokens > 0);
             }
             retries += 1;
-            let went_on = match &ending.report {
+            let should_retry = match &ending.report {
                 Err(Failure::LostConversation) if retries <= BUSY_RETRIES => true,
                 Err(failure @ Failure::Busy(_)) if retries <= BUSY_RETRIES => {
                     self.back_off(failure, retries)
@@ -118,12 +128,12 @@ impl Work<'_> {
                 }
                 _ => break ending.report,
             };
-            if !went_on {
+            if !should_retry {
                 break Err(Failure::Cancelled);
             }
         };
         let conversation = conversation.map(|conversation| Conversation {
-            agent: player.agent_name.clone(),
+            agent: role_agent.agent_name.clone(),
             id: conversation.id().into(),
             handle: serde_json::json!(conversation),
         });
@@ -132,14 +142,14 @@ impl Work<'_> {
 
     fn turn(
         &self,
-        player: &Player,
+        role_agent: &RoleAgent,
         assignment: &Assignment,
-        context: &Context,
+        process: &Context,
         brief: &str,
         conversation: Option<&baton_agents::Conversation>,
         spent: Usage,
     ) -> Ending {
-        let (state, step, setup) = (&self.state, &self.step, &self.site.setup);
+        let (state, step, setup) = (&self.state, &self.step, &self.context.setup);
         let scope = state.scope(step);
         let may_write = |path: &Path| match scope.allows(&path.to_string_lossy()) {
             true => Ok(()),
@@ -151,47 +161,47 @@ impl Work<'_> {
             if faults.is_empty() { Ok(()) } else { Err(faults) }
         };
         let progress = |progress| match progress {
-            Progress::Doing(text) => (self.tell)(Activity::Doing(text)),
-            Progress::Usage(usage) => (self.tell)(Activity::Spent(spent + convert(usage))),
+            Progress::Doing(text) => (self.notify)(Activity::Doing(text)),
+            Progress::Usage(usage) => (self.notify)(Activity::Spent(spent + convert(usage))),
             Progress::Conversation(_) => {}
         };
         let temp = assignment.report.parent().unwrap_or(&assignment.workdir);
         let servers = setup.config.roles.get(&step.role).into_iter().flat_map(|role| &role.mcp);
         let servers: Vec<McpServer> = servers
             .map(|(name, server)| {
-                fit_browser(mcp_server(name, server), &context.env, &setup.checkout, temp)
+                configure_browser(mcp_server(name, server), &process.env, &setup.checkout, temp)
             })
             .collect();
         let checks = setup.toolchain.checks.iter().map(|check| check.run.clone());
         let schema =
             report_schema(step.kind, &state.routes_on_offer(), state.workflow().handoffs.is_some());
-        let step_file = Assignment::file(&self.site.dir, step.id);
-        let readable = [self.site.dir.attachments(), self.site.dir.path.join("checks")];
+        let step_file = Assignment::file(&self.context.dir, step.id);
+        let readable = [self.context.dir.attachments(), self.context.dir.path.join("checks")];
         let readable: Vec<_> = readable.into_iter().filter(|folder| folder.exists()).collect();
-        player.agent.run(Turn {
-            role: &player.role.prompt,
-            model: player.model.as_deref(),
-            tools: Some(&self.tools(player)),
+        role_agent.agent.run(Turn {
+            role: &role_agent.role.prompt,
+            model: role_agent.model.as_deref(),
+            tools: Some(&self.tools(role_agent)),
             mcp_servers: &servers,
             conversation,
             readable: &readable,
             allowed_commands: &checks
-                .chain(self.site.project.allowed_commands())
+                .chain(self.context.project.allowed_commands())
                 .collect::<Vec<_>>(),
             budget_usd: state.budget_share(),
             may_write: &may_write,
             check_report: &check_report,
             progress: &progress,
-            ..Turn::new(context, brief, &schema, &step_file, &assignment.report)
+            ..Turn::new(process, brief, &schema, &step_file, &assignment.report)
         })
     }
 
     /// The role's tools. A read-only step is not sent edit tools that it could only be denied.
-    fn tools(&self, player: &Player) -> AllowedTools {
-        let role = player.role;
+    fn tools(&self, role_agent: &RoleAgent) -> AllowedTools {
+        let role = role_agent.role;
         let tools = AllowedTools::new(role.tools.clone(), role.disallowed_tools.clone());
         let is_read_only = self.state.scope(&self.step).is_read_only();
-        if is_read_only && player.agent.host() == Host::Claude {
+        if is_read_only && role_agent.agent.host() == Host::Claude {
             tools.without_edit_tools()
         } else {
             tools
@@ -200,18 +210,22 @@ impl Work<'_> {
 
     /// QA gets the app if the user configured one, or if there are pages to open.
     pub(super) fn app_command(&self) -> Option<&str> {
-        let (toolchain, config) = (&self.site.setup.toolchain, &self.site.setup.config);
+        let (toolchain, config) = (&self.context.setup.toolchain, &self.context.setup.config);
         let wanted =
             self.step.kind == ReportKind::Qa && (config.app.run.is_some() || toolchain.web);
         toolchain.app.as_deref().filter(|_| wanted)
     }
 
     fn back_off(&self, failure: &Failure, retry: u32) -> bool {
-        let first =
-            self.site.project.env.get("BATON_BACKOFF_MS").and_then(|ms| ms.to_str()?.parse().ok());
+        let first = self
+            .context
+            .project
+            .env
+            .get("BATON_BACKOFF_MS")
+            .and_then(|ms| ms.to_str()?.parse().ok());
         let wait =
             Duration::from_millis(first.unwrap_or(1_000)) * LONGEST_BACKOFF.min(1 << (retry - 1));
-        (self.tell)(Activity::Waiting(format!("{failure}; trying again in {wait:?}")));
+        (self.notify)(Activity::Waiting(format!("{failure}; trying again in {wait:?}")));
         self.cancel.sleep(wait)
     }
 
@@ -219,12 +233,12 @@ impl Work<'_> {
         let local = jiff::ZonedDateTime::try_from(reset)
             .map(|time| time.strftime("%a %H:%M %Z").to_string());
         let until = local.unwrap_or_default();
-        (self.tell)(Activity::Waiting(format!(
+        (self.notify)(Activity::Waiting(format!(
             "the usage limit is reached; waiting until {until}"
         )));
         loop {
             let left = reset.duration_since(SystemTime::now()).unwrap_or_default();
-            if !self.cancel.sleep(left.clamp(Duration::from_secs(1), CLOCK_LOOK)) {
+            if !self.cancel.sleep(left.clamp(Duration::from_secs(1), CLOCK_POLL)) {
                 return false;
             }
             if SystemTime::now() >= reset {
@@ -245,16 +259,16 @@ impl Work<'_> {
     }
 }
 
-impl Played {
-    /// What becomes of a step whose machinery failed before or after the agent's turn.
-    pub(crate) fn from_error(error: Error) -> Played {
+impl AttemptOutcome {
+    /// The outcome when baton itself failed, before or after the agent's turn.
+    pub(crate) fn from_error(error: Error) -> AttemptOutcome {
         let cause = (!matches!(error, Error::Cancelled)).then(|| error.to_string());
-        Played::Suspended { attempt: Box::default(), cause }
+        AttemptOutcome::Suspended { attempt: Box::default(), cause }
     }
 }
 
-/// Whether waiting may mend it.
-fn is_passing(report: &Result<Value, Failure>) -> bool {
+/// Whether the failure may go away if we wait.
+fn is_transient(report: &Result<Value, Failure>) -> bool {
     matches!(report, Err(Failure::Busy(_) | Failure::UsageLimit { .. }))
 }
 

@@ -40,6 +40,7 @@ impl Audit<'_> {
                 self.verdict.findings.extend(folder.findings);
                 self.verdict.notes.extend(folder.notes);
             }
+            files.finish()?;
         }
         Ok(())
     }

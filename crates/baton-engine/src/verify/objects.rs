@@ -5,7 +5,7 @@ use baton_workspace::Oid;
 
 use super::{Audit, fault};
 use crate::Result;
-use crate::site::changes_between;
+use crate::context::changes_between;
 
 impl Audit<'_> {
     /// Each commit has the recorded tree, and differs from the one before by the recorded changes.

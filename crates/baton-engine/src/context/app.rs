@@ -1,4 +1,4 @@
-//! The project's app, started for QA or for the user to try.
+//! The project's app, started for QA or for the user to try, and the ports that steps use.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use baton_agents::{Cancel, Context, Job, Port, Service};
 use baton_project::output::failing_part;
 
-use super::Site;
-use crate::{Activity, Error, Result};
+use crate::{Activity, Error, Result, Setup};
 
 const POLL: Duration = Duration::from_millis(50);
 const OUTPUT_BYTES: usize = 2_000;
@@ -19,54 +18,54 @@ pub struct App {
     pub service: Service,
 }
 
-impl Site {
-    /// A port for one step. With `for_app` and a fixed `app.port`, it waits for its turn on that.
-    pub(crate) fn port(
-        &self,
-        for_app: bool,
-        cancel: &Cancel,
-        tell: &dyn Fn(Activity),
-    ) -> Result<Port> {
-        let no_port = |cause| Error::Environment(format!("cannot get a port on loopback: {cause}"));
-        let Some(fixed) = self.setup.config.app.port.filter(|_| for_app) else {
-            return Port::free().map_err(no_port);
-        };
-        let mut told = false;
-        loop {
-            if let Some(port) = Port::claim(fixed).map_err(no_port)? {
-                return Ok(port);
-            }
-            if !std::mem::replace(&mut told, true) {
-                tell(Activity::Waiting(format!("waiting for its turn on port {fixed}")));
-            }
-            if !cancel.sleep(POLL) {
-                return Err(Error::Cancelled);
-            }
+pub(crate) fn free_port() -> Result<Port> {
+    Port::free().map_err(no_port)
+}
+
+/// A port for the app. If `app.port` fixes one, this waits until no other step or run uses it.
+pub(crate) fn app_port(setup: &Setup, cancel: &Cancel, notify: &dyn Fn(Activity)) -> Result<Port> {
+    let Some(fixed) = setup.config.app.port else { return free_port() };
+    let mut announced = false;
+    loop {
+        if let Some(port) = Port::claim(fixed).map_err(no_port)? {
+            return Ok(port);
+        }
+        if !std::mem::replace(&mut announced, true) {
+            notify(Activity::Waiting(format!("waiting for its turn on port {fixed}")));
+        }
+        if !cancel.sleep(POLL) {
+            return Err(Error::Cancelled);
         }
     }
+}
 
+fn no_port(cause: impl std::fmt::Display) -> Error {
+    Error::Environment(format!("cannot get a port on loopback: {cause}"))
+}
+
+impl App {
     /// Starts the app and waits until it answers. The inner error says why it did not.
-    pub(crate) fn start_app(
-        &self,
+    pub(crate) fn start(
+        setup: &Setup,
         command: &str,
         port: u16,
-        context: &Context,
+        process: &Context,
     ) -> Result<Result<App, String>> {
-        let settings = &self.setup.config.app;
+        let settings = &setup.config.app;
         if TcpStream::connect(("localhost", port)).is_ok() {
             return Err(Error::Environment(format!(
                 "another program is listening on port {port}, and would be taken for the app; stop it first"
             )));
         }
-        let mut context = Context { timeout: None, ..context.clone() };
-        context.env.set("PORT", port.to_string());
-        let service = Job::shell(command).start(&context)?;
+        let mut process = Context { timeout: None, ..process.clone() };
+        process.env.set("PORT", port.to_string());
+        let service = Job::shell(command).start(&process)?;
         let deadline = Instant::now() + settings.ready_timeout;
         let mut ready = service.wait_for_port(port, settings.ready_timeout);
         while let Some(path) = settings.ready.as_ref().filter(|_| ready)
             && !answers(port, path, deadline.saturating_duration_since(Instant::now()))
         {
-            ready = Instant::now() < deadline && service.is_running() && context.cancel.sleep(POLL);
+            ready = Instant::now() < deadline && service.is_running() && process.cancel.sleep(POLL);
         }
         if ready {
             return Ok(Ok(App { url: format!("http://localhost:{port}"), service }));
@@ -77,10 +76,10 @@ impl Site {
 }
 
 /// Whether a GET of `path` gets a success or a redirect.
-fn answers(port: u16, path: &str, patience: Duration) -> bool {
+fn answers(port: u16, path: &str, timeout: Duration) -> bool {
     let status_line = || {
         let mut stream = TcpStream::connect(("localhost", port))?;
-        stream.set_read_timeout(Some(patience.max(POLL)))?;
+        stream.set_read_timeout(Some(timeout.max(POLL)))?;
         write!(
             stream,
             "GET {path} HTTP/1.1\r\nHost: localhost:{port}\r\nConnection: close\r\n\r\n"

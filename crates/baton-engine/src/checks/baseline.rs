@@ -8,7 +8,7 @@ use baton_project::Check;
 use baton_project::output::Symptoms;
 use baton_workspace::Oid;
 
-use super::Checking;
+use super::{CheckedTree, Checking};
 use crate::store::{read_disposable, write_json};
 use crate::{Result, digest};
 
@@ -19,11 +19,17 @@ impl Checking<'_> {
         results: &[CheckResult],
         originals: &Oid,
     ) -> Result<Vec<String>> {
-        let at =
-            self.site.commit(originals, &self.state.head, "The head, with the original tests")?;
-        let checks: Vec<&Check> = self.site.setup.toolchain.checks.iter().collect();
-        let tried = self.check_elsewhere(&at, &checks, "original-tests")?.into_iter().zip(results);
-        let hidden = tried.filter(|(original, now)| self.fails_beyond(original, now));
+        let at = self.context.revisions.commit(
+            originals,
+            &self.state.head,
+            "The head, with the original tests",
+        )?;
+        let checks: Vec<&Check> = self.context.setup.toolchain.checks.iter().collect();
+        let tried = self
+            .check_other_tree(&at, &checks, CheckedTree::OriginalTests)?
+            .into_iter()
+            .zip(results);
+        let hidden = tried.filter(|(original, now)| self.has_extra_failures(original, now));
         Ok(hidden.map(|(original, _)| original.name).collect())
     }
 
@@ -34,30 +40,30 @@ impl Checking<'_> {
             return Ok(());
         }
         let name = format!("before-{}.json", &digest([&state.base.tree, &state.rules.setup])[..12]);
-        let file = self.site.dir.path.join("checks").join(name);
+        let file = self.context.dir.path.join("checks").join(name);
         let mut before: BTreeMap<String, CheckResult> = read_disposable(&file).unwrap_or_default();
         if let Some(last) = failing.iter().rfind(|check| !before.contains_key(&check.name)) {
             // The checks ahead of it run too, since it may need what they build.
-            let all = &self.site.setup.toolchain.checks;
+            let all = &self.context.setup.toolchain.checks;
             let ahead = all
                 .iter()
                 .take_while(|check| check.name != last.name)
                 .filter(|c| !c.independent || failing.contains(c));
             let needed: Vec<&Check> = ahead.chain([*last]).collect();
-            let found = self.check_elsewhere(&state.base, &needed, "before")?;
+            let found = self.check_other_tree(&state.base, &needed, CheckedTree::Base)?;
             before.extend(found.into_iter().map(|result| (result.name.clone(), result)));
             write_json(&file, &before)?;
         }
         for now in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             now.failed_before =
-                before.get(&now.name).is_some_and(|old| !self.fails_beyond(now, old));
+                before.get(&now.name).is_some_and(|old| !self.has_extra_failures(now, old));
         }
         Ok(())
     }
 
     /// Whether something fails in `one` that does not in `other`: test by test where both name
     /// their tests, and otherwise by the lines that report failures.
-    fn fails_beyond(&self, one: &CheckResult, other: &CheckResult) -> bool {
+    fn has_extra_failures(&self, one: &CheckResult, other: &CheckResult) -> bool {
         if one.status == CheckStatus::Pass || other.status == CheckStatus::Pass {
             return one.status == CheckStatus::Fail;
         }
@@ -74,12 +80,12 @@ impl Checking<'_> {
         }
     }
 
-    /// They lie beside the journal, since a long log has too many for it.
-    pub(super) fn note_symptoms(&self, result: &CheckResult, symptoms: &Symptoms) -> Result<()> {
+    /// Symptoms are stored beside the journal, because a long log yields too many to put in it.
+    pub(super) fn save_symptoms(&self, result: &CheckResult, symptoms: &Symptoms) -> Result<()> {
         write_json(&self.symptoms_file(result), symptoms)
     }
 
     fn symptoms_file(&self, result: &CheckResult) -> PathBuf {
-        self.site.dir.path.join("checks").join(format!("symptoms-{}.json", result.fingerprint))
+        self.context.dir.path.join("checks").join(format!("symptoms-{}.json", result.fingerprint))
     }
 }

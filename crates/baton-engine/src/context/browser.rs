@@ -1,4 +1,4 @@
-//! Fits a role's Playwright MCP server to this machine, so that a shared configuration need not.
+//! Adapts a role's Playwright MCP server to this machine, so that a shared configuration stays portable.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -13,7 +13,7 @@ const OTHERS: [&str; 4] = ["chromium", "chromium-browser", "microsoft-edge", "br
 const CHOICES: [&str; 5] = ["browser", "executable-path", "cdp-endpoint", "extension", "config"];
 
 /// Adds only what the user has not set. `temp` is the step's own temp folder.
-pub(crate) fn fit_browser(
+pub(crate) fn configure_browser(
     mut server: McpServer,
     env: &Environment,
     checkout: &Path,
@@ -46,7 +46,7 @@ pub(crate) fn fit_browser(
         let found = OTHERS.iter().find_map(|name| env.which(name));
         settings.extend(found.map(|path| ("executable-path", path.display().to_string())));
     }
-    // As root, Chromium starts only without its own sandbox. The step's confinement still holds it.
+    // As root, Chromium starts only without its own sandbox. The step's confinement still applies.
     if temp.metadata().is_ok_and(|made_by_us| made_by_us.uid() == 0) {
         settings.push(("sandbox", "false".into()));
     }

@@ -1,0 +1,87 @@
+//! What the threads that work on a run's steps and checks share. Each part owns its own state.
+
+mod app;
+mod browser;
+mod dependencies;
+mod files;
+mod process_env;
+mod remarks;
+mod revisions;
+mod tree_at_stop;
+mod uses_cache;
+mod workdir;
+mod workspaces;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use app::App;
+pub(crate) use app::{app_port, free_port};
+use baton_agents::Secrets;
+use baton_workspace::Repo;
+pub(crate) use browser::configure_browser;
+use dependencies::Dependencies;
+use files::RunFiles;
+use process_env::ProcessEnv;
+pub(crate) use process_env::{INSIDE_A_RUN, secrets};
+use remarks::Remarks;
+use revisions::Revisions;
+pub(crate) use revisions::changes_between;
+use tree_at_stop::TreeAtStop;
+use uses_cache::UsesCache;
+pub(crate) use workdir::WorkDir;
+use workspaces::Workspaces;
+pub(crate) use workspaces::{NewFiles, step_in_main_workdir};
+
+use crate::{Project, Record, Result, RunDir, Setup};
+
+pub(crate) struct RunContext {
+    pub(crate) project: Project,
+    pub(crate) dir: RunDir,
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) secrets: Secrets,
+    pub(crate) remarks: Arc<Remarks>,
+    pub(crate) revisions: Arc<Revisions>,
+    pub(crate) process_env: Arc<ProcessEnv>,
+    pub(crate) workspaces: Arc<Workspaces>,
+    pub(crate) dependencies: Dependencies,
+    pub(crate) files: RunFiles,
+    pub(crate) tree_at_stop: TreeAtStop,
+    pub(crate) uses: UsesCache,
+}
+
+impl RunContext {
+    pub(crate) fn new(project: &Project, record: &Record) -> Result<RunContext> {
+        let (mut project, dir, setup) = (project.clone(), &record.dir, &record.setup);
+        if project.root() != setup.checkout && setup.checkout.exists() {
+            project.repo = Repo::discover(&setup.checkout)?;
+        }
+        let secrets = secrets(&project, None);
+        let remarks = Arc::new(Remarks::new(secrets.clone()));
+        let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));
+        let process_env = Arc::new(ProcessEnv::new(&project, record));
+        let workspaces = Arc::new(Workspaces::new(&project, record, &revisions, &remarks));
+        Ok(RunContext {
+            dependencies: Dependencies::new(&project.repo, record, &workspaces, &process_env),
+            files: RunFiles::new(dir, setup.language, &remarks),
+            tree_at_stop: TreeAtStop::new(dir),
+            uses: UsesCache::default(),
+            dir: dir.clone(),
+            setup: setup.clone(),
+            project,
+            secrets,
+            remarks,
+            revisions,
+            process_env,
+            workspaces,
+        })
+    }
+
+    pub(crate) fn repo(&self) -> &Repo {
+        &self.project.repo
+    }
+}
+
+/// Ignores poisoning, because a panic cannot leave any value guarded here half-changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

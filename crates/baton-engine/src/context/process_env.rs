@@ -1,0 +1,119 @@
+//! The environment of every process that a run starts: variables, confinement and masking.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use baton_agents::{Cancel, Confinement, Context, Policy, Secrets, Warm};
+
+use super::{WorkDir, locked};
+use crate::error::At;
+use crate::{Project, Record, Result, Setup, digest};
+
+/// Set for every process of a run. The commands that decide for the user refuse to work under it.
+pub(crate) const INSIDE_A_RUN: &str = "BATON_RUN";
+
+pub(crate) struct ProcessEnv {
+    project: Project,
+    run_name: String,
+    setup: Arc<Setup>,
+    /// Declared before `temp`, so that the daemons stop before their temp folders are removed.
+    daemons: Warm,
+    temp: Mutex<Option<tempfile::TempDir>>,
+    /// Cached for each folder, because building one looks for every tool cache on the machine.
+    confinements: Mutex<BTreeMap<PathBuf, Confinement>>,
+}
+
+impl ProcessEnv {
+    pub(super) fn new(project: &Project, record: &Record) -> ProcessEnv {
+        ProcessEnv {
+            project: project.clone(),
+            run_name: record.dir.name.clone(),
+            setup: record.setup.clone(),
+            daemons: Warm::new(),
+            temp: Mutex::default(),
+            confinements: Mutex::default(),
+        }
+    }
+
+    /// Keeps a build daemon that a command starts alive until the run stops.
+    pub(crate) fn daemons(&self) -> &Warm {
+        &self.daemons
+    }
+
+    /// How an agent, a check or a set-up command runs in this folder.
+    pub(crate) fn confined(&self, workdir: &WorkDir, cancel: &Cancel) -> Result<Context> {
+        let (project, config) = (&self.project, &self.setup.config);
+        let mut process = Context { cancel: cancel.clone(), ..self.unconfined(workdir) };
+        process.env.set(INSIDE_A_RUN, &self.run_name);
+        process.timeout = Some(config.limits.step_timeout);
+        process.confinement = locked(&self.confinements).get(workdir.path()).cloned();
+        if process.confinement.is_some() {
+            return Ok(process);
+        }
+        let in_home = |folder: &String| match (folder.strip_prefix("~/"), project.env.get("HOME")) {
+            (Some(rest), Some(home)) => Path::new(home).join(rest),
+            _ => PathBuf::from(folder),
+        };
+        let policy = Policy {
+            enabled: self.setup.is_confined(),
+            workspace: workdir.path().into(),
+            temp: self.temp_dir(workdir)?,
+            writable: config.sandbox.write.iter().map(in_home).collect(),
+            protected: vec![
+                project.root().into(),
+                project.repo.common_dir().into(),
+                baton_workspace::default_home()?,
+            ],
+        };
+        let confinement = Confinement::new(policy, &process.env)?;
+        locked(&self.confinements).insert(workdir.path().into(), confinement.clone());
+        Ok(Context { confinement: Some(confinement), ..process })
+    }
+
+    /// How the user's own command runs in this folder: with the project's variables and no limits.
+    pub(crate) fn unconfined(&self, workdir: &WorkDir) -> Context {
+        let project = &self.project;
+        let mut env = project.env.clone();
+        let inherited = |name: &str| project.env.get(name).map(Into::into);
+        for (name, value) in
+            self.setup.toolchain.environment.changes(project.root(), workdir.path(), inherited)
+        {
+            match value {
+                Some(value) => env.set(name, value),
+                None => env.remove(&name),
+            }
+        }
+        Context { secrets: secrets(project, Some(workdir)), ..Context::new(workdir.path(), env) }
+    }
+
+    /// The folder's private temp folder. Its path is short, as those of Unix sockets must be.
+    pub(crate) fn temp_dir(&self, workdir: &WorkDir) -> Result<PathBuf> {
+        let mut temp = locked(&self.temp);
+        let root = match &mut *temp {
+            Some(root) => root,
+            None => temp.insert(tempfile::TempDir::with_prefix("baton-").at(std::env::temp_dir())?),
+        };
+        Ok(root.path().join(&digest([workdir.path().as_os_str().as_encoded_bytes()])[..6]))
+    }
+}
+
+/// The secrets in the environment, in the checkout's `.env` files and in those copied to `workdir`.
+pub(crate) fn secrets(project: &Project, workdir: Option<&WorkDir>) -> Secrets {
+    let at_root =
+        fs::read_dir(project.root()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let copied =
+        workdir.iter().flat_map(|workdir| workdir.copied()).map(|path| project.root().join(path));
+    let holds_secrets = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_sample = ["example", "sample", "template"].iter().any(|end| name.ends_with(end));
+        (name.starts_with(".env") || name == ".npmrc" || name == "local.properties") && !is_sample
+    };
+    let files = at_root.chain(copied).filter(holds_secrets).filter(|path| path.is_file());
+    let limit = baton_project::limits::CONFIG_BYTES;
+    Secrets::new(
+        &project.env,
+        files.filter_map(|path| baton_project::text::read(&path, limit).ok()),
+    )
+}

@@ -1,0 +1,101 @@
+//! A run's commits, and the differences between its trees.
+
+use baton_agents::Secrets;
+use baton_core::{Change, ChangeKind, Item, Landing, Revision, State, any_matches};
+use baton_project::{cases, limits, text};
+use baton_workspace::{Oid, RefUpdate, Repo};
+
+use crate::{Result, RunDir};
+
+/// What Claude Code itself writes into the checkout when a conversation schedules a prompt.
+const HOST_SCHEDULE: [&str; 2] = [".claude/scheduled_tasks.json", ".claude/scheduled_tasks.lock"];
+
+pub(crate) struct Revisions {
+    repo: Repo,
+    dir: RunDir,
+    secrets: Secrets,
+}
+
+impl Revisions {
+    pub(super) fn new(repo: &Repo, dir: &RunDir, secrets: Secrets) -> Revisions {
+        Revisions { repo: repo.clone(), dir: dir.clone(), secrets }
+    }
+
+    /// What differs between two trees.
+    pub(crate) fn changes(&self, state: &State, old: &str, new: &Oid) -> Result<Vec<Change>> {
+        changes_between(&self.repo, state, old, new)
+    }
+
+    pub(crate) fn commit(&self, tree: &Oid, parent: &Revision, message: &str) -> Result<Revision> {
+        if tree.as_str() == parent.tree {
+            return Ok(parent.clone());
+        }
+        let commit = self.repo.commit_tree(tree, &[Oid::from(&*parent.commit)], message)?;
+        Ok(Revision { commit: commit.into(), tree: tree.to_string() })
+    }
+
+    /// Keeps work that is about to leave its worktree under a ref, and gives the ref's name.
+    pub(crate) fn keep_under_ref(&self, work: &Revision) -> Result<String> {
+        let commit = Oid::from(&*work.commit);
+        let reference = self.dir.reference(&format!("kept/{}", commit.short()));
+        self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit)])?;
+        Ok(reference)
+    }
+
+    /// These changes, with the cases in the test-case document if that is among them.
+    pub(crate) fn accepted_changes(
+        &self,
+        state: &State,
+        changes: Vec<Change>,
+        head: Revision,
+    ) -> Result<Landing> {
+        let documents: Vec<String> = state.case_documents().collect();
+        let mut cases = None;
+        if let Some(Change { path, .. }) = changes.iter().find(|c| any_matches(&documents, &c.path))
+        {
+            let limit = limits::DOCUMENT_BYTES;
+            let mut blobs =
+                self.repo.read_blobs_up_to(&Oid::from(&*head.tree), &[path], limit as u64)?;
+            let bytes = blobs.pop().flatten().unwrap_or_default();
+            let document = text::read_from(path.as_ref(), &*bytes, limit).unwrap_or_default();
+            let parsed = cases::parse(&self.secrets.mask(&document)).into_iter();
+            cases = Some(parsed.map(|case| Item { id: case.id, summary: case.summary }).collect());
+        }
+        Ok(Landing { changes, head, cases })
+    }
+}
+
+pub(crate) fn changes_between(
+    repo: &Repo,
+    state: &State,
+    old: &str,
+    new: &Oid,
+) -> Result<Vec<Change>> {
+    if old == new.as_str() {
+        return Ok(Vec::new());
+    }
+    let left_out = is_generated(state);
+    let changes = repo.changes(&old.into(), new)?.into_iter();
+    let converted = changes.filter(|change| !left_out(&change.path)).map(|change| Change {
+        path: change.path,
+        kind: match change.kind {
+            baton_workspace::ChangeKind::Added => ChangeKind::Added,
+            baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
+            baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
+        },
+        blob: change.blob.map(String::from),
+    });
+    let is_leftover = |change: &Change| {
+        state.leftovers.iter().any(|left| left.path == change.path && left.blob == change.blob)
+    };
+    Ok(converted.filter(|change| !is_leftover(change)).collect())
+}
+
+/// Files that baton or the host writes. They never count as a change by a step or the user.
+pub(super) fn is_generated(state: &State) -> impl Fn(&str) -> bool {
+    let rendered = state.rendered_paths();
+    let in_plugin = matches!(state.driver, baton_core::Driver::Plugin { .. });
+    move |path| {
+        rendered.iter().any(|own| own == path) || (in_plugin && HOST_SCHEDULE.contains(&path))
+    }
+}
