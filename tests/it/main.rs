@@ -10,6 +10,7 @@ mod confinement;
 mod crashes;
 mod delivery;
 mod docs_first;
+mod drivers;
 mod feature;
 #[cfg(target_os = "linux")]
 mod gradle;
