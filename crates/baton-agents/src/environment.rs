@@ -49,12 +49,12 @@ impl Environment {
             .filter(|folder| folder.is_absolute())
     }
 
-    /// The absolute path that `name` holds.
+    /// The value of `name`, if it is an absolute path.
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 
-    /// The folder that `name` holds, or else `default` under the home folder.
+    /// The folder in the variable `name`, or else `default` under the home folder.
     pub(crate) fn folder(&self, name: &str, default: &str) -> Option<PathBuf> {
         self.path(name).or_else(|| Some(self.path("HOME")?.join(default)))
     }

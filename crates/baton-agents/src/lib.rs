@@ -1,7 +1,7 @@
 //! Runs coding agents and commands under supervision and confinement.
 //!
 //! A [`Context`] says where and under which limits something runs. A [`Job`] is a command to run in one,
-//! and [`Agent::run`] plays a [`Turn`] in one. Both block, and both leave no process behind, even if this
+//! and [`Agent::run`] runs a [`Turn`] in one. Both block, and both leave no process behind, even if this
 //! process is killed. Nothing needs setting up in `main`.
 
 mod agent;

@@ -16,7 +16,7 @@ pub struct Port {
 impl Port {
     /// Any free port.
     pub fn free() -> io::Result<Self> {
-        // Holding the ports that were passed over keeps the kernel from offering them again.
+        // Rejected ports stay bound, so that the kernel does not offer them again.
         let mut passed_over = Vec::new();
         loop {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
@@ -27,7 +27,7 @@ impl Port {
         }
     }
 
-    /// A fixed port, or `None` while another step holds it.
+    /// A fixed port, or `None` while another step has it.
     pub fn claim(number: u16) -> io::Result<Option<Self>> {
         match UdpSocket::bind((Ipv4Addr::LOCALHOST, number)) {
             Ok(claim) => Ok(Some(Self { number, _claim: claim })),

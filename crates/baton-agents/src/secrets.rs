@@ -60,14 +60,16 @@ impl Secrets {
         masked
     }
 
-    /// How far from a cut in a text a piece of a secret can reach.
-    pub(crate) fn reach(&self) -> usize {
+    /// The length of the longest secret, which bounds how far one can extend across a cut in the
+    /// text.
+    pub(crate) fn longest(&self) -> usize {
         self.0.as_ref().map_or(0, AhoCorasick::max_pattern_len)
     }
 
-    /// How much of an unfinished text can be masked now, whatever follows it.
-    pub(crate) fn settled(&self, bytes: &[u8]) -> usize {
-        let cut = bytes.len().saturating_sub(self.reach());
+    /// The length of the prefix of a partial text that can be masked now, with no secret crossing
+    /// its end.
+    pub(crate) fn maskable_len(&self, bytes: &[u8]) -> usize {
+        let cut = bytes.len().saturating_sub(self.longest());
         let straddling = self
             .0
             .iter()
@@ -116,7 +118,8 @@ fn url_password(value: &str) -> Option<&str> {
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
-/// The assignments in a `.env` file, as written. A loader would expand or reject some, and so hide them from masking.
+/// The assignments in a `.env` file, as written. A dotenv parser would expand or reject some, and
+/// those would go unmasked.
 fn assignments(text: &str) -> Vec<(&str, &str)> {
     let mut found = Vec::new();
     let mut offset = 0;

@@ -47,7 +47,7 @@ impl<'a> Change<'a> {
 
     /// What happened to existing tests, and to `definitions`: the changed files that define a check.
     pub fn tests(&self, definitions: &[String]) -> Result<TestReport, ReadError> {
-        self.checked(crate::honesty::report(self, definitions))
+        self.checked(crate::test_edits::report(self, definitions))
     }
 
     fn checked<T>(&self, answer: T) -> Result<T, ReadError> {

@@ -5,13 +5,13 @@
 
 mod api;
 mod change;
-mod honesty;
 mod lang;
 mod outline;
 mod paths;
 mod reader;
 mod structure;
 mod syntax;
+mod test_edits;
 mod touched;
 mod tree;
 mod uses;
@@ -19,8 +19,8 @@ mod words;
 
 pub use api::{ApiChange, ApiReport, Unverified};
 pub use change::Change;
-pub use honesty::{EditKind, Loss, LostTest, Original, TestEdit, TestReport, is_test_path};
 pub use structure::{StructureRule, Violation};
+pub use test_edits::{EditKind, Loss, LostTest, Original, TestEdit, TestReport, is_test_path};
 pub use touched::TouchedName;
 pub use tree::{ReadError, Tree};
 pub use uses::{Use, Uses, uses};

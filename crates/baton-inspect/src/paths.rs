@@ -17,7 +17,7 @@ pub(crate) fn without_extension(path: &str) -> &str {
     rest.unwrap_or(path)
 }
 
-/// The folders that hold `path`, nearest first and ending with the root.
+/// The folders that contain `path`, nearest first and ending with the root.
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }

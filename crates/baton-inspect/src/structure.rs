@@ -10,7 +10,7 @@ use crate::{Change, paths};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StructureRule {
-    /// Globs for the files that the rule holds.
+    /// Globs for the files that the rule applies to.
     pub files: Vec<String>,
     /// Globs for imported names or for the paths that they lead to. Each covers what lies below it.
     pub must_not_import: Vec<String>,
@@ -28,11 +28,11 @@ pub struct Violation {
 pub(crate) fn violations(change: &Change, rules: &[StructureRule]) -> Vec<Violation> {
     let mut violations = Vec::new();
     for rule in rules {
-        let held = |path: &str| rule.files.iter().find(|glob| baton_glob::covers(glob, path));
-        let held: Vec<_> =
-            change.paths.iter().filter_map(|path| Some((path, held(path)?))).collect();
+        let rule_glob = |path: &str| rule.files.iter().find(|glob| baton_glob::covers(glob, path));
+        let covered: Vec<_> =
+            change.paths.iter().filter_map(|path| Some((path, rule_glob(path)?))).collect();
         let mut inherited = None;
-        for &(path, files) in &held {
+        for &(path, files) in &covered {
             let found = forbidden(&change.after, path, rule);
             if found.is_empty() {
                 continue;
@@ -40,11 +40,12 @@ pub(crate) fn violations(change: &Change, rules: &[StructureRule]) -> Vec<Violat
             let targets = |path: &str| {
                 forbidden(&change.before, path, rule).into_iter().map(|(import, _)| target(&import))
             };
-            // A file that is renamed takes its old violations along.
+            // A renamed file's old violations are not new, so a new file inherits those of deleted
+            // files.
             let mut known: HashSet<_> = if change.before.exists(path) {
                 targets(path).collect()
             } else {
-                let deleted = held.iter().filter(|(path, _)| !change.after.exists(path));
+                let deleted = covered.iter().filter(|(path, _)| !change.after.exists(path));
                 inherited
                     .get_or_insert_with(|| {
                         deleted.flat_map(|(path, _)| targets(path)).collect::<HashSet<_>>()
@@ -96,7 +97,7 @@ fn matches(pattern: &str, import: &Import) -> bool {
             .flat_map(|path| [path, paths::without_extension(path)])
             .any(|path| baton_glob::covers(pattern, path))
     };
-    // `db/**` also forbids `db` itself, which gives access to all that it holds.
+    // `db/**` also forbids `db` itself, which gives access to everything below it.
     let whole = |pattern: &str| pattern.trim_end_matches('*').trim_end_matches('/').to_owned();
     let named = slashed(pattern);
     let is_below = |pattern: &str| pattern.ends_with("/*") || pattern.ends_with("/**");

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Parser};
 
-use crate::outline::Site;
+use crate::outline::Span;
 use crate::words::clipped;
 
 /// Nodes nested deeper have no children, which bounds every recursion over a tree.
@@ -175,8 +175,8 @@ impl<'a> Syntax<'a> {
         hasher.finish()
     }
 
-    /// Where this declaration stands, shown up to `body`.
-    pub(crate) fn site(self, body: Option<Self>) -> Site {
+    /// This declaration's position, and its text up to `body`.
+    pub(crate) fn span(self, body: Option<Self>) -> Span {
         let end = body.map_or(self.range().end, |body| body.range().start);
         let (mut header, mut done) = (String::new(), self.range().start);
         self.visit(|part| {
@@ -189,7 +189,7 @@ impl<'a> Syntax<'a> {
         header.push_str(self.source.get(done..end).unwrap_or_default());
         let header =
             header.trim_end().trim_end_matches("=>").trim_end_matches([' ', ';', ':', '=', ',']);
-        Site {
+        Span {
             line: self.line(),
             header: clipped(header, LONGEST_HEADER),
             digest: self.digest(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::outline::{Item, Meaning, Scope, Site};
+use crate::outline::{Item, Meaning, Scope, Span};
 use crate::words::words;
 use crate::{Change, is_test_path};
 
@@ -32,17 +32,18 @@ pub(crate) fn names(change: &Change) -> Vec<TouchedName> {
         collect(old.outline(), &[], &mut had);
         collect(&new, &[], &mut has);
         for (name, items) in &had {
-            let heirs = has.get(name).map_or(&[][..], Vec::as_slice);
+            let successors = has.get(name).map_or(&[][..], Vec::as_slice);
             let is_kept = |same: fn(&Item, &Item) -> bool| {
-                items.iter().all(|old| heirs.iter().any(|new| same(old, new)))
+                items.iter().all(|old| successors.iter().any(|new| same(old, new)))
             };
             let signature = !is_kept(|old, new| {
                 (&old.params, &old.ty, &old.bases, old.is_async)
                     == (&new.params, &new.ty, &new.bases, new.is_async)
             });
-            // The members of a type answer for its body, and a removed type for its members.
+            // A type's body is compared through its members. The members of a removed type are not
+            // listed again.
             let body =
-                !is_kept(|old, new| !old.members.is_empty() || old.site.digest == new.site.digest);
+                !is_kept(|old, new| !old.members.is_empty() || old.span.digest == new.span.digest);
             let owner = &name[..name.len() - 1];
             let is_implied = had.contains_key(owner) && !has.contains_key(owner);
             let is_symbol = |it: &&&str| {
@@ -55,7 +56,7 @@ pub(crate) fn names(change: &Change) -> Vec<TouchedName> {
             let symbol = symbol
                 .unwrap_or_else(|| crate::paths::without_extension(crate::paths::file_name(path)));
             if (signature || body) && !is_implied {
-                let Site { line, .. } = heirs.first().unwrap_or(&items[0]).site;
+                let Span { line, .. } = successors.first().unwrap_or(&items[0]).span;
                 let name = name.join(old.language.separator());
                 touched.push(TouchedName {
                     name,

@@ -42,7 +42,7 @@ struct Search {
     uses: Uses,
     /// Each place with its rank: the untouched first, code before prose, and every file in turn.
     ranked: Vec<((bool, bool, usize), Use)>,
-    /// Names under which a module passes it on.
+    /// Names under which a module re-exports it.
     exported_as: BTreeSet<String>,
     /// The modules whose default export it is.
     default_of: BTreeSet<String>,

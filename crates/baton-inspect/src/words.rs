@@ -8,7 +8,7 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
 }
 
-/// The offsets at which `name` stands as a whole word. A Korean particle may follow a Latin name.
+/// The offsets at which `name` occurs as a whole word. A Korean particle may follow a Latin name.
 pub(crate) fn occurrences<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
     let joins = |c: char| is_word_char(c) && (c.is_ascii() || !name.is_ascii());
     text.match_indices(name).map(|(at, _)| at).filter(move |&at| {

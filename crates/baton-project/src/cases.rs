@@ -118,7 +118,7 @@ fn tidy(summary: &str) -> String {
     )
 }
 
-/// For an id that stands alone, the first thing that is said below it.
+/// The summary of an id that is alone on its line: the first text below it.
 fn summary_below(lines: &[Line<'_>]) -> String {
     let next = lines.iter().find(|line| !line.is_blank() && line.kind != Kind::Decoration);
     next.filter(|line| line.kind == Kind::Text && case_on(line).is_none())

@@ -1,4 +1,4 @@
-//! A fault in one of the user's files: where it is, what is wrong and how to mend it.
+//! An error in one of the user's files: where it is, what is wrong and how to fix it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -42,15 +42,15 @@ impl FileError {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_inert(f, &self.file.to_string_lossy())?;
+        write_escaped(f, &self.file.to_string_lossy())?;
         if let Some(line) = self.line {
             write!(f, ":{line}")?;
         }
         f.write_str(": ")?;
-        write_inert(f, &self.message)?;
+        write_escaped(f, &self.message)?;
         if !self.fix.is_empty() {
             f.write_str("\n  fix: ")?;
-            write_inert(f, &self.fix)?;
+            write_escaped(f, &self.fix)?;
         }
         Ok(())
     }
@@ -58,8 +58,8 @@ impl fmt::Display for FileError {
 
 impl std::error::Error for FileError {}
 
-/// Messages quote the file, which must not be able to drive the terminal.
-fn write_inert(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+/// Escapes control characters, since messages quote the file and are printed to a terminal.
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.chars().try_for_each(|c| {
         if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") }
     })
@@ -67,13 +67,13 @@ fn write_inert(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 
 /// The fix for a name that is not among `known`: the likely one, or else the choices.
 pub fn did_you_mean<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 20;
+    const MAX_LISTED: usize = 20;
     let known: Vec<&str> = known.into_iter().collect();
     if let Some(name) = closest(wrong, known.iter().copied()) {
         return format!("did you mean `{name}`?");
     }
-    let listed = known[..known.len().min(MOST_LISTED)].join(", ");
-    let more = if known.len() > MOST_LISTED { ", …" } else { "" };
+    let listed = known[..known.len().min(MAX_LISTED)].join(", ");
+    let more = if known.len() > MAX_LISTED { ", …" } else { "" };
     if known.is_empty() { "remove it".into() } else { format!("use one of: {listed}{more}") }
 }
 

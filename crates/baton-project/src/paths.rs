@@ -33,7 +33,7 @@ pub(crate) fn relative(root: &Path, path: &Path) -> String {
     rest.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// Whether a path, as written, starts outside the project or climbs.
+/// Whether a path, as written, is absolute, starts with `~/` or has a `..`.
 pub(crate) fn escapes(path: &str) -> bool {
     let plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     path.starts_with("~/") || !Path::new(path).components().all(plain)

@@ -47,7 +47,7 @@ pub fn read_from(name: &Path, source: impl Read, limit: usize) -> Result<String,
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The line, counted from 1, that holds the byte at `offset`.
+/// The line, counted from 1, that contains the byte at `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }

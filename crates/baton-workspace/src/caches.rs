@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::path::{file_name, parents, path_on_disk};
 
-/// Caches and dependency folders that their names give away.
+/// Caches and dependency folders that can be recognised by name.
 pub(crate) const FOLDERS: &[&str] = &[
     "node_modules",
     ".pnpm-store",
@@ -32,7 +32,7 @@ pub(crate) const FOLDERS: &[&str] = &[
 /// The names of files that baton is still writing. A kill can leave one behind.
 pub(crate) const DRAFTS: &str = ".baton-draft-*";
 
-/// Litter: ignored like the folders, but not worth keeping warm.
+/// Stray files: ignored like the cache folders, but not kept between runs.
 pub(crate) const FILES: &[&str] =
     &[".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo", DRAFTS];
 
@@ -64,7 +64,7 @@ pub(crate) fn is_local_file(path: &str) -> bool {
     is_named(LOCAL_FILES, path)
 }
 
-pub(crate) fn is_litter(path: &str) -> bool {
+pub(crate) fn is_stray_file(path: &str) -> bool {
     is_named(FILES, path)
 }
 
@@ -81,10 +81,11 @@ pub(crate) fn among_parents(files: &[String]) -> Vec<String> {
 }
 
 pub(crate) fn is_build_folder(root: &Path, path: &str) -> bool {
-    let holds = |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
+    let has_any =
+        |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
     BUILD_FOLDERS.iter().filter(|(name, ..)| *name == file_name(path)).any(|(_, beside, inside)| {
         let folder = path_on_disk(root, path);
-        holds(&folder, inside) && folder.parent().is_some_and(|parent| holds(parent, beside))
+        has_any(&folder, inside) && folder.parent().is_some_and(|parent| has_any(parent, beside))
     })
 }
 

@@ -87,7 +87,7 @@ pub(crate) fn remove_empty_parents(root: &Path, path: &str) {
     }
 }
 
-/// Replaces a file in one move, so that a reader or a crash sees the old one or the new one.
+/// Replaces a file atomically, so that a reader or a crash sees the old one or the new one.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = draft_of(path, contents, FOR_ANYONE)?;
     if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
@@ -96,12 +96,12 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     draft.persist(path).map(drop).map_err(|e| e.error).at(path)
 }
 
-/// Replaces a file in one move, with one that only its owner can read.
+/// Replaces a file atomically, with one that only its owner can read.
 pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<File> {
     draft_of(path, contents.as_ref(), FOR_OWNER)?.persist(path).map_err(|e| e.error).at(path)
 }
 
-/// Writes a file in one move, unless it exists. Of several processes, the first one's stands.
+/// Writes a file atomically, unless it exists. Of several processes, the first one wins.
 pub(crate) fn write_once(path: &Path, contents: &[u8]) -> Result<()> {
     match draft_of(path, contents, FOR_ANYONE)?.persist_noclobber(path) {
         Err(e) if e.error.kind() != ErrorKind::AlreadyExists => Err(e.error).at(path),
@@ -134,16 +134,17 @@ pub(crate) fn ensure(path: &Path, contents: &[u8]) -> Result<()> {
     replace(path, contents)
 }
 
-/// Reads a note that baton can do without: a missing or damaged one is `None`.
-pub(crate) fn read_note<T: DeserializeOwned>(path: &Path) -> Option<T> {
+/// Reads a JSON file that baton can do without: a missing or damaged one is `None`.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-pub(crate) fn write_note(path: &Path, note: &impl Serialize) -> Result<()> {
+pub(crate) fn write_json(path: &Path, note: &impl Serialize) -> Result<()> {
     replace(path, &serde_json::to_vec(note).map_err(io::Error::from).at(path)?)
 }
 
-/// Waits for a lock that other threads and processes respect, and that dies with its holder.
+/// Waits for a file lock, which works across threads and processes and is released when its process
+/// dies.
 pub(crate) fn lock(path: &Path) -> Result<File> {
     let file = File::options().create(true).append(true).open(path).at(path)?;
     file.lock().at(path)?;
@@ -162,6 +163,6 @@ mod tests {
     fn a_draft_that_a_kill_leaves_behind_is_nobodys_work() {
         let folder = scratch().unwrap();
         let draft = draft_of(&folder.path().join("a"), b"", FOR_ANYONE).unwrap();
-        assert!(crate::caches::is_litter(draft.path().to_str().unwrap()));
+        assert!(crate::caches::is_stray_file(draft.path().to_str().unwrap()));
     }
 }

@@ -1,4 +1,5 @@
-//! The one place that starts git, cut off from whatever could mislead it or make it run a command.
+//! The one place that starts git, isolated from variables and settings that could change its
+//! results or run a command.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -119,13 +120,14 @@ impl Git {
         self.global(["-c", setting])
     }
 
-    /// Syncs new objects in one go, if there may be enough of them to repay what that costs.
+    /// Batches the fsync of new objects, when there are enough of them for that to be faster.
     pub(crate) fn storing(self, objects: usize) -> Self {
         if objects > 8 { self.config("core.fsyncMethod=batch") } else { self }
     }
 
-    /// Shares a lock with a command that prints nothing, as its standard output.
-    pub(crate) fn holding(self, lock: Option<std::sync::Arc<std::fs::File>>) -> Self {
+    /// Passes a lock to git as its standard output, so that it stays locked until git exits. Only
+    /// for commands that print nothing.
+    pub(crate) fn sharing_lock(self, lock: Option<std::sync::Arc<std::fs::File>>) -> Self {
         Self { lock, ..self }
     }
 
@@ -218,7 +220,7 @@ impl Git {
 
     fn judge(&self, output: Output, codes: &[i32]) -> Result<Output, GitError> {
         let said = String::from_utf8_lossy(&output.stderr);
-        // git skips a name that it will not store and still exits 0.
+        // git skips a path that it will not store and still exits 0.
         let skipped = said.contains("Ignoring path");
         if !skipped && output.status.code().is_some_and(|code| codes.contains(&code)) {
             return Ok(output);
@@ -235,7 +237,7 @@ pub(crate) fn split_records(output: &[u8]) -> Vec<String> {
     output.split(|byte| *byte == 0).filter(|record| !record.is_empty()).map(to_text).collect()
 }
 
-/// Does two things at once. Starting git takes longer than most of what it is asked to do.
+/// Runs two closures in parallel, since starting git takes longer than most git commands.
 pub fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
     thread::scope(|scope| {
         let b = scope.spawn(b);

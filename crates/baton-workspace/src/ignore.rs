@@ -38,7 +38,7 @@ impl IgnoreRules {
         self.0.push(format!("/{}/", literal(folder)));
     }
 
-    /// The build folder that holds an untracked `path`. These cannot be listed in advance: the
+    /// The build folder that contains an untracked `path`. These cannot be listed in advance: the
     /// run itself may be what starts the project.
     pub(crate) fn build_folder_of<'a>(&self, root: &Path, path: &'a str) -> Option<&'a str> {
         parents(path).find(|folder| {

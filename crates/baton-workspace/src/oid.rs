@@ -21,7 +21,8 @@ impl Oid {
         self.0.get(..12).unwrap_or(&self.0)
     }
 
-    /// The id as git may be given it. Ids come from stored files, so one could read as an option.
+    /// The id, checked before it is passed to git. Ids come from stored files, and a bad one could
+    /// read as an option.
     pub(crate) fn checked(&self) -> Result<&str, GitError> {
         let is_id =
             matches!(self.0.len(), 40 | 64) && self.0.bytes().all(|b| b.is_ascii_hexdigit());

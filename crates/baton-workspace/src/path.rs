@@ -72,7 +72,7 @@ pub fn path_on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(to_os(path))
 }
 
-/// Gives `path` as git spells it, or refuses one that is absolute, empty, or holds `..` or `.git`.
+/// Gives `path` as git spells it, or refuses one that is absolute, empty, or contains `..` or `.git`.
 pub fn check_path(path: &str) -> Result<String, PathError> {
     let refuse = || PathError::NotRelative(path.to_owned());
     let mut names = Vec::new();
@@ -88,7 +88,7 @@ pub fn check_path(path: &str) -> Result<String, PathError> {
     if names.is_empty() || path.contains('\0') { Err(refuse()) } else { Ok(names.join("/")) }
 }
 
-/// The folders that hold `path`, outermost first.
+/// The folders that contain `path`, outermost first.
 pub(crate) fn parents(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end])
 }
@@ -97,7 +97,7 @@ pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-/// Files and folders, where a folder stands for everything in it.
+/// Files and folders, where a folder includes everything in it.
 pub(crate) struct PathSet(HashSet<String>);
 
 impl PathSet {

@@ -35,7 +35,7 @@ struct Inner {
 }
 
 impl Repo {
-    /// Finds the checkout that holds `cwd`. From inside a pooled worktree, that is the checkout
+    /// Finds the checkout that contains `cwd`. From inside a pooled worktree, that is the checkout
     /// which the worktree serves.
     pub fn discover(cwd: impl AsRef<Path>) -> Result<Self> {
         let cwd = cwd.as_ref().canonicalize().at(cwd.as_ref())?;
@@ -79,7 +79,7 @@ impl Repo {
         &self.0.root
     }
 
-    /// This checkout's own git directory, which holds its HEAD and index.
+    /// This checkout's own git directory, which contains its HEAD and index.
     pub fn git_dir(&self) -> &Path {
         &self.0.git_dir
     }
@@ -108,7 +108,7 @@ impl Repo {
     }
 }
 
-/// Follows a file that holds a path, relative to its own folder or absolute.
+/// Follows a file that contains a path, relative to its own folder or absolute.
 fn read_link(folder: &Path, name: &str, prefix: &str) -> Option<PathBuf> {
     let text = to_text(&fs::read(folder.join(name)).ok()?);
     let target = text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);

@@ -26,11 +26,11 @@ pub struct Snapshot {
     pub ignore: IgnoreRules,
 }
 
-/// The user's index, set against their files.
+/// The user's index, compared with their files.
 #[derive(Default)]
 struct Survey {
     tracked: Vec<String>,
-    /// Folders that are named like caches and hold tracked files.
+    /// Folders that are named like caches and contain tracked files.
     tracked_caches: Vec<String>,
     /// Also the ignore files that are ignored themselves.
     untracked: Vec<String>,
@@ -123,17 +123,17 @@ impl Repo {
                 unmerged.push(path);
             }
         }
-        let mends = [
+        let fixes = [
             ("--no-assume-unchanged", assumed),
             ("--no-skip-worktree", skipped),
             ("--remove", unmerged),
         ];
-        for (mend, paths) in mends.into_iter().filter(|(_, paths)| !paths.is_empty()) {
-            git("update-index").args(["--add", mend, "-z", "--stdin"]).records(paths).run()?;
+        for (flag, paths) in fixes.into_iter().filter(|(_, paths)| !paths.is_empty()) {
+            git("update-index").args(["--add", flag, "-z", "--stdin"]).records(paths).run()?;
             survey.dirty = true;
         }
         survey.tracked_caches = caches::among_parents(&survey.tracked);
-        // The listing passed over caches that the project tracks, which may hold new files.
+        // The listing skipped tracked cache folders, which may contain new files.
         survey.dirty |= !survey.tracked_caches.is_empty();
         Ok(survey)
     }

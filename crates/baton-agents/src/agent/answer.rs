@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Failure;
 use super::guard::REPORT_LIMIT;
 
-/// The JSON object that ends `message`, bare or in a fence. One that is only quoted along the way is no report.
+/// The JSON object that ends `message`, bare or in a fence. An object earlier in the text is not a
+/// report.
 pub fn report_in(message: &str) -> Result<Value, Failure> {
     if message.len() > REPORT_LIMIT {
         return Err(Failure::NoReport(format!(
@@ -14,7 +15,8 @@ pub fn report_in(message: &str) -> Result<Value, Failure> {
         )));
     }
     let text = message.trim_end().trim_end_matches('`').trim();
-    // It starts a line. An indented brace is inside it, which keeps a cut-off report from yielding a part of itself.
+    // Only a brace at the start of a line counts, so a nested object of a truncated report is not
+    // taken for the report.
     let mut starts = text.rmatch_indices("\n{").map(|(at, _)| at).take(50).chain([0]);
     starts.find_map(|at| serde_json::from_str(&text[at..]).ok().filter(Value::is_object)).ok_or_else(|| {
         Failure::NoReport("the last message must end with the report: one JSON object, starting on a new line".into())

@@ -87,7 +87,8 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// What running totals gained since `earlier`. A counter that fell was started afresh.
+    /// The usage since the running totals `earlier`. A counter that went down is taken to have been
+    /// reset.
     pub(super) fn since(self, earlier: Self) -> Self {
         let gain = |now: u64, before: u64| now.checked_sub(before).unwrap_or(now);
         let paid = earlier.cost_usd.unwrap_or_default();
@@ -156,7 +157,7 @@ fn sign_in_advice(confined: bool) -> &'static str {
 }
 
 impl Failure {
-    /// Classifies a model API's error from its status, if known, and the host's words for it.
+    /// Classifies a model API's error from its status, if known, and the host's message.
     pub(super) fn from_api(status: Option<u64>, message: &str) -> Self {
         let lower = message.to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
@@ -197,7 +198,7 @@ impl Failure {
         }
     }
 
-    /// For a host that gives an API's status only within its words, as in "unexpected status 401".
+    /// For a host that gives an API's status only in its message, as in "unexpected status 401".
     pub(super) fn from_words(message: &str) -> Self {
         let after =
             message.split_once("status").map(|(_, after)| after.trim_start_matches([':', ' ']));

@@ -1,4 +1,4 @@
-//! The answers that every host gets when it asks about a write or hands in a report.
+//! Checks an agent's writes and its report during a turn, the same way for every host.
 
 use std::path::Path;
 
@@ -9,19 +9,19 @@ use crate::confine::resolve;
 
 pub const REPORT_LIMIT: usize = 1 << 20;
 /// How often a report is sent back within a turn.
-const MENDS: u32 = 2;
-/// The record of denied writes stops growing here; the denials go on.
+const MAX_REPORT_RETRIES: u32 = 2;
+/// At most this many denied writes are recorded. Later ones are still denied.
 const DENIED_LIMIT: usize = 100;
 
 pub(super) struct Guard<'a> {
     turn: &'a Turn<'a>,
-    mends: u32,
+    report_retries: u32,
     pub(super) denied: Vec<DeniedWrite>,
 }
 
 impl<'a> Guard<'a> {
     pub(super) fn new(turn: &'a Turn<'a>) -> Self {
-        Self { turn, mends: 0, denied: Vec::new() }
+        Self { turn, report_retries: 0, denied: Vec::new() }
     }
 
     /// Judges a write by where it really lands, after `..` and symbolic links.
@@ -29,7 +29,8 @@ impl<'a> Guard<'a> {
         let context = self.turn.context;
         let real = resolve(&context.workdir.join(path));
         let (path, verdict) = match real.strip_prefix(resolve(&context.workdir)) {
-            // A link that survives resolving points to a file that does not exist yet, anywhere.
+            // A path that is still a link after resolving is dangling, and could create a file
+            // anywhere.
             _ if real.is_symlink() => {
                 (&*real, Err(format!("{} is a broken symbolic link", real.display())))
             }
@@ -66,11 +67,13 @@ impl<'a> Guard<'a> {
     }
 
     /// What to tell the model about its report, or `None` to end the turn with it.
-    pub(super) fn objection(&mut self, report: &Value) -> Option<String> {
-        let reasons = (self.mends < MENDS).then(|| (self.turn.check_report)(report))?.err()?;
-        self.mends += 1;
+    pub(super) fn rejection(&mut self, report: &Value) -> Option<String> {
+        let reasons = (self.report_retries < MAX_REPORT_RETRIES)
+            .then(|| (self.turn.check_report)(report))?
+            .err()?;
+        self.report_retries += 1;
         Some(format!(
-            "The report was not accepted. Mend this and report again:\n- {}",
+            "The report was not accepted. Fix this and report again:\n- {}",
             reasons.join("\n- ")
         ))
     }

@@ -19,7 +19,7 @@ pub enum Host {
     Command,
 }
 
-/// What a host can do, to be said before a run starts.
+/// What a host can do. The user is told of any gaps before a run starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Abilities {
     pub continues_conversations: bool,
@@ -28,7 +28,7 @@ pub struct Abilities {
     pub denies_early: bool,
 }
 
-/// The credential that a host will bill. It holds names, never values.
+/// The credential that a host will bill. It contains names, never values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Billing {
     ApiKey {
@@ -157,7 +157,7 @@ impl Host {
         }
     }
 
-    /// The folder that holds its settings.
+    /// The folder that contains its settings.
     pub(crate) fn home(self, env: &Environment) -> Option<PathBuf> {
         match self {
             Self::Claude => env.folder("CLAUDE_CONFIG_DIR", ".claude"),

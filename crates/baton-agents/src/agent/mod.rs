@@ -30,9 +30,9 @@ use crate::environment::is_executable;
 use crate::{Confinement, Context, Environment, Layer};
 
 /// The time that a host gets to save its conversation once the turn is over.
-const PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_GRACE: Duration = Duration::from_secs(3);
 
-/// An agent program, ready to play turns.
+/// An installed agent program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Agent {
     host: Host,
@@ -105,11 +105,12 @@ impl Agent {
         Path::new(&self.argv[0])
     }
 
-    /// The layer that holds this agent in `workdir`, given the one that holds plain commands.
+    /// The layer that confines this agent in `workdir`, given the one that confines plain commands.
     pub fn layer(&self, commands: Layer, workdir: &Path, env: &Environment) -> Layer {
         match (self.host, commands) {
             (_, Layer::Off) | (Host::Command, _) => commands,
-            // Its sandbox cannot start under Landlock, and the user's choice of it stands.
+            // Claude Code's sandbox cannot start under Landlock, so it replaces Landlock if the
+            // user turned it on.
             (Host::Claude, Layer::Landlock) if !claude::sandbox_is_on(workdir, env) => commands,
             (Host::Claude, _) if claude::sandbox_works(env) => Layer::HostSandbox,
             (_, Layer::Landlock) => commands,
@@ -118,7 +119,7 @@ impl Agent {
         }
     }
 
-    /// Plays one turn. It is never retried here: the caller decides from the [`Failure`].
+    /// Runs one turn. It is never retried here: the caller decides from the [`Failure`].
     pub fn run(&self, turn: Turn<'_>) -> Ending {
         let Context { workdir, env, confinement, secrets, .. } = turn.context;
         let layer =
@@ -138,13 +139,13 @@ impl Agent {
         });
         let turn = Turn { context: &context, model, ..turn };
 
-        let played = match self.host {
+        let result = match self.host {
             Host::Claude => claude::run(&self.argv, &turn),
             Host::Codex => codex::run(&self.argv, &turn),
             Host::Opencode | Host::Gemini | Host::Acp => acp::run(self.host, &self.argv, &turn),
             Host::Command => command::run(&self.argv, &turn),
         };
-        let mut ending = played.unwrap_or_else(Ending::from);
+        let mut ending = result.unwrap_or_else(Ending::from);
         if let Err(failure) = &mut ending.report {
             failure.mask(secrets);
             if let Failure::Auth { confined, .. } = failure {

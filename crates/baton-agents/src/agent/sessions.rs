@@ -1,7 +1,7 @@
 //! What a host needs to write under Landlock: its conversations and its login, but never its settings.
 //!
-//! A confined host cannot create these, so that is done here. What cannot be made is not granted, and the
-//! host then says so itself.
+//! A confined host cannot create these paths, so they are created here. One that cannot be created
+//! is not granted, and the host reports the failure itself.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -46,12 +46,13 @@ pub(super) fn prepare(host: Host, env: &mut Environment) -> Vec<PathBuf> {
                 })
                 .collect()
         }
-        // It cannot start without creating files beside its settings, so it gets a home of links to them.
+        // Gemini CLI must create files beside its settings to start, so it gets a separate home
+        // that links to them.
         Host::Gemini => {
-            let stand_in = folder(home.join(OURS).join(".gemini"));
-            link_settings(&home, &stand_in);
+            let linked_home = folder(home.join(OURS).join(".gemini"));
+            link_settings(&home, &linked_home);
             env.set("GEMINI_CLI_HOME", home.join(OURS));
-            vec![stand_in, home.join("oauth_creds.json")]
+            vec![linked_home, home.join("oauth_creds.json")]
         }
         Host::Acp | Host::Command => Vec::new(),
     }
@@ -63,11 +64,11 @@ fn folder(path: PathBuf) -> PathBuf {
 }
 
 /// Links every entry of `home` but its session state, and puts back any link that an earlier step replaced.
-fn link_settings(home: &Path, stand_in: &Path) {
+fn link_settings(home: &Path, linked_home: &Path) {
     const STATE: [&str; 4] = [OURS, "tmp", "history", "projects.json"];
     for entry in fs::read_dir(home).into_iter().flatten().flatten() {
         let (name, target) = (entry.file_name(), entry.path());
-        let link = stand_in.join(&name);
+        let link = linked_home.join(&name);
         let is_state =
             STATE.iter().any(|state| name.as_encoded_bytes().starts_with(state.as_bytes()));
         if !is_state && fs::read_link(&link).ok().as_ref() != Some(&target) {

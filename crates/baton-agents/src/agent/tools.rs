@@ -140,7 +140,7 @@ impl<'a> Tools<'a> {
     }
 
     /// Whether the role has `tool` with no rule attached.
-    pub(super) fn has_freely(&self, tool: &str) -> bool {
+    pub(super) fn has_unrestricted(&self, tool: &str) -> bool {
         self.entries.iter().any(|entry| current_name(entry) == tool)
     }
 

@@ -38,7 +38,8 @@ pub struct Turn<'a> {
     pub budget_usd: Option<f64>,
     /// Asked before an edit tool writes, with the path relative to the workspace. The reason goes to the model.
     pub may_write: &'a dyn Fn(&Path) -> Result<(), String>,
-    /// Lets the model mend its report within the turn, twice at most. The report in the ending may still fail it.
+    /// Lets the model fix its report within the turn, twice at most. The final report may still be
+    /// invalid.
     pub check_report: &'a dyn Fn(&Value) -> Result<(), Vec<String>>,
     pub progress: &'a dyn Fn(Progress),
 }
@@ -120,7 +121,7 @@ pub struct McpServer {
     pub url: Option<String>,
 }
 
-/// News from a turn that is under way.
+/// An update from a running turn.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
     /// The conversation exists, and can be continued if the turn is cut short.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Environment;
 
-/// A variable that moves a folder, and the folder's usual place under the home folder.
+/// The variable that overrides a folder, and the folder's default under the home folder.
 type Base = (&'static str, &'static str);
 
 const HOME: Base = ("HOME", "");
@@ -101,7 +101,7 @@ pub(super) fn for_builds(workspace: &Path, env: &Environment) -> Vec<PathBuf> {
 
 pub(super) fn devices() -> Vec<PathBuf> {
     let devices = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "dri", "kvm"];
-    // A browser's sandbox writes its user map under /proc. For root, /proc also holds the kernel's settings.
+    // A browser's sandbox writes its user map under /proc. For root, /proc also contains the kernel's settings.
     let proc = (!rustix::process::geteuid().is_root()).then(|| PathBuf::from("/proc"));
     devices.iter().map(|name| Path::new("/dev").join(name)).chain(proc).collect()
 }
@@ -118,7 +118,8 @@ pub(super) fn redirections(
         (variable, options)
     };
     let mut variables = vec![
-        // With a shared list of daemons, a build would escape through the user's, or the user's build land in a confined one.
+        // Gradle gets its own daemon registry. With a shared one, a confined build could run in the
+        // user's daemon, or the reverse.
         with_property(
             "GRADLE_OPTS",
             "org.gradle.daemon.registry.base",

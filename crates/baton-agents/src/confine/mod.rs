@@ -1,4 +1,4 @@
-//! Decides where a command may write, and which layer holds it to that.
+//! Decides where a command may write, and which layer enforces that.
 
 mod caches;
 
@@ -18,12 +18,13 @@ pub struct Policy {
     pub enabled: bool,
     /// The worktree, or the checkout of an in-place run.
     pub workspace: PathBuf,
-    /// Becomes `TMPDIR`. It also lists the Gradle daemons, so keep one per workspace for them to stay warm.
-    /// Keep its path short: browsers put sockets in it, whose paths hold about 100 bytes.
+    /// Becomes `TMPDIR`. Gradle's daemon registry is in it, so keep one per workspace to reuse
+    /// daemons. Keep its path short: browsers put sockets in it, whose paths are limited to about
+    /// 100 bytes.
     pub temp: PathBuf,
     /// The step's report folder and `sandbox.write`. Missing folders are created.
     pub writable: Vec<PathBuf>,
-    /// The checkout, the git directory and the pool. No folder that holds one is granted, other than the workspace.
+    /// The checkout, the git directory and the pool. No folder that contains one is granted, other than the workspace.
     pub protected: Vec<PathBuf>,
 }
 
@@ -42,7 +43,8 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// The layer that holds checks and other plain commands. [`Agent::layer`](crate::Agent::layer) gives an agent's.
+    /// The layer that confines checks and other plain commands.
+    /// [`Agent::layer`](crate::Agent::layer) gives an agent's.
     pub fn for_commands(enabled: bool, env: &Environment) -> Self {
         if !enabled {
             Self::Off
@@ -69,8 +71,8 @@ impl fmt::Display for Layer {
 /// A folder that cannot be made writable.
 #[derive(Debug, thiserror::Error)]
 pub enum UnsafeFolder {
-    #[error("{} cannot be writable, as it holds {} ({what}); name a narrower folder in `sandbox.write`", folder.display(), held.display())]
-    Holds { folder: PathBuf, held: PathBuf, what: &'static str },
+    #[error("{} cannot be writable, as it contains {} ({what}); name a narrower folder in `sandbox.write`", folder.display(), inner.display())]
+    Contains { folder: PathBuf, inner: PathBuf, what: &'static str },
     #[error("cannot create the writable folder {}: {cause}; create it, or take it out of `sandbox.write`", folder.display())]
     Unusable { folder: PathBuf, cause: io::Error },
 }
@@ -99,15 +101,15 @@ impl Confinement {
         }
         for folder in policy.writable.iter().chain([&policy.temp]) {
             let folder = create(folder)?;
-            if let Some((held, what)) = confinement.held_by(&folder).cloned() {
-                return Err(UnsafeFolder::Holds { folder, held, what });
+            if let Some((inner, what)) = confinement.off_limits_within(&folder).cloned() {
+                return Err(UnsafeFolder::Contains { folder, inner, what });
             }
             confinement.own.push(folder);
         }
         Ok(confinement)
     }
 
-    /// The layer that holds plain commands.
+    /// The layer that confines plain commands.
     pub fn layer(&self) -> Layer {
         self.layer
     }
@@ -173,20 +175,20 @@ impl Confinement {
                 .off_limits
                 .iter()
                 .any(|(limit, what)| *what == PROTECTED && path.starts_with(limit));
-            if !is_protected && self.held_by(&path).is_none() {
+            if !is_protected && self.off_limits_within(&path).is_none() {
                 self.shared.push(path);
             }
         }
     }
 
-    fn held_by(&self, folder: &Path) -> Option<&(PathBuf, &'static str)> {
+    fn off_limits_within(&self, folder: &Path) -> Option<&(PathBuf, &'static str)> {
         self.off_limits.iter().find(|(limit, _)| limit.starts_with(folder))
     }
 }
 
 const PROTECTED: &str = "your checkout, its git directory or baton's worktrees";
 
-/// Landlock cannot exclude a subfolder, so no granted folder may hold one of these.
+/// Landlock cannot exclude a subfolder, so no granted folder may contain one of these.
 fn off_limits(policy: &Policy, env: &Environment) -> Vec<(PathBuf, &'static str)> {
     let home = env.path("HOME").into_iter().map(|home| (home, "your home folder"));
     let protected = policy.protected.iter().map(|folder| (folder.clone(), PROTECTED));

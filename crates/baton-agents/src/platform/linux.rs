@@ -17,7 +17,7 @@ use rustix::process::{Signal, getpid};
 use super::supervisor::{close_each_from, signal};
 
 pub(super) fn adopt_orphans() -> io::Result<()> {
-    // A name of its own spares the supervisor when baton is killed by name.
+    // Renamed so that it survives `killall baton` and can still end the command.
     // SAFETY: the name is a C string.
     unsafe { libc::prctl(libc::PR_SET_NAME, c"step-supervisor".as_ptr()) };
     Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
@@ -35,7 +35,8 @@ pub(super) fn close_from(first: RawFd) {
     }
 }
 
-/// Every descendant is adopted in the end, so there is none that [`kill_children`] misses.
+/// Nothing to do on Linux: the subreaper adopts every descendant, so [`kill_children`] finds them
+/// all.
 pub(super) fn kill_unadopted(_command: pid_t) {}
 
 /// Kills this process's children, without allocating. Returns whether any was signalled.
@@ -63,7 +64,7 @@ fn parent_of(proc: &OwnedFd, pid: &CStr) -> Option<pid_t> {
     let file = rustix::fs::openat(folder, c"stat", OFlags::RDONLY, Mode::empty()).ok()?;
     let mut stat = [0; 256];
     let length = rustix::io::read(file, &mut stat).ok()?;
-    // The line reads "pid (name) state parent …", and the name can hold anything.
+    // The line reads "pid (name) state parent …", and the name can contain anything.
     let after_name = stat[..length].rsplit(|&byte| byte == b')').next()?;
     number(after_name.split(|&byte| byte == b' ').nth(2)?)
 }
@@ -93,7 +94,7 @@ impl WriteRules {
     /// Paths that do not exist are left out.
     pub(crate) fn new(writable: &[PathBuf]) -> io::Result<Self> {
         let write = AccessFs::from_write(ABI::V3);
-        // A device node would be a way around the rules for root.
+        // Creating device nodes is not granted, since root could write anywhere through one.
         let granted = write & !(AccessFs::MakeBlock | AccessFs::MakeChar);
         let build = || -> Result<Option<OwnedFd>, RulesetError> {
             let rules = Ruleset::default().handle_access(write)?.scope(Scope::Signal)?.create()?;
@@ -105,7 +106,7 @@ impl WriteRules {
             .ok_or_else(|| io::ErrorKind::Unsupported.into())
     }
 
-    /// Binds the calling process and its descendants. Safe after a fork.
+    /// Confines the calling process and its descendants. Safe after a fork.
     pub(super) fn enforce(&self) -> io::Result<()> {
         // SAFETY: neither call takes a pointer, and the descriptor is open.
         let enforced = unsafe {

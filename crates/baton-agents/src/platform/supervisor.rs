@@ -114,8 +114,9 @@ impl Supervisor {
 
     fn end_all(&mut self) {
         os::kill_unadopted(self.pid);
-        // Each killed child hands its own children to the supervisor, so this reaches every generation.
-        // A child that cannot be signalled (one started by sudo) must not hold the step for ever.
+        // The children of a killed child are reparented to the supervisor, so this loop reaches
+        // them all. It stops at a child that cannot be signalled (one started by sudo), which would
+        // block the step for ever.
         while self.reap() && os::kill_children() {
             wait(None, Some(Duration::from_millis(20)));
         }

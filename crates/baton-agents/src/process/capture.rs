@@ -13,7 +13,7 @@ const LOG_LIMIT: usize = 8 << 20;
 /// An unfinished line is logged once it is this long.
 const LONG_LINE: usize = 64 << 10;
 
-/// Bytes are kept raw and masked on the way out, so a flood costs no more than copying it.
+/// Bytes are stored raw and masked only when output, so a flood of output costs only the copying.
 pub(super) struct Capture {
     secrets: Secrets,
     total: usize,
@@ -56,7 +56,9 @@ impl Capture {
             self.unlogged.extend_from_slice(bytes);
             let ready = match bytes.iter().rposition(|&byte| byte == b'\n') {
                 Some(at) => self.unlogged.len() - bytes.len() + at + 1,
-                None if self.unlogged.len() > LONG_LINE => self.secrets.settled(&self.unlogged),
+                None if self.unlogged.len() > LONG_LINE => {
+                    self.secrets.maskable_len(&self.unlogged)
+                }
                 None => 0,
             };
             self.log_first(ready);
@@ -83,7 +85,7 @@ impl Capture {
             )
             .into_owned();
         }
-        let head = self.secrets.mask_bytes(&self.head[..self.secrets.settled(&self.head)]);
+        let head = self.secrets.mask_bytes(&self.head[..self.secrets.maskable_len(&self.head)]);
         let head = String::from_utf8_lossy(&head);
         let head = head.trim_end_matches(char::REPLACEMENT_CHARACTER);
         format!("{head}\n[… about {} bytes left out …]\n{ending}", self.total - HEAD - TAIL)
@@ -92,7 +94,8 @@ impl Capture {
     /// The tail, less any part of a secret or a character that the cut left at its start.
     fn ending(&self) -> String {
         let masked = self.secrets.mask_bytes(&self.tail[self.tail.len().saturating_sub(TAIL)..]);
-        let text = String::from_utf8_lossy(masked.get(self.secrets.reach()..).unwrap_or_default());
+        let text =
+            String::from_utf8_lossy(masked.get(self.secrets.longest()..).unwrap_or_default());
         text.trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned()
     }
 
@@ -103,7 +106,7 @@ impl Capture {
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        // A full disk costs the rest of the log, and not the work in hand.
+        // If the disk is full, logging stops and the command goes on.
         self.log.take_if(|file| file.write_all(bytes).is_err());
     }
 }

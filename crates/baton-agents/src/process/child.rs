@@ -161,9 +161,9 @@ impl Child {
         self.lines.complete.pop_front()
     }
 
-    /// Gives the command `patience` to exit by itself, then ends it.
-    pub(crate) fn dismiss(mut self, patience: Duration) -> Finished {
-        self.deadline = Some(Instant::now() + patience);
+    /// Gives the command `grace` to exit by itself, then ends it.
+    pub(crate) fn shut_down(mut self, grace: Duration) -> Finished {
+        self.deadline = Some(Instant::now() + grace);
         self.wait()
     }
 

@@ -98,7 +98,8 @@ impl Job {
     }
 }
 
-/// Holds the leftovers of [`Job::keep_warm`] commands. They end when the last clone drops, or baton dies.
+/// Owns the processes that [`Job::keep_warm`] commands leave running. They end when the last clone
+/// drops, or baton dies.
 #[derive(Clone, Debug, Default)]
 pub struct Warm(Arc<Mutex<Vec<child::Supervisor>>>);
 

@@ -46,7 +46,7 @@ fn the_users_rules_stay_in_force_and_only_the_roles_tools_are_sent() {
 }
 
 #[test]
-fn a_bad_report_is_mended_within_the_turn_a_bounded_number_of_times() {
+fn a_bad_report_is_fixed_within_the_turn_a_bounded_number_of_times() {
     let rig = Rig::new(Host::Claude);
     let check = |report: &Value| {
         if report["summary"] == "good" { Ok(()) } else { Err(vec!["say good".to_owned()]) }

@@ -45,14 +45,14 @@ fn only_the_workspace_its_own_folders_and_caches_are_writable() {
 }
 
 #[test]
-fn a_folder_that_holds_something_precious_is_never_granted() {
+fn a_folder_that_contains_a_protected_one_is_never_granted() {
     let scratch = Scratch::new();
     let env = scratch.env().collect::<Environment>().with("UV_CACHE_DIR", scratch.home());
     std::os::unix::fs::symlink(scratch.home(), scratch.root().join("link")).unwrap();
     for folder in ["", "home", "home/.claude", "my project", "pool", "bin", "link"] {
         let policy = Policy { writable: vec![scratch.root().join(folder)], ..policy(&scratch) };
         assert!(
-            matches!(Confinement::new(policy, &env), Err(UnsafeFolder::Holds { .. })),
+            matches!(Confinement::new(policy, &env), Err(UnsafeFolder::Contains { .. })),
             "{folder}"
         );
     }

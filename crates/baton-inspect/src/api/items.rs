@@ -5,35 +5,35 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Unverified;
-use super::place::{Place, Target};
 use super::resolve::{Effort, Resolver, View};
+use super::scope_ref::{ScopeRef, Target};
 use super::suspects::Suspects;
 use super::types::{Flow, Sides};
-use crate::outline::{Item, Kind, Link, Param, Site, Type};
+use crate::outline::{Item, Kind, Link, Param, Span, Type};
 use crate::reader::Source;
 
 #[derive(Clone)]
 pub(super) struct Declared {
-    pub place: Place,
+    pub place: ScopeRef,
     pub item: Rc<Item>,
 }
 
-/// One way in which the new declaration fails the users of the old.
-pub(super) struct Break {
+/// One way in which the new declaration breaks users of the old one.
+pub(super) struct Incompatibility {
     /// The path from the compared declaration to the member at fault.
     pub members: Vec<String>,
     /// The declaration's own name, for when it is exported without one.
     pub symbol: String,
-    pub before: (Rc<Source>, Site),
-    pub after: Option<(Rc<Source>, Site)>,
+    pub before: (Rc<Source>, Span),
+    pub after: Option<(Rc<Source>, Span)>,
     pub reason: String,
     /// The member belongs to a supertype, under whose name it is better reported.
     pub inherited: bool,
 }
 
-impl Break {
-    pub(super) fn removed(place: &Place, symbol: &str, site: &Site) -> Self {
-        let before = (place.source.clone(), site.clone());
+impl Incompatibility {
+    pub(super) fn removed(place: &ScopeRef, symbol: &str, span: &Span) -> Self {
+        let before = (place.source.clone(), span.clone());
         Self {
             members: Vec::new(),
             symbol: symbol.to_owned(),
@@ -45,8 +45,8 @@ impl Break {
     }
 
     pub(super) fn changed(old: &Declared, new: &Declared, reason: String) -> Self {
-        let after = Some((new.place.source.clone(), new.item.site.clone()));
-        Self { after, reason, ..Self::removed(&old.place, &old.item.name, &old.item.site) }
+        let after = Some((new.place.source.clone(), new.item.span.clone()));
+        Self { after, reason, ..Self::removed(&old.place, &old.item.name, &old.item.span) }
     }
 }
 
@@ -59,8 +59,8 @@ pub(super) struct Comparison<'a> {
     pub suspects: &'a Suspects<'a>,
     /// How many named types are being expanded, one within the other.
     pub expanding: Cell<usize>,
-    /// The changes that syntax alone cannot judge.
-    pub doubts: RefCell<Vec<Unverified>>,
+    /// The changes that cannot be judged from syntax alone.
+    pub unverified: RefCell<Vec<Unverified>>,
     reached: RefCell<Vec<Reached>>,
     seen: RefCell<HashSet<(*const Item, Flow)>>,
 }
@@ -76,7 +76,7 @@ impl<'a> Comparison<'a> {
             after,
             suspects,
             expanding: Cell::new(0),
-            doubts: RefCell::default(),
+            unverified: RefCell::default(),
             reached: RefCell::default(),
             seen: RefCell::default(),
         }
@@ -88,17 +88,22 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub(super) fn doubt(&self, place: &Place, reason: String) {
-        self.doubts.borrow_mut().push(Unverified { path: place.source.path.clone(), reason });
+    pub(super) fn mark_unverified(&self, place: &ScopeRef, reason: String) {
+        self.unverified.borrow_mut().push(Unverified { path: place.source.path.clone(), reason });
     }
 
     pub(super) fn next_reached(&self) -> Option<Reached> {
         self.reached.borrow_mut().pop()
     }
 
-    /// The breaks against whichever of `overloads` serves best.
-    pub(super) fn best(&self, old: &Declared, overloads: &[Declared], flow: Flow) -> Vec<Break> {
-        // A field and a method may share a name, and neither stands in for the other.
+    /// The incompatibilities with whichever of `overloads` matches best.
+    pub(super) fn best(
+        &self,
+        old: &Declared,
+        overloads: &[Declared],
+        flow: Flow,
+    ) -> Vec<Incompatibility> {
+        // A field and a method may share a name, and neither replaces the other.
         let is_alike = |new: &&Declared| new.item.kind == old.item.kind;
         let mut candidates: Vec<_> = overloads.iter().filter(is_alike).collect();
         if candidates.is_empty() {
@@ -106,11 +111,11 @@ impl<'a> Comparison<'a> {
         }
         candidates.sort_by_key(|new| {
             (
-                new.item.site.header != old.item.site.header,
+                new.item.span.header != old.item.span.header,
                 new.item.params.len().abs_diff(old.item.params.len()),
             )
         });
-        let mut best: Option<Vec<Break>> = None;
+        let mut best: Option<Vec<Incompatibility>> = None;
         for new in candidates {
             let breaks = self.item(old, new, flow);
             if breaks.is_empty() {
@@ -121,7 +126,8 @@ impl<'a> Comparison<'a> {
         best.filter(|_| !self.is_split(old, overloads, flow)).unwrap_or_default()
     }
 
-    /// Whether overloads share out the calls that optional parameters allowed.
+    /// Whether the new overloads together accept every call that the old optional parameters
+    /// allowed.
     fn is_split(&self, old: &Declared, overloads: &[Declared], flow: Flow) -> bool {
         let params = &old.item.params;
         let Some(fewest) = params.iter().position(|it| it.optional).filter(|_| overloads.len() > 1)
@@ -140,7 +146,7 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    pub(super) fn item(&self, old: &Declared, new: &Declared, flow: Flow) -> Vec<Break> {
+    pub(super) fn item(&self, old: &Declared, new: &Declared, flow: Flow) -> Vec<Incompatibility> {
         let could_be_anything = |item: &Item| item.kind == Kind::Value && item.ty == Type::Unknown;
         let is_type_only = |item: &Item| matches!(item.kind, Kind::Shape | Kind::Alias);
         if old.item.kind != new.item.kind
@@ -160,7 +166,7 @@ impl<'a> Comparison<'a> {
             });
             return self.best(old, &meant, flow);
         }
-        // Old users leave a new type parameter to its default, or to inference.
+        // A new type parameter may be any type, since existing code gets its default or infers it.
         let added = new.item.generics.iter().skip(old.item.generics.len());
         let added: Vec<_> = added.map(|param| (param.name.as_str(), Type::Unknown)).collect();
         let loosened = |item: &Rc<Item>| {
@@ -171,14 +177,14 @@ impl<'a> Comparison<'a> {
         let renamed = |item: &Rc<Item>| {
             if renames.is_empty() { item.clone() } else { Rc::new(item.substitute(&renames)) }
         };
-        let damaged = old.item.site.damaged || new.item.site.damaged;
+        let damaged = old.item.span.damaged || new.item.span.damaged;
         let reason = if damaged {
             None
         } else {
             self.header(sides, &renamed(&old.item), &loosened(&new.item), flow)
         };
         let mut breaks: Vec<_> =
-            reason.map(|reason| Break::changed(old, new, reason)).into_iter().collect();
+            reason.map(|reason| Incompatibility::changed(old, new, reason)).into_iter().collect();
         if breaks.is_empty() || old.item.kind == new.item.kind {
             breaks.extend(self.members(old, new, flow, renamed, loosened));
         }
@@ -186,8 +192,8 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The declarations that a named type means.
-pub(super) fn declarations(resolver: &Resolver, place: &Place, ty: &Type) -> Vec<Declared> {
+/// The declarations that a named type resolves to.
+pub(super) fn declarations(resolver: &Resolver, place: &ScopeRef, ty: &Type) -> Vec<Declared> {
     let Type::Named(path, _) = ty else { return Vec::new() };
     let declared = |target| match target {
         Target::Item(place, item) if !matches!(item.kind, Kind::Value | Kind::Function) => {
@@ -226,7 +232,7 @@ pub(super) fn last_name(ty: &Type) -> Option<&str> {
     }
 }
 
-/// Type parameters are known by position, so the old ones take the new names.
+/// Type parameters are compared by position, so the old ones are renamed to the new names.
 fn renamed_generics<'a>(old: &'a Item, new: &Item) -> Vec<(&'a str, Type)> {
     let pairs = old.generics.iter().zip(&new.generics).filter(|(old, new)| old.name != new.name);
     pairs.map(|(old, new)| (old.name.as_str(), Type::named(&new.name))).collect()

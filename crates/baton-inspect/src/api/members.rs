@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use super::items::{Break, Comparison, Declared, applied, declarations, last_name};
-use super::place::Place;
+use super::items::{Comparison, Declared, Incompatibility, applied, declarations, last_name};
 use super::resolve::Resolver;
+use super::scope_ref::ScopeRef;
 use super::types::Flow;
-use crate::outline::{Duty, Item, Kind, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Type};
 use crate::words::{mentions, words};
 
 /// The members of a type by name, inherited ones included.
@@ -28,7 +28,7 @@ impl Comparison<'_> {
         flow: Flow,
         renamed: impl Fn(&Rc<Item>) -> Rc<Item>,
         loosened: impl Fn(&Rc<Item>) -> Rc<Item>,
-    ) -> Vec<Break> {
+    ) -> Vec<Incompatibility> {
         let (had, has) = (Members::of(self.before, old), Members::of(self.after, new));
         let gained_foreign = has.foreign.iter().any(|base| !had.foreign.contains(base));
         let mut breaks = Vec::new();
@@ -36,7 +36,11 @@ impl Comparison<'_> {
             if let Some(name) =
                 last_name(base).filter(|name| !has.bases.contains(*name) && !gained_foreign)
             {
-                breaks.push(Break::changed(old, new, format!("it no longer extends `{name}`")));
+                breaks.push(Incompatibility::changed(
+                    old,
+                    new,
+                    format!("it no longer extends `{name}`"),
+                ));
             }
         }
         if old.item.kind == Kind::Nominal && !gained_foreign {
@@ -47,23 +51,27 @@ impl Comparison<'_> {
                 .filter(|base| !had.foreign.contains(base))
                 .filter_map(last_name);
             for name in direct.filter(|name| !has.bases.contains(*name) && !name.starts_with('_')) {
-                breaks.push(Break::changed(old, new, format!("it no longer extends `{name}`")));
+                breaks.push(Incompatibility::changed(
+                    old,
+                    new,
+                    format!("it no longer extends `{name}`"),
+                ));
             }
         }
         for (name, members) in &had.by_name {
             for member in members {
                 let found = match has.by_name.get(name) {
-                    Some(heirs) => {
+                    Some(successors) => {
                         let member =
                             Declared { place: member.place.clone(), item: renamed(&member.item) };
-                        let heirs: Vec<_> = heirs
+                        let successors: Vec<_> = successors
                             .iter()
                             .map(|it| Declared {
                                 place: it.place.clone(),
                                 item: loosened(&it.item),
                             })
                             .collect();
-                        self.best(&member, &heirs, flow.within(&old.item, &member.item))
+                        self.best(&member, &successors, flow.within(&old.item, &member.item))
                     }
                     None => {
                         let is_special = name.starts_with("__") || member.item.is_constructor();
@@ -71,10 +79,9 @@ impl Comparison<'_> {
                             || is_special && !has.foreign.is_empty()
                             || member.item.overrides;
                         let is_missed = !is_inherited && self.is_missed(member, new);
-                        Vec::from_iter(
-                            is_missed
-                                .then(|| Break::removed(&member.place, name, &member.item.site)),
-                        )
+                        Vec::from_iter(is_missed.then(|| {
+                            Incompatibility::removed(&member.place, name, &member.item.span)
+                        }))
                     }
                 };
                 breaks.extend(found.into_iter().map(|mut found| {
@@ -84,21 +91,23 @@ impl Comparison<'_> {
                 }));
             }
         }
-        // An object with methods is nearly always made by the library, wherever it is passed.
+        // Users rarely build an object that has methods, so a new member breaks them only on a
+        // plain data type.
         let is_data = had.by_name.values().flatten().all(|member| member.item.kind == Kind::Value);
         let is_known =
-            had.foreign.is_empty() && !old.item.site.damaged && old.item.kind == new.item.kind;
+            had.foreign.is_empty() && !old.item.span.damaged && old.item.kind == new.item.kind;
         for (name, members) in
             has.by_name.iter().filter(|(name, _)| is_known && !had.by_name.contains_key(*name))
         {
-            let binds = |member: &&Declared| match member.item.duty {
-                Duty::Nobody => false,
-                Duty::Callers => flow == Flow::In && is_data,
-                Duty::Everyone => true,
+            let binds = |member: &&Declared| match member.item.breaks_on_add {
+                BreaksOnAdd::Nobody => false,
+                BreaksOnAdd::Callers => flow == Flow::In && is_data,
+                BreaksOnAdd::Everyone => true,
             };
             if let Some(member) = members.iter().find(binds) {
-                let found = Break::changed(old, member, format!("`{name}` is new and required"));
-                breaks.push(Break { members: vec![name.clone()], ..found });
+                let found =
+                    Incompatibility::changed(old, member, format!("`{name}` is new and required"));
+                breaks.push(Incompatibility { members: vec![name.clone()], ..found });
             }
         }
         breaks
@@ -119,13 +128,13 @@ impl Comparison<'_> {
             .strip_prefix("impl ")
             .and_then(|it| words(it).next())
             .map_or_else(|| format!("fn {name}"), str::to_owned);
-        let generates = |place: &&Place| {
+        let generates = |place: &&ScopeRef| {
             mentions(&place.scope.generators, &sign)
                 && (!name.starts_with("impl ")
                     || mentions(&place.scope.generators, &owner.item.name))
         };
         let is_unread = owner.item.members.iter().any(|it| it.name == "__getattr__")
-            || owner.item.site.damaged && mentions(&owner.place.source.text, name);
+            || owner.item.span.damaged && mentions(&owner.place.source.text, name);
         let hideout = self
             .after
             .changed_scopes()
@@ -134,7 +143,10 @@ impl Comparison<'_> {
             .or(is_unread.then_some(&owner.place));
         hideout
             .inspect(|place| {
-                self.doubt(place, format!("the declaration of `{name}` can no longer be seen"))
+                self.mark_unverified(
+                    place,
+                    format!("the declaration of `{name}` can no longer be seen"),
+                )
             })
             .is_none()
     }
@@ -180,7 +192,7 @@ impl Members {
 }
 
 /// Whether `ty` is declared with `base` among its supertypes.
-pub(super) fn extends(resolver: &Resolver, place: &Place, ty: &Type, base: &Type) -> bool {
+pub(super) fn extends(resolver: &Resolver, place: &ScopeRef, ty: &Type, base: &Type) -> bool {
     let has_base = |it: &Declared| {
         last_name(base).is_some_and(|name| Members::of(resolver, it).bases.contains(name))
     };

@@ -5,8 +5,8 @@
 
 mod items;
 mod members;
-mod place;
 mod resolve;
+mod scope_ref;
 mod signatures;
 mod suspects;
 mod types;
@@ -76,8 +76,8 @@ pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
     for entry in &old_entries {
         let same_id = || new_entries.iter().filter(|new| new.id == entry.id);
         let kept = same_id().any(|new| new.file == entry.file);
-        let heirs = same_id().filter(|new| !kept || new.file == entry.file);
-        walk.entry(entry, heirs.map(|new| new.file.as_str()));
+        let successors = same_id().filter(|new| !kept || new.file == entry.file);
+        walk.entry(entry, successors.map(|new| new.file.as_str()));
     }
     for source in suspects.files.iter().filter_map(|path| change.before.source(path)) {
         let public = match configured {
@@ -121,7 +121,7 @@ fn unreadable(change: &Change, path: &str) -> Option<Unverified> {
     Some(Unverified { path: path.to_owned(), reason })
 }
 
-/// What a macro declares cannot be seen, so an edit to one that writes public names is no proof.
+/// Macros are not expanded, so an edit to one that declares public names is reported as unverified.
 fn edited_macro(change: &Change, path: &str) -> Option<String> {
     let (old, new) = (change.before.source(path)?, change.after.source(path)?);
     let (had, has) = (&old.outline().generators, &new.outline().generators);

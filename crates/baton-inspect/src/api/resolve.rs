@@ -1,10 +1,10 @@
-//! Follows imports and re-exports in one tree to the declarations that they mean.
+//! Resolves imports and re-exports in one tree to their declarations.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::place::{Offer, Place, Target};
+use super::scope_ref::{ScopeRef, ScopedBinding, Target};
 use super::suspects::Suspects;
 use crate::lang::{self, Location};
 use crate::outline::{Binding, Item, Link, Meaning, Origin, Reach, Scope};
@@ -15,7 +15,7 @@ const LONGEST_CHAIN: usize = 40;
 /// Starts the name under which a table lists `export *` of another package.
 pub(super) const FOREIGN_STAR: &str = "* of ";
 
-pub(super) type Table = BTreeMap<String, Vec<Offer>>;
+pub(super) type Table = BTreeMap<String, Vec<ScopedBinding>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum View {
@@ -39,7 +39,7 @@ pub(super) struct Resolver<'a> {
     tables: RefCell<HashMap<TableKey, Rc<Table>>>,
     unaffected: RefCell<HashMap<String, bool>>,
     following: RefCell<Vec<*const Link>>,
-    changed_scopes: OnceCell<Vec<Place>>,
+    changed_scopes: OnceCell<Vec<ScopeRef>>,
     files: &'a [&'a str],
 }
 
@@ -74,16 +74,17 @@ impl<'a> Resolver<'a> {
         {
             return Some(Target::Skipped);
         }
-        self.reader.source(path).map(|source| Target::Module(Place::of(source)))
+        self.reader.source(path).map(|source| Target::Module(ScopeRef::of(source)))
     }
 
-    /// All the names of a scope, with those that its stars bring in.
-    pub(super) fn table(&self, place: &Place, view: View, effort: Effort) -> Rc<Table> {
+    /// All the names of a scope, including those from wildcard imports.
+    pub(super) fn table(&self, place: &ScopeRef, view: View, effort: Effort) -> Rc<Table> {
         let key = (Rc::as_ptr(&place.scope), view, effort);
         if let Some(table) = self.tables.borrow().get(&key) {
             return table.clone();
         }
-        // Resolving a star may ask for this very table.
+        // An empty table is stored first, since a cycle of wildcard imports would ask for this one
+        // again.
         self.tables.borrow_mut().insert(key, Rc::default());
         let mut table = Table::new();
         let mut seen = HashSet::from([key.0]);
@@ -101,8 +102,11 @@ impl<'a> Resolver<'a> {
                 for target in self.follow(&next, &star.link, effort) {
                     let mut add = |name: String, meaning| {
                         let binding =
-                            Binding { reach: Reach::Public, site: star.site.clone(), meaning };
-                        table.entry(name).or_default().push(Offer { place: next.clone(), binding });
+                            Binding { reach: Reach::Public, span: star.span.clone(), meaning };
+                        table
+                            .entry(name)
+                            .or_default()
+                            .push(ScopedBinding { place: next.clone(), binding });
                     };
                     match target {
                         Target::Module(inner) if seen.insert(Rc::as_ptr(&inner.scope)) => {
@@ -127,8 +131,8 @@ impl<'a> Resolver<'a> {
         table
     }
 
-    /// What an offered name means. Empty if it leads nowhere.
-    pub(super) fn meaning(&self, offer: &Offer, effort: Effort) -> Vec<Target> {
+    /// What a binding resolves to. Empty if it cannot be resolved.
+    pub(super) fn meaning(&self, offer: &ScopedBinding, effort: Effort) -> Vec<Target> {
         match &offer.binding.meaning {
             Meaning::Item(item) => vec![Target::Item(offer.place.clone(), item.clone())],
             Meaning::Scope(scope) => vec![Target::Module(offer.place.enter(scope))],
@@ -153,7 +157,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn follow(&self, place: &Place, link: &Link, effort: Effort) -> Vec<Target> {
+    pub(super) fn follow(&self, place: &ScopeRef, link: &Link, effort: Effort) -> Vec<Target> {
         let mut path = link.path.iter().peekable();
         let mut targets = match &link.origin {
             Origin::Up(levels) => {
@@ -183,7 +187,7 @@ impl<'a> Resolver<'a> {
         targets
     }
 
-    fn lexical(&self, place: &Place, name: &str, effort: Effort) -> Vec<Target> {
+    fn lexical(&self, place: &ScopeRef, name: &str, effort: Effort) -> Vec<Target> {
         let mut found =
             place.outwards().map(|place| self.lookup(place, name, View::Inside, effort));
         let found = found.find(|targets| !targets.is_empty());
@@ -228,7 +232,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn lookup(
         &self,
-        place: &Place,
+        place: &ScopeRef,
         name: &str,
         view: View,
         effort: Effort,
@@ -248,7 +252,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// A name that a scope may have although no declaration shows it.
-    pub(super) fn unseen(&self, place: &Place, name: &str, effort: Effort) -> Option<Target> {
+    pub(super) fn unseen(&self, place: &ScopeRef, name: &str, effort: Effort) -> Option<Target> {
         let source = &place.source;
         match source.language.submodule(self.reader, &source.path, name) {
             Some(file) => self.open(&file, effort),
@@ -257,7 +261,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The global declarations of `name` in the changed files, as seen from `place`.
-    pub(super) fn globals(&self, place: &Place, name: &str) -> Vec<Target> {
+    pub(super) fn globals(&self, place: &ScopeRef, name: &str) -> Vec<Target> {
         let peers = self
             .changed_scopes()
             .iter()
@@ -268,10 +272,14 @@ impl<'a> Resolver<'a> {
     }
 
     /// The members that `item` gets from its own file and from the changed files.
-    pub(super) fn extensions(&self, place: &Place, item: &Rc<Item>) -> Vec<(Place, Rc<Item>)> {
+    pub(super) fn extensions(
+        &self,
+        place: &ScopeRef,
+        item: &Rc<Item>,
+    ) -> Vec<(ScopeRef, Rc<Item>)> {
         let is_changed = self.changed.contains(place.source.path.as_str());
         let own =
-            if is_changed { Vec::new() } else { Place::of(place.source.clone()).with_inner() };
+            if is_changed { Vec::new() } else { ScopeRef::of(place.source.clone()).with_inner() };
         let mut found = Vec::new();
         for host in self.changed_scopes().iter().chain(&own) {
             let mut blocks =
@@ -289,10 +297,10 @@ impl<'a> Resolver<'a> {
         found
     }
 
-    pub(super) fn changed_scopes(&self) -> &[Place] {
+    pub(super) fn changed_scopes(&self) -> &[ScopeRef] {
         self.changed_scopes.get_or_init(|| {
             let sources = self.files.iter().filter_map(|path| self.reader.source(path));
-            sources.flat_map(|source| Place::of(source).with_inner()).collect()
+            sources.flat_map(|source| ScopeRef::of(source).with_inner()).collect()
         })
     }
 }

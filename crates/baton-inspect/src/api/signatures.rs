@@ -2,10 +2,10 @@
 
 use super::items::Comparison;
 use super::types::{Flow, Sides};
-use crate::outline::{Duty, Item, Kind, Param, Passing, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Param, Passing, Type};
 
 impl Comparison<'_> {
-    /// Why the new declaration cannot stand in for the old, members aside.
+    /// Why the new declaration cannot replace the old one, not counting members.
     pub(super) fn header(
         &self,
         sides: Sides,
@@ -35,13 +35,13 @@ impl Comparison<'_> {
         {
             return Some(if is { "it is now async" } else { "it is no longer async" }.to_owned());
         }
-        let binds = new.duty == Duty::Callers && flow == Flow::In
-            || new.duty == Duty::Everyone && !new.is_constructor();
-        if binds && old.duty == Duty::Nobody {
+        let binds = new.breaks_on_add == BreaksOnAdd::Callers && flow == Flow::In
+            || new.breaks_on_add == BreaksOnAdd::Everyone && !new.is_constructor();
+        if binds && old.breaks_on_add == BreaksOnAdd::Nobody {
             return Some("it is now required".to_owned());
         }
         let is_function = old.kind == Kind::Function;
-        // The arguments of a call settle a function's type parameters.
+        // A function's type parameters are inferred from the call, so their number may change.
         let needed = new.generics.iter().filter(|param| param.is_required()).count();
         if !is_function && (needed > old.generics.len() || new.generics.len() < old.generics.len())
         {
@@ -80,7 +80,7 @@ impl Comparison<'_> {
             let keywords = new.iter().find(|new| new.rest && new.passing == Passing::Name);
             let named = new.iter().filter(by_name).find(|new| new.name == *name && !new.rest);
             let placed = positional.get(index).copied().or(rest);
-            let heir = match param.passing {
+            let successor = match param.passing {
                 Passing::Name if param.rest => keywords,
                 _ if param.rest => rest,
                 Passing::Name => named.or(keywords),
@@ -92,22 +92,27 @@ impl Comparison<'_> {
                     _ => None,
                 },
             };
-            let Some(heir) = heir else { return Some(format!("parameter `{name}` is gone")) };
-            served.push(heir);
-            let is_swapped = heir.name != *name
+            let Some(successor) = successor else {
+                return Some(format!("parameter `{name}` is gone"));
+            };
+            served.push(successor);
+            let is_swapped = successor.name != *name
                 && positional.iter().any(|new| new.name == *name)
                 && !name.starts_with('_')
-                && (param.ty == Type::Unknown || param.ty == heir.ty);
+                && (param.ty == Type::Unknown || param.ty == successor.ty);
             if is_swapped && !param.rest && flow == Flow::In {
                 return Some(format!("parameter `{name}` moved"));
             }
-            if flow == Flow::In && param.optional && heir.is_required() {
+            if flow == Flow::In && param.optional && successor.is_required() {
                 return Some(format!("parameter `{name}` is now required"));
             }
-            if heir.rest == param.rest && !self.fits(sides, &param.ty, &heir.ty, flow) {
+            if successor.rest == param.rest && !self.fits(sides, &param.ty, &successor.ty, flow) {
                 return Some(format!("the type of parameter `{name}` changed"));
             }
-            if param.default.is_some() && heir.default.is_some() && param.default != heir.default {
+            if param.default.is_some()
+                && successor.default.is_some()
+                && param.default != successor.default
+            {
                 return Some(format!("the default of parameter `{name}` changed"));
             }
         }

@@ -12,7 +12,7 @@ pub(super) struct Suspects<'a> {
     pub files: Vec<&'a str>,
     /// The names of those declarations.
     pub names: HashSet<String>,
-    /// A whole module may have been cut off, so the names at stake are not known.
+    /// An import or entry point changed, so any name may be affected.
     pub rewired: bool,
 }
 
@@ -54,11 +54,11 @@ impl<'a> Suspects<'a> {
                         self.rewired |= link.path.is_empty();
                     }
                     Meaning::Scope(inner) => {
-                        let heir = kept.iter().find_map(|binding| match &binding.meaning {
-                            Meaning::Scope(heir) => Some(heir.clone()),
+                        let successor = kept.iter().find_map(|binding| match &binding.meaning {
+                            Meaning::Scope(successor) => Some(successor.clone()),
                             _ => None,
                         });
-                        self.note(inner, &heir.unwrap_or_default());
+                        self.note(inner, &successor.unwrap_or_default());
                     }
                 }
             }

@@ -1,11 +1,11 @@
-//! Decides whether a new type serves where an old one did, as far as syntax can tell.
+//! Decides whether a new type is compatible with an old one, as far as syntax can tell.
 
 use super::items::{Comparison, Declared, applied, declarations, last_name};
 use super::members::extends;
-use super::place::Place;
 use super::resolve::Resolver;
+use super::scope_ref::ScopeRef;
 use crate::lang::listed;
-use crate::outline::{Duty, Item, Kind, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Type};
 
 /// Named types are expanded this deep. Beyond it they go by name, which ends recursive types.
 const DEEPEST_EXPANSION: usize = 4;
@@ -21,7 +21,7 @@ pub(super) enum Flow {
     Out,
     /// Not known. The type may gain alternatives, which is an addition.
     Either,
-    /// As `Either`, for what users are known to read: it must not come to be null or absent.
+    /// As `Either`, for a value that users are known to read: it must not become null or absent.
     Read,
 }
 
@@ -31,7 +31,7 @@ impl Flow {
     pub(super) fn within(self, owner: &Item, member: &Item) -> Self {
         let is_handler =
             member.name.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-                && member.duty == Duty::Callers;
+                && member.breaks_on_add == BreaksOnAdd::Callers;
         match member.kind {
             Kind::Function
                 if self != Self::Out
@@ -49,8 +49,8 @@ impl Flow {
 /// Where the names in the old and in the new type are looked up.
 #[derive(Clone, Copy)]
 pub(super) struct Sides<'a> {
-    pub old: &'a Place,
-    pub new: &'a Place,
+    pub old: &'a ScopeRef,
+    pub new: &'a ScopeRef,
 }
 
 impl Type {
@@ -83,7 +83,7 @@ impl Comparison<'_> {
         {
             return true;
         }
-        let is_opaque = |resolver, place: &Place, ty: &Type| match last_name(ty) {
+        let is_opaque = |resolver, place: &ScopeRef, ty: &Type| match last_name(ty) {
             // An imported name in a hint may stand for any type.
             Some(name) if place.source.language.types_are_hints() => {
                 !listed(BUILT_IN_HINTS, name) && declarations(resolver, place, ty).is_empty()
@@ -96,7 +96,7 @@ impl Comparison<'_> {
         let is_unknown = (is_plain || !sides.new.source.language.types_are_hints())
             && (is_opaque(self.before, sides.old, old) || is_opaque(self.after, sides.new, new));
         if is_unknown {
-            self.doubt(
+            self.mark_unverified(
                 sides.new,
                 "a type changed that only a type checker can work out".to_owned(),
             );
@@ -109,7 +109,7 @@ impl Comparison<'_> {
         let pairwise =
             |old: &[Type], new: &[Type]| old.iter().zip(new).all(|(old, new)| fits(old, new));
         // Equal alternatives are tried first, so that a long union does not expand every pair.
-        let has_heir = |old: &Type, new: &[Type]| {
+        let has_successor = |old: &Type, new: &[Type]| {
             new.iter().find(|new| *new == old).into_iter().chain(new).any(|new| fits(old, new))
         };
         let has_source = |old: &[Type], new: &Type| {
@@ -124,11 +124,11 @@ impl Comparison<'_> {
                 Flow::Out => {
                     new.alternatives().iter().all(|new| has_source(old.alternatives(), new))
                 }
-                _ => old.alternatives().iter().all(|old| has_heir(old, new.alternatives())),
+                _ => old.alternatives().iter().all(|old| has_successor(old, new.alternatives())),
             },
             (Type::All(_), _) | (_, Type::All(_)) => match flow {
                 Flow::In => new.bounds().iter().all(|new| has_source(old.bounds(), new)),
-                _ => old.bounds().iter().all(|old| has_heir(old, new.bounds())),
+                _ => old.bounds().iter().all(|old| has_successor(old, new.bounds())),
             },
             (Type::Literal(old, _), Type::Literal(new, _)) => old == new,
             (Type::Literal(_, family), Type::Named(..)) => {
@@ -206,11 +206,12 @@ impl Comparison<'_> {
         fits
     }
 
-    /// Whether the class that `old` meant now has `new` among its supertypes.
+    /// Whether the class that `old` named now has `new` among its supertypes.
     fn became_subtype(&self, sides: Sides, old: &Type, new: &Type) -> bool {
         declarations(self.before, sides.old, old).iter().any(|it| {
-            let heir = self.after.reader.source(&it.place.source.path).map(Place::of);
-            heir.is_some_and(|place| extends(self.after, &place, &Type::named(&it.item.name), new))
+            let successor = self.after.reader.source(&it.place.source.path).map(ScopeRef::of);
+            successor
+                .is_some_and(|place| extends(self.after, &place, &Type::named(&it.item.name), new))
         })
     }
 
@@ -231,7 +232,7 @@ impl Comparison<'_> {
 }
 
 /// What an alias or an interface stands for.
-fn expand(resolver: &Resolver, place: &Place, ty: &Type) -> Option<(Place, Type)> {
+fn expand(resolver: &Resolver, place: &ScopeRef, ty: &Type) -> Option<(ScopeRef, Type)> {
     let Declared { place, item } = declarations(resolver, place, ty).into_iter().next()?;
     match item.kind {
         Kind::Alias => Some((place, applied(&item, ty).ty.clone())),

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use super::items::{Break, Comparison, Declared};
-use super::place::{Offer, Place, Target};
+use super::items::{Comparison, Declared, Incompatibility};
 use super::resolve::{Effort, FOREIGN_STAR, Resolver, View};
+use super::scope_ref::{ScopeRef, ScopedBinding, Target};
 use super::suspects::Suspects;
 use super::types::Flow;
 use super::{ApiChange, ApiReport, Unverified};
@@ -13,11 +13,11 @@ use crate::lang::Entry;
 use crate::outline::{Item, Reach, Scope};
 use crate::reader::Source;
 
-/// A public module, and the modules that stand in its place after the change.
+/// A public module, and the modules that replace it after the change.
 struct Pair {
     name: Vec<String>,
-    old: Place,
-    heirs: Vec<Place>,
+    old: ScopeRef,
+    successors: Vec<ScopeRef>,
 }
 
 pub(super) struct Walk<'a> {
@@ -28,10 +28,10 @@ pub(super) struct Walk<'a> {
     /// Breadth first, so that a declaration with several public names gets the shortest.
     queue: VecDeque<Pair>,
     walked: HashSet<(*const Scope, Vec<*const Scope>)>,
-    /// Where in the report each declaration stands, and whether under the name of a subtype.
+    /// Each declaration's position in the report, and whether it is there under a subtype's name.
     reported: HashMap<(String, usize, String, bool), (usize, bool)>,
-    /// The declarations that a facade still offers.
-    fronted: HashSet<*const Item>,
+    /// The declarations that a facade module still exports.
+    still_exported: HashSet<*const Item>,
     report: ApiReport,
 }
 
@@ -49,25 +49,29 @@ impl<'a> Walk<'a> {
             queue: VecDeque::new(),
             walked: HashSet::new(),
             reported: HashMap::new(),
-            fronted: HashSet::new(),
+            still_exported: HashSet::new(),
             report: ApiReport::default(),
         }
     }
 
-    pub(super) fn entry<'f>(&mut self, entry: &Entry, heirs: impl Iterator<Item = &'f str>) {
+    pub(super) fn entry<'f>(&mut self, entry: &Entry, successors: impl Iterator<Item = &'f str>) {
         if let Some(Target::Module(old)) = self.before.open(&entry.file, self.effort) {
-            let heirs =
-                heirs.filter_map(|file| self.after.reader.source(file)).map(Place::of).collect();
-            self.queue.push_back(Pair { name: qualifier(&entry.prefix), old, heirs });
+            let successors = successors
+                .filter_map(|file| self.after.reader.source(file))
+                .map(ScopeRef::of)
+                .collect();
+            self.queue.push_back(Pair { name: qualifier(&entry.prefix), old, successors });
         }
     }
 
     pub(super) fn globals(&mut self, source: Rc<Source>) {
-        let heir = self.after.reader.source(&source.path).map(Place::of);
-        for place in Place::of(source).with_inner() {
+        let successor = self.after.reader.source(&source.path).map(ScopeRef::of);
+        for place in ScopeRef::of(source).with_inner() {
             for name in place.scope.bindings.keys() {
                 let mut new = self.after.globals(&place, name);
-                if new.is_empty() && heir.as_ref().is_some_and(|heir| heir.may_hide(name)) {
+                if new.is_empty()
+                    && successor.as_ref().is_some_and(|successor| successor.may_hide(name))
+                {
                     new.push(Target::Unreadable(place.source.path.clone()));
                 }
                 let full_name = [qualifier(&place.scope.namespace), vec![name.clone()]].concat();
@@ -84,8 +88,9 @@ impl<'a> Walk<'a> {
 
     pub(super) fn finish(mut self) -> ApiReport {
         while let Some(pair) = self.queue.pop_front() {
-            let heirs = pair.heirs.iter().map(|heir| Rc::as_ptr(&heir.scope)).collect();
-            if self.walked.insert((Rc::as_ptr(&pair.old.scope), heirs)) {
+            let successors =
+                pair.successors.iter().map(|successor| Rc::as_ptr(&successor.scope)).collect();
+            if self.walked.insert((Rc::as_ptr(&pair.old.scope), successors)) {
                 self.module(&pair);
             }
         }
@@ -94,7 +99,7 @@ impl<'a> Walk<'a> {
                 self.add(std::slice::from_ref(&old.item.name), found);
             }
         }
-        self.report.unverified.extend(self.comparison.doubts.take());
+        self.report.unverified.extend(self.comparison.unverified.take());
         self.report
     }
 
@@ -107,10 +112,13 @@ impl<'a> Walk<'a> {
             for offer in offers {
                 let mut old = self.before.meaning(offer, self.effort);
                 if old.is_empty() {
-                    // It led nowhere that can be seen, so only the name itself can be missed.
+                    // The old name did not resolve, so the only possible break is that the name is
+                    // gone.
                     if name == "default"
-                        || pair.heirs.iter().any(|heir| {
-                            self.after.table(heir, View::Outside, self.effort).contains_key(name)
+                        || pair.successors.iter().any(|successor| {
+                            self.after
+                                .table(successor, View::Outside, self.effort)
+                                .contains_key(name)
                         })
                     {
                         continue;
@@ -123,8 +131,10 @@ impl<'a> Walk<'a> {
                 for old in old {
                     if let Target::Item(_, item) = &old {
                         if source.language.is_facade(&source.path) {
-                            self.fronted.extend((!new.is_empty()).then_some(Rc::as_ptr(item)));
-                        } else if new.is_empty() && self.fronted.contains(&Rc::as_ptr(item)) {
+                            self.still_exported
+                                .extend((!new.is_empty()).then_some(Rc::as_ptr(item)));
+                        } else if new.is_empty() && self.still_exported.contains(&Rc::as_ptr(item))
+                        {
                             continue;
                         }
                     }
@@ -139,8 +149,10 @@ impl<'a> Walk<'a> {
         let view = pair.old.scope.by_convention.then_some(View::Inside);
         for effort in [self.effort, Effort::Full] {
             for view in std::iter::once(View::Outside).chain(view) {
-                let found =
-                    pair.heirs.iter().flat_map(|heir| self.after.lookup(heir, name, view, effort));
+                let found = pair
+                    .successors
+                    .iter()
+                    .flat_map(|successor| self.after.lookup(successor, name, view, effort));
                 let found: Vec<_> = found.collect();
                 if !found.is_empty()
                     && !found.iter().any(|target| matches!(target, Target::Skipped))
@@ -150,25 +162,25 @@ impl<'a> Walk<'a> {
             }
         }
         let known = self.before.table(&pair.old, View::Outside, self.effort);
-        let unseen = |heir: &Place| {
-            let table = self.after.table(heir, View::Outside, Effort::Full);
+        let unseen = |successor: &ScopeRef| {
+            let table = self.after.table(successor, View::Outside, Effort::Full);
             let new_star = table
                 .keys()
                 .any(|name| name.starts_with(FOREIGN_STAR) && !known.contains_key(name));
-            let behind_star = || Target::Unreadable(heir.source.path.clone());
-            self.after.unseen(heir, name, Effort::Full).or_else(|| new_star.then(behind_star))
+            let behind_star = || Target::Unreadable(successor.source.path.clone());
+            self.after.unseen(successor, name, Effort::Full).or_else(|| new_star.then(behind_star))
         };
-        pair.heirs.iter().filter_map(unseen).collect()
+        pair.successors.iter().filter_map(unseen).collect()
     }
 
-    fn target(&mut self, name: &[String], offer: &Offer, old: Target, new: &[Target]) {
-        let (mut items, mut heirs, mut opaque) = (Vec::new(), Vec::new(), false);
+    fn target(&mut self, name: &[String], offer: &ScopedBinding, old: Target, new: &[Target]) {
+        let (mut items, mut successors, mut opaque) = (Vec::new(), Vec::new(), false);
         for target in new {
             match target {
                 Target::Item(place, item) => {
                     items.push(Declared { place: place.clone(), item: item.clone() })
                 }
-                Target::Module(place) => heirs.push(place.clone()),
+                Target::Module(place) => successors.push(place.clone()),
                 Target::Unreadable(_) if matches!(old, Target::Unreadable(_)) => opaque = true,
                 Target::Unreadable(path) => {
                     let name = name.last().map_or("", String::as_str);
@@ -183,23 +195,23 @@ impl<'a> Walk<'a> {
         }
         match old {
             Target::Item(place, item) if new.is_empty() && !item.name.is_empty() => {
-                self.add(name, Break::removed(&place, &item.name, &item.site));
+                self.add(name, Incompatibility::removed(&place, &item.name, &item.span));
             }
             _ if new.is_empty() => {
-                self.add(name, Break::removed(&offer.place, "", &offer.binding.site))
+                self.add(name, Incompatibility::removed(&offer.place, "", &offer.binding.span))
             }
             Target::Item(place, item) if !items.is_empty() => {
                 let breaks = self.comparison.best(&Declared { place, item }, &items, Flow::Either);
                 breaks.into_iter().filter(|_| !opaque).for_each(|found| self.add(name, found));
             }
-            Target::Module(old) if !heirs.is_empty() => {
-                self.queue.push_back(Pair { name: name.to_vec(), old, heirs })
+            Target::Module(old) if !successors.is_empty() => {
+                self.queue.push_back(Pair { name: name.to_vec(), old, successors })
             }
             _ => {}
         }
     }
 
-    fn add(&mut self, name: &[String], found: Break) {
+    fn add(&mut self, name: &[String], found: Incompatibility) {
         let mut parts: Vec<&str> = name.iter().chain(&found.members).map(String::as_str).collect();
         // What a CommonJS module exports as a whole goes by the module's name.
         if parts.len() > 1 && name.len() > 1 {
@@ -221,14 +233,14 @@ impl<'a> Walk<'a> {
         let (old_source, old) = &found.before;
         let last = parts.last().map_or_else(String::new, |part| (*part).to_owned());
         let key = (old_source.path.clone(), old.line, last, found.after.is_some());
-        let (source, site) = found.after.as_ref().unwrap_or(&found.before);
+        let (source, span) = found.after.as_ref().unwrap_or(&found.before);
         let change = ApiChange {
             name: parts.join(source.language.separator()),
             symbol,
             path: source.path.clone(),
-            line: site.line,
+            line: span.line,
             before: old.header.clone(),
-            after: found.after.as_ref().map(|(_, site)| site.header.clone()),
+            after: found.after.as_ref().map(|(_, span)| span.header.clone()),
             reason: found.reason,
         };
         let changes = &mut self.report.changes;

@@ -1,9 +1,9 @@
-//! Kotlin, where a name is public by its package and not by the file that holds it.
+//! Kotlin, where a name is public by its package and not by the file that contains it.
 
 use std::rc::Rc;
 
 use super::{Import, Language, Part, Run, listed};
-use crate::outline::{Duty, Item, Kind, Param, Passing, Reach, Scope, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Param, Passing, Reach, Scope, Type};
 use crate::paths;
 use crate::reader::Reader;
 use crate::syntax::Syntax;
@@ -62,7 +62,7 @@ impl Language for Kotlin {
         }
     }
 
-    /// The modules of an application are libraries only to the build, unless they are published.
+    /// An application's modules have no outside users, unless they are published.
     fn publishes_globals(&self, reader: &Reader, path: &str) -> bool {
         let build = |folder: &str| {
             ["build.gradle.kts", "build.gradle", "pom.xml"]
@@ -102,11 +102,11 @@ fn declaration(node: Syntax, in_interface: bool) -> Option<Item> {
         ["function_body", "class_body", "enum_class_body", "getter", "=", "property_delegate"]
             .iter()
             .find_map(|it| node.child(it));
-    let site = node.site(body.filter(|_| node.kind() != "type_alias"));
+    let span = node.span(body.filter(|_| node.kind() != "type_alias"));
     let mut item = Item {
         hidden: is("private internal"),
         overrides: is("override"),
-        ..Item::new(name(node), Kind::Value, site)
+        ..Item::new(name(node), Kind::Value, span)
     };
     item.ty = typed(node.child("variable_declaration").unwrap_or(node));
     let generic = |it: Syntax| Param {
@@ -127,14 +127,14 @@ fn declaration(node: Syntax, in_interface: bool) -> Option<Item> {
         "function_declaration" | "secondary_constructor" | "primary_constructor" => {
             item.kind = Kind::Function;
             item.params.extend(parameters(node.child("function_value_parameters").unwrap_or(node)));
-            item.fix("suspending", is("suspend"));
+            item.invariant("suspending", is("suspend"));
             if item.ty == Type::Unknown && !body.is_some_and(|it| it.text().starts_with('=')) {
                 item.ty = Type::named("void");
             }
             if node.kind() != "function_declaration" {
                 item.name = "constructor".to_owned();
                 item.constructs();
-                item.duty = Duty::Nobody;
+                item.breaks_on_add = BreaksOnAdd::Nobody;
             }
         }
         "property_declaration" | "class_parameter" => {
@@ -153,7 +153,7 @@ fn declaration(node: Syntax, in_interface: bool) -> Option<Item> {
         && (is("abstract") || in_interface && body.is_none())
         && !item.overrides
     {
-        item.duty = Duty::Everyone;
+        item.breaks_on_add = BreaksOnAdd::Everyone;
     }
     item.offer("open", is("open abstract") || node.has("interface") && !is("sealed"));
     item.demand("abstract", item.kind == Kind::Nominal && is("abstract sealed"));
@@ -183,7 +183,7 @@ fn class(node: Syntax, item: &mut Item) {
     for part in parts {
         // An accessor on a line of its own is parsed as the next member.
         match (part.kind(), members.last_mut()) {
-            ("getter", Some(property)) => property.duty = Duty::Nobody,
+            ("getter", Some(property)) => property.breaks_on_add = BreaksOnAdd::Nobody,
             ("setter", Some(property)) if part.has("modifiers") => {
                 property.offers.retain(|it| it != "writable")
             }
@@ -197,7 +197,7 @@ fn class(node: Syntax, item: &mut Item) {
     {
         members.push(Item {
             ty: Type::named("void"),
-            ..Item::new("constructor", Kind::Function, item.site.clone())
+            ..Item::new("constructor", Kind::Function, item.span.clone())
         });
     }
     item.members = members.into_iter().map(Rc::new).collect();

@@ -19,10 +19,10 @@ pub(crate) trait Language: Sync {
 
     fn imports(&self, reader: &Reader, path: &str, root: Syntax) -> Vec<Import>;
 
-    /// What a statement among tests is. `marks` are the attributes that stand before it.
+    /// Classifies a statement in test code. `marks` are the attributes before it.
     fn test_part<'a>(&self, statement: Syntax<'a>, marks: &[Syntax<'a>]) -> Part<'a>;
 
-    /// What stands between the parts of a qualified name.
+    /// The separator between the parts of a qualified name.
     fn separator(&self) -> &'static str {
         "."
     }
@@ -32,17 +32,18 @@ pub(crate) trait Language: Sync {
         Vec::new()
     }
 
-    /// The entry points of the libraries that hold `files`.
+    /// The entry points of the libraries that contain `files`.
     fn entries(&self, _reader: &Reader, _files: &[&str]) -> Vec<Entry> {
         Vec::new()
     }
 
-    /// Further files that may offer what `files` declare, where every module is an entry point.
+    /// Further files that may re-export what `files` declare, where every module is an entry point.
     fn importers(&self, _reader: &Reader, _files: &[&str]) -> Vec<String> {
         Vec::new()
     }
 
-    /// Whether this entry point gathers the names of others, which may then move freely behind it.
+    /// Whether this entry point re-exports other modules' names, which may then move between those
+    /// modules.
     fn is_facade(&self, _path: &str) -> bool {
         false
     }
@@ -62,7 +63,7 @@ pub(crate) trait Language: Sync {
         None
     }
 
-    /// False only if this text cannot pass on another file's names. It spares a parse.
+    /// False only if this text cannot re-export another file's names. It saves a parse.
     fn may_reexport(&self, _path: &str, _text: &str) -> bool {
         true
     }
@@ -77,7 +78,7 @@ pub(crate) trait Language: Sync {
         true
     }
 
-    /// False only if this source file holds no tests. It spares a parse.
+    /// False only if this source file contains no tests. It saves a parse.
     fn may_hold_tests(&self, _path: &str, _text: &str) -> bool {
         false
     }
@@ -142,7 +143,7 @@ pub(crate) struct Import {
     pub line: usize,
     /// The imported name, made absolute where the language has such a form.
     pub name: String,
-    /// What stands between the parts of `name`.
+    /// The separator between the parts of `name`.
     pub separator: &'static str,
     /// The path that it leads to in the repository.
     pub path: Option<String>,

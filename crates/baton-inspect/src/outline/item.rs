@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Site;
+use super::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Kind {
@@ -17,9 +17,9 @@ pub(crate) enum Kind {
     Alias,
 }
 
-/// Whom it breaks when a member is added.
+/// Who is broken when this member is added.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Duty {
+pub(crate) enum BreaksOnAdd {
     #[default]
     Nobody,
     /// Those who build the value and pass it in.
@@ -32,12 +32,12 @@ pub(crate) enum Duty {
 pub(crate) struct Item {
     pub name: String,
     pub kind: Kind,
-    pub site: Site,
+    pub span: Span,
     /// It is not part of the API.
     pub hidden: bool,
     /// A member that is inherited or implied once its declaration is gone.
     pub overrides: bool,
-    pub duty: Duty,
+    pub breaks_on_add: BreaksOnAdd,
     /// Whether a call must be awaited, where that can be told.
     pub is_async: Option<bool>,
     /// The trait of which this member is the implementation.
@@ -55,8 +55,8 @@ pub(crate) struct Item {
 }
 
 impl Item {
-    pub(crate) fn new(name: &str, kind: Kind, site: Site) -> Self {
-        Self { name: name.to_owned(), kind, site, ..Self::default() }
+    pub(crate) fn new(name: &str, kind: Kind, span: Span) -> Self {
+        Self { name: name.to_owned(), kind, span, ..Self::default() }
     }
 
     pub(crate) fn offer(&mut self, quality: &str, present: bool) {
@@ -67,8 +67,8 @@ impl Item {
         self.demands.extend(present.then(|| quality.to_owned()));
     }
 
-    /// Records a quality that can neither come nor go, such as `static`.
-    pub(crate) fn fix(&mut self, quality: &str, present: bool) {
+    /// Records a quality that breaks users whether it is added or removed, such as `static`.
+    pub(crate) fn invariant(&mut self, quality: &str, present: bool) {
         self.offer(quality, present);
         self.demand(quality, present);
     }
@@ -77,7 +77,7 @@ impl Item {
     pub(crate) fn constructs(&mut self) {
         self.overrides = self.params.is_empty();
         if self.params.iter().any(Param::is_required) {
-            self.duty = Duty::Everyone;
+            self.breaks_on_add = BreaksOnAdd::Everyone;
         }
     }
 
@@ -114,7 +114,7 @@ pub(crate) enum Passing {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Type {
-    /// Not written, so nothing can be said against it.
+    /// Not written, so it is compatible with any type.
     #[default]
     Unknown,
     /// The type that every value has.
@@ -123,7 +123,7 @@ pub(crate) enum Type {
     /// A single value, and the name of the type that it belongs to.
     Literal(String, &'static str),
     Union(Vec<Type>),
-    /// Bounds that all hold.
+    /// Several bounds at once.
     All(Vec<Type>),
     /// A function type or an object type.
     Inline(Rc<Item>),

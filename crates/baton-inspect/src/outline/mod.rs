@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-pub(crate) use item::{Duty, Item, Kind, Param, Passing, Type};
+pub(crate) use item::{BreaksOnAdd, Item, Kind, Param, Passing, Type};
 
 /// The names of a file, an inline module, a namespace or an object literal.
 #[derive(Debug, Default, PartialEq)]
@@ -17,26 +17,26 @@ pub(crate) struct Scope {
     pub extensions: Vec<Rc<Item>>,
     /// Code that makes names which syntax does not show, such as a macro call.
     pub generators: String,
-    /// Nothing here lists the exports, so a name is offered for as long as it can be imported.
+    /// Nothing here lists the exports, so any name that can be imported is public.
     pub by_convention: bool,
     /// What qualifies the [`Reach::Global`] names.
     pub namespace: String,
 }
 
 impl Scope {
-    pub(crate) fn bind(&mut self, name: &str, reach: Reach, site: Site, meaning: Meaning) {
-        self.bindings.entry(name.to_owned()).or_default().push(Binding { reach, site, meaning });
+    pub(crate) fn bind(&mut self, name: &str, reach: Reach, span: Span, meaning: Meaning) {
+        self.bindings.entry(name.to_owned()).or_default().push(Binding { reach, span, meaning });
     }
 
     pub(crate) fn declare(&mut self, reach: Reach, item: Item) {
-        self.bind(&item.name.clone(), reach, item.site.clone(), Meaning::Item(Rc::new(item)));
+        self.bind(&item.name.clone(), reach, item.span.clone(), Meaning::Item(Rc::new(item)));
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Binding {
     pub reach: Reach,
-    pub site: Site,
+    pub span: Span,
     pub meaning: Meaning,
 }
 
@@ -98,7 +98,7 @@ impl fmt::Display for Link {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Origin {
-    /// So many scopes outwards in the same file.
+    /// This many scopes further out in the same file.
     Up(usize),
     /// A specifier for the language to locate.
     Module(String),
@@ -108,22 +108,22 @@ pub(crate) enum Origin {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Star {
     pub public: bool,
-    pub site: Site,
+    pub span: Span,
     pub link: Link,
 }
 
-/// Where a declaration stands and how it reads.
+/// A declaration's position and text.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Site {
+pub(crate) struct Span {
     pub line: usize,
     pub header: String,
-    /// Of the whole declaration, body included.
+    /// A digest of the whole declaration, body included.
     pub digest: u64,
     pub damaged: bool,
 }
 
 /// All sites are equal, so that `==` on outlines ignores positions and bodies.
-impl PartialEq for Site {
+impl PartialEq for Span {
     fn eq(&self, _: &Self) -> bool {
         true
     }

@@ -2,12 +2,12 @@
 
 mod callers;
 mod effort;
-mod honesty;
 mod javascript;
 mod kotlin;
 mod python;
 mod rust;
 mod structure;
+mod test_edits;
 
 use std::collections::BTreeMap;
 

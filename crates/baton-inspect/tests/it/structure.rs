@@ -31,7 +31,7 @@ fn finds_imports_in_every_form() {
 }
 
 #[test]
-fn only_new_violations_in_held_files_count() {
+fn only_new_violations_in_the_rules_files_count() {
     let files = [("src/ui/a.ts", "import 'db/a'")];
     assert_eq!(
         violations("db", &files, &[("src/ui/a.ts", "\nimport 'db/a'\nimport 'db/b'")]),

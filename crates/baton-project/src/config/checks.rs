@@ -81,7 +81,7 @@ impl<'de> Visitor<'de> for InOrder {
     }
 }
 
-/// Reads either form by hand, as an untagged enum would lose the name of a misspelt key.
+/// Deserializes either form manually, since an untagged enum would lose the name of a misspelt key.
 struct Named(String);
 
 impl<'de> serde::de::DeserializeSeed<'de> for Named {

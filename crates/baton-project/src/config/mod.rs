@@ -57,7 +57,7 @@ pub struct Agent {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RoleSettings {
-    /// The name or path of the role file that plays this role.
+    /// The name or path of the role file to use for this role.
     #[serde(rename = "use")]
     pub uses: Option<String>,
     #[serde(deserialize_with = "values::optional_globs")]
@@ -163,7 +163,7 @@ impl Config {
         Ok(config)
     }
 
-    /// An error about a key, such as `["workflow"]`, that only a later look shows to be wrong.
+    /// An error about a key, such as `["workflow"]`, that is found to be wrong after loading.
     pub fn error_at(root: &Path, keys: &[&str], message: String, fix: String) -> FileError {
         let file = root.join(PATH);
         let source = text::read_optional(&file, limits::CONFIG_BYTES).ok().flatten();

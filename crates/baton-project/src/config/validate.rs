@@ -1,4 +1,4 @@
-//! The rules of a configuration that its types cannot hold.
+//! The rules of a configuration that its types cannot enforce.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ pub(super) fn validate(config: &Config, file: &Path, source: &str) -> Result<(),
     validator.globs()?;
     validator.servers()?;
     validator.numbers()?;
-    validator.places()
+    validator.locations()
 }
 
 struct Validator<'a> {
@@ -178,14 +178,14 @@ impl Validator<'_> {
         }
     }
 
-    fn places(&self) -> Verdict {
+    fn locations(&self) -> Verdict {
         if self.config.app.ready.as_ref().is_some_and(|path| !path.starts_with('/')) {
             return self.refuse(&["app", "ready"], "is not a URL path", "write it as \"/health\"");
         }
         let rooted = |folder: &String| folder.starts_with("~/") || Path::new(folder).is_absolute();
         if !self.config.sandbox.write.iter().all(rooted) {
             let fix = "start each folder with / or ~/; the workspace is writable already";
-            return self.refuse(&["sandbox", "write"], "holds a relative path", fix);
+            return self.refuse(&["sandbox", "write"], "has a relative path", fix);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Values that are checked as they are read, so that a fault points at its own line.
+//! Deserializers for durations and globs.
 
 use std::fmt;
 

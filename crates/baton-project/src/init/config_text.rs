@@ -2,7 +2,7 @@
 
 use toml::Value;
 
-use super::casting::Casting;
+use super::role_matching::RoleMatch;
 use crate::{Check, Toolchain};
 
 const TEMPLATE: &str = include_str!("config.template.toml");
@@ -18,7 +18,8 @@ pub(super) fn summary(toolchain: &Toolchain) -> String {
     format!("create the configuration, with the checks {}", names.join(", "))
 }
 
-/// Set-up and the app stay comments, so that detection goes on following the project.
+/// Set-up and the app are written as comments, so that they are still detected when the project
+/// changes.
 pub(super) fn base(toolchain: &Toolchain) -> String {
     let checks = match toolchain.checks.as_slice() {
         [] => "# [checks]\n# test = \"make test\"".to_owned(),
@@ -54,17 +55,17 @@ fn line(check: &Check) -> String {
     }
 }
 
-pub(super) fn roles(castings: &[Casting]) -> String {
-    let table = |casting: &Casting| {
-        let write = casting.write.clone().map(|globs| format!("write = {}\n", Value::from(globs)));
+pub(super) fn roles(matches: &[RoleMatch]) -> String {
+    let table = |matched: &RoleMatch| {
+        let write = matched.write.clone().map(|globs| format!("write = {}\n", Value::from(globs)));
         format!(
             "[roles.{}]\nuse = {}\n{}",
-            casting.role,
-            Value::from(casting.uses.as_str()),
+            matched.role,
+            Value::from(matched.uses.as_str()),
             write.unwrap_or_default()
         )
     };
-    let tables: Vec<_> = castings.iter().map(table).collect();
+    let tables: Vec<_> = matches.iter().map(table).collect();
     format!(
         "# Your own role files play these roles. `write` is what a developing role may change;\n\
          # the others write only the documents that the workflow gives them.\n{}",

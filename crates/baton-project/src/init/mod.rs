@@ -1,9 +1,10 @@
 //! `baton init`: a plan of what would be added to a project, and the writing of it.
 //!
-//! A plan only creates files and appends to them, and only for what the project has not said yet.
+//! A plan only creates files and appends to them, and only for what the project has not configured
+//! yet.
 
-mod casting;
 mod config_text;
+mod role_matching;
 
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
@@ -23,7 +24,7 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What was left out, and why.
     pub notes: Vec<String>,
-    /// Whether a note holds text for the user to add.
+    /// Whether a note contains text for the user to add.
     #[serde(skip)]
     pub needs_hand: bool,
 }
@@ -45,7 +46,7 @@ pub struct Change {
 pub enum Topic {
     /// A new configuration with the detected checks.
     Config,
-    /// The project's own role files, cast in baton's roles.
+    /// The project's own role files, assigned to baton's roles.
     Roles,
     /// A browser for QA.
     Browser,
@@ -90,17 +91,17 @@ impl Plan {
                 config_text::base(&toolchain),
             );
         }
-        let castings = casting::propose(&Roles::discover(root, None)?, &config, files);
-        if !castings.is_empty() {
-            let pairs: Vec<_> = castings
+        let matches = role_matching::propose(&Roles::discover(root, None)?, &config, files);
+        if !matches.is_empty() {
+            let pairs: Vec<_> = matches
                 .iter()
-                .map(|casting| format!("{} as {}", casting.uses, casting.role))
+                .map(|role_matching| format!("{} as {}", role_matching.uses, role_matching.role))
                 .collect();
             offer(
                 &mut plan,
                 Topic::Roles,
                 format!("use {}", pairs.join(", ")),
-                config_text::roles(&castings),
+                config_text::roles(&matches),
             );
         }
         if toolchain.web && config.roles.get("qa-tester").is_none_or(|qa| qa.mcp.is_empty()) {
@@ -150,7 +151,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Carries the plan out. Whatever a file holds already stays as it is, byte for byte.
+    /// Carries out the plan. Existing content is never changed.
     pub fn write(&self) -> Result<(), FileError> {
         self.changes.iter().try_for_each(|change| self.append(change))
     }

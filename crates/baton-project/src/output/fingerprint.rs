@@ -41,14 +41,14 @@ const PROGRESS: [&str; 10] = [
 /// A hash of a failed check's output. It ignores timings, temporary paths, the order of lines,
 /// tests that passed, and the `folders` in which this run took place (its worktree and temp folder).
 pub fn fingerprint(log: &str, folders: &[&Path]) -> String {
-    let lines: BTreeSet<String> = steady_lines(log, folders).collect();
+    let lines: BTreeSet<String> = stable_lines(log, folders).collect();
     let digest =
         lines.iter().fold(Sha256::new(), |hash, line| hash.chain_update(line).chain_update("\n"));
     digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// What a log says that a second run would say too, less the tests that passed.
-pub(super) fn steady_lines(log: &str, folders: &[&Path]) -> impl Iterator<Item = String> {
+/// The lines of a log that stay the same from run to run, without the tests that passed.
+pub(super) fn stable_lines(log: &str, folders: &[&Path]) -> impl Iterator<Item = String> {
     let mut folders: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
     let is_progress = |line: &str| {
@@ -69,7 +69,8 @@ pub(super) fn steady_lines(log: &str, folders: &[&Path]) -> impl Iterator<Item =
 fn without_temp_paths(line: &str) -> String {
     let words = line.split_whitespace().map(|word| {
         let start = TEMP_FOLDERS.iter().filter_map(|folder| word.find(folder)).min();
-        // Rulers are padded to fit the timing that they frame.
+        // Separator lines are trimmed, since their length depends on the timing printed inside
+        // them.
         start.map_or(word, |start| &word[..start]).trim_matches('=')
     });
     words.collect::<Vec<_>>().join(" ").trim().to_owned()

@@ -1,7 +1,7 @@
 //! JUnit XML, read for each test's id and status.
 //!
-//! Counts in attributes are ignored, and a test case counts wherever it stands: `node --test`
-//! writes them directly under `<testsuites>`.
+//! Counts in attributes are ignored, and a test case counts at any depth: `node --test` writes them
+//! directly under `<testsuites>`.
 
 use std::path::{Path, PathBuf};
 
@@ -98,7 +98,7 @@ struct Report {
 
 impl Report {
     /// Deeper suites add nothing to an id but its length.
-    const MOST_SUITES: usize = 16;
+    const MAX_SUITES: usize = 16;
 
     fn open(&mut self, element: &BytesStart<'_>) {
         self.depth += 1;
@@ -107,7 +107,7 @@ impl Report {
             ("testsuite", _) => self.suites.push(attribute(element, "name")),
             ("testcase", _) => {
                 let mut parts: Vec<_> =
-                    self.suites.iter().take(Self::MOST_SUITES).cloned().collect();
+                    self.suites.iter().take(Self::MAX_SUITES).cloned().collect();
                 parts.extend([attribute(element, "classname"), attribute(element, "name")]);
                 parts.retain(|part| !part.is_empty());
                 parts.dedup();

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::{FAILURE_MARKS, reports_failure};
-use super::fingerprint::steady_lines;
+use super::fingerprint::stable_lines;
 
 /// What runners put before the name of a failed test, besides a mark.
 const VERDICTS: [&str; 6] = ["not ok ", "--- FAIL: ", "FAIL: ", "ERROR: ", "FAILED ", "FAIL "];
@@ -22,7 +22,7 @@ impl Symptoms {
     /// line that reports a failure. `folders` are those in which the check ran.
     pub fn of(log: &str, folders: &[&Path]) -> Self {
         let (mut tests, mut others) = (Self::default(), Self::default());
-        for line in steady_lines(log, folders).filter(|line| !is_total(line)) {
+        for line in stable_lines(log, folders).filter(|line| !is_total(line)) {
             if let Some(test) = failed_test(&line) {
                 *tests.0.entry(test.to_owned()).or_default() += 1;
             } else if reports_failure(&line) {
@@ -45,11 +45,11 @@ fn failed_test(line: &str) -> Option<&str> {
     let name = name.trim_start_matches(|c: char| c.is_ascii_digit() || " -".contains(c));
     let tail = if line.starts_with("FAILED ") { " - " } else { " (line " };
     let name = name.split_once(tail).map_or(name, |(name, _)| name);
-    // Jest heads what any test printed with the mark of a failure.
+    // Jest prints "● Console" above a test's output, with the same mark as a failure.
     (name != "Console").then_some(name)
 }
 
-/// An edit above an old fault moves its line number.
+/// Drops line and column numbers, since an edit above an old error moves them.
 fn without_positions(line: &str) -> String {
     let is_plain = |word: &&str| !word.is_empty() && !word.contains(|c: char| c.is_ascii_digit());
     line.split(|c: char| !c.is_alphanumeric()).filter(is_plain).collect::<Vec<_>>().join(" ")

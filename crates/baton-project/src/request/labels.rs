@@ -137,8 +137,8 @@ fn label(written: &str) -> Option<Label> {
 impl Open<'_> {
     /// A point such as `- Report: shows totals` under `Done criteria:` is not a new label.
     fn nests(&self, line: &Line<'_>) -> bool {
-        let holds_cases = matches!(self.label, Label::DoneCriteria | Label::ExistingBehaviour);
-        holds_cases
+        let has_cases = matches!(self.label, Label::DoneCriteria | Label::ExistingBehaviour);
+        has_cases
             && match (self.form, form(line)) {
                 (Form::Bullet { indent }, Form::Bullet { indent: inner }) => inner > indent + 1,
                 (_, Form::Bullet { .. }) => self.inline.is_empty(),

@@ -99,7 +99,7 @@ impl Request {
         name::title(self)
     }
 
-    /// A short name that is valid as a branch and a folder, and that `is_taken` does not claim.
+    /// A short name that is valid as a branch and a folder, and for which `is_taken` is false.
     pub fn run_name(&self, is_taken: impl FnMut(&str) -> bool) -> String {
         name::distinct(&name::slug(&self.title()), is_taken)
     }

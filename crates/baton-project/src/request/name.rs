@@ -4,8 +4,8 @@ use super::{Label, Request, labels};
 use crate::markdown::{self, Kind};
 use crate::{limits, text};
 
-const MOST_WORDS: usize = 4;
-const MOST_CHARS: usize = 32;
+const MAX_WORDS: usize = 4;
+const MAX_CHARS: usize = 32;
 const TITLE_CHARS: usize = 120;
 const FILLERS: [&str; 24] = [
     "a",
@@ -48,7 +48,7 @@ pub fn validate_name(name: &str) -> Result<String, NameError> {
     let problem = if !name.starts_with(char::is_alphanumeric) {
         "it must start with a letter or a digit".to_owned()
     } else if !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-        "it may hold only letters, digits, `-`, `_` and `.`".to_owned()
+        "it may contain only letters, digits, `-`, `_` and `.`".to_owned()
     } else if name.contains("..")
         || name.ends_with('.')
         || name.ends_with(".lock")
@@ -83,10 +83,10 @@ pub(super) fn slug(title: &str) -> String {
     let title = text::nfc(&title.to_lowercase()).replace(['\'', '’'], "");
     let words = title.split(|c: char| !c.is_alphanumeric());
     let mut slug = String::new();
-    for word in words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).take(MOST_WORDS) {
+    for word in words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).take(MAX_WORDS) {
         if slug.is_empty() {
-            slug.extend(word.chars().take(MOST_CHARS));
-        } else if slug.chars().count() + word.chars().count() < MOST_CHARS {
+            slug.extend(word.chars().take(MAX_CHARS));
+        } else if slug.chars().count() + word.chars().count() < MAX_CHARS {
             slug.extend(["-", word]);
         } else {
             break;

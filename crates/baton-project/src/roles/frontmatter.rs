@@ -1,4 +1,4 @@
-//! The YAML header of a role file, read so that a fault in one value never loses another.
+//! The YAML header of a role file, read so that an error in one value does not lose the others.
 
 use yaml_rust2::scanner::{Scanner, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};

@@ -19,7 +19,7 @@ pub const FOLDER: &str = ".claude/agents";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Role {
-    /// The name that the file gives itself, which `use` may differ from the workflow's.
+    /// The name in the file. With `use`, it may differ from the workflow's name for the role.
     pub name: String,
     pub description: String,
     pub source: Source,
@@ -47,8 +47,8 @@ pub enum Source {
 pub struct Skipped {
     pub error: FileError,
     source: Source,
-    /// The names that a damaged file may have been meant to have; none for a mere note.
-    claims: Vec<String>,
+    /// The role names that a damaged file may define. Empty for a file that is not a role.
+    possible_names: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -118,7 +118,7 @@ impl Roles {
         let files: Vec<_> = paths::markdown_files(folder).take(limits::ROLE_FILES + 1).collect();
         if files.len() > limits::ROLE_FILES {
             let message =
-                format!("it holds more than the limit of {} role files", limits::ROLE_FILES);
+                format!("it has more than the limit of {} role files", limits::ROLE_FILES);
             return Err(FileError::new(folder, message, "move out the files that are not roles"));
         }
         let mut first_with_name = HashMap::new();
@@ -135,7 +135,7 @@ impl Roles {
 
     fn read_file(&mut self, path: &Path, source: Source) -> Option<Role> {
         let parsed = read(path).and_then(|contents| file::parse(path, source, &contents));
-        let (error, claims) = match parsed {
+        let (error, possible_names) = match parsed {
             Ok(parsed) if parsed.has_header => {
                 self.warnings.extend(parsed.warnings);
                 return Some(parsed.role);
@@ -145,24 +145,24 @@ impl Roles {
                     "to make it a role, add frontmatter with a `name`, or give its path in `use`";
                 (FileError::new(path, "no frontmatter", fix), Vec::new())
             }
-            Err(error) => (error, claims(path)),
+            Err(error) => (error, possible_names(path)),
         };
-        self.skipped.push(Skipped { error, source, claims });
+        self.skipped.push(Skipped { error, source, possible_names });
         None
     }
 }
 
 fn read(path: &Path) -> Result<String, FileError> {
     text::read_optional(path, limits::ROLE_BYTES)?.ok_or_else(|| {
-        FileError::new(path, "it links to a file that is missing", "mend or remove the link")
+        FileError::new(path, "it links to a file that is missing", "fix or remove the link")
     })
 }
 
-/// The name of a damaged file, and the one that it seems to give itself.
-fn claims(path: &Path) -> Vec<String> {
+/// The role names that a damaged file may define: its file name, and the `name` in its header.
+fn possible_names(path: &Path) -> Vec<String> {
     let mut head = Vec::new();
     if path.is_file() {
-        // The fault is reported already; this is only to learn whose it is.
+        // The read error is already reported, so another one here is ignored.
         let _ = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
     }
     let head = String::from_utf8_lossy(&head);

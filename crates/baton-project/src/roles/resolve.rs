@@ -1,4 +1,4 @@
-//! Which file plays a workflow's role.
+//! Finds the file for a workflow's role.
 
 use std::path::Path;
 
@@ -8,8 +8,8 @@ use crate::paths::{self, Target};
 use crate::{Config, FileError, did_you_mean};
 
 impl Roles {
-    /// The role that plays `name`, after the `use`, `tools` and `mcp` of `[roles.NAME]`.
-    /// Its `model` stays the file's: the configured one names a model of one agent only.
+    /// The role for `name`, with the `use`, `tools` and `mcp` of `[roles.NAME]` applied. Its
+    /// `model` stays the file's, since the configured model is valid for one agent only.
     pub fn resolve(&self, name: &str, config: &Config) -> Result<Role, FileError> {
         let Some(settings) = config.roles.get(name) else { return self.by_name(name, name) };
         let mut role = match settings.uses.as_deref().map(str::trim) {
@@ -28,8 +28,8 @@ impl Roles {
         Ok(role)
     }
 
-    /// Refuses a `[roles.NAME]` that nothing could play, such as a misspelt one, whose write
-    /// scope would otherwise silently not apply.
+    /// Refuses a `[roles.NAME]` that matches no role, such as a misspelt one, whose write scope
+    /// would otherwise silently not apply.
     pub fn check_config(&self, config: &Config) -> Result<(), FileError> {
         for name in config.roles.keys() {
             self.resolve(name, config)?;
@@ -50,7 +50,7 @@ impl Roles {
         let first = found.next();
         // Falling back past a damaged file could hand the role more tools than its author gave it.
         let damaged = self.skipped.iter().find(|skipped| {
-            skipped.claims.contains(&wanted)
+            skipped.possible_names.contains(&wanted)
                 && first.is_none_or(|role| skipped.source < role.source)
         });
         if let Some(skipped) = damaged {

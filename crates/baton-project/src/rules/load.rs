@@ -85,7 +85,7 @@ impl Loader {
     fn read(&mut self, next: &Pending) -> Result<Option<String>, FileError> {
         let file = self.root.join(&next.path);
         if is_private(&next.path) {
-            let message = "it may hold secrets, so baton does not read it as a rule";
+            let message = "it may contain secrets, so baton does not read it as a rule";
             self.rules.warnings.push(FileError::new(file, message, "put its name in backticks"));
             return Ok(None);
         }
@@ -122,7 +122,7 @@ impl Loader {
         Ok(Some(text))
     }
 
-    /// Adds the file, unless it is a copy of an earlier one, and returns its place.
+    /// Adds the file, unless it is a copy of an earlier one, and returns its index.
     fn add(&mut self, next: &Pending, text: String) -> usize {
         let is_code = next.depth > 0 && !is_prose(&next.path);
         let imports = if is_code { Vec::new() } else { self.imports_of(&next.path, &text) };
@@ -183,7 +183,7 @@ fn is_prose(path: &str) -> bool {
         .any(|extension| paths::has_extension(path, extension))
 }
 
-/// Rules are copied into the journal and sent to models, which these must never be.
+/// Files with secrets. They are never read as rules, which are stored and sent to models.
 fn is_private(path: &str) -> bool {
     let is_template = [".example", ".sample", ".template"].iter().any(|end| path.ends_with(end));
     let private =

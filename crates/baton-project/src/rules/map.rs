@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-const MOST_LINES: usize = 60;
-const MOST_SUBFOLDERS: usize = 20;
-const MOST_NAMED_FILES: usize = 6;
-const MOST_NAMED_ROOT_FILES: usize = 16;
-/// Shown, but not opened.
+const MAX_LINES: usize = 60;
+const MAX_SUBFOLDERS: usize = 20;
+const MAX_NAMED_FILES: usize = 6;
+const MAX_NAMED_ROOT_FILES: usize = 16;
+/// Folders that are listed without their contents.
 const NOT_OWN_CODE: [&str; 4] = ["node_modules", "vendor", "third_party", "fixtures"];
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub fn generate_map<S: AsRef<str>>(files: &[S]) -> String {
     let mut root = Folder::default();
     files.iter().for_each(|path| root.insert(path.as_ref()));
 
-    // Breadth first, so that the lines go to the top of the tree before its depths.
+    // Breadth first, so that the limited lines go to the top levels.
     let mut shown = BTreeMap::new();
     let mut queue = VecDeque::from([(Vec::new(), &root)]);
     while let Some((path, folder)) = queue.pop_front() {
@@ -29,11 +29,10 @@ pub fn generate_map<S: AsRef<str>>(files: &[S]) -> String {
         children
             .sort_by_key(|(name, child)| (name.starts_with('.'), std::cmp::Reverse(child.total)));
         let closed = path.last().is_some_and(|name| NOT_OWN_CODE.contains(name));
-        let room =
-            if closed { 0 } else { MOST_LINES.saturating_sub(shown.len() + queue.len() + 1) };
-        let opened = children.len().min(room).min(MOST_SUBFOLDERS);
+        let room = if closed { 0 } else { MAX_LINES.saturating_sub(shown.len() + queue.len() + 1) };
+        let opened = children.len().min(room).min(MAX_SUBFOLDERS);
         for (name, child) in &children[..opened] {
-            queue.push_back(child.skip_corridors([path.as_slice(), &[**name]].concat()));
+            queue.push_back(child.skip_single_child_folders([path.as_slice(), &[**name]].concat()));
         }
         let line = folder.describe(&path, children.len() - opened);
         shown.insert(path, line);
@@ -54,8 +53,8 @@ impl<'a> Folder<'a> {
         folder.files.push(name);
     }
 
-    /// Walks through folders that hold nothing but one other, as `src/main/java/com` does.
-    fn skip_corridors(&self, mut path: Vec<&'a str>) -> (Vec<&'a str>, &Self) {
+    /// Walks through folders that contain nothing but one other, as `src/main/java/com` does.
+    fn skip_single_child_folders(&self, mut path: Vec<&'a str>) -> (Vec<&'a str>, &Self) {
         let mut folder = self;
         while let (0, 1, Some((name, only))) =
             (folder.files.len(), folder.folders.len(), folder.folders.first_key_value())
@@ -69,7 +68,7 @@ impl<'a> Folder<'a> {
     fn describe(&self, path: &[&str], hidden_folders: usize) -> Option<String> {
         let mut names = self.files.clone();
         names.sort_by_key(|name| (name.starts_with('.'), *name));
-        let most = if path.is_empty() { MOST_NAMED_ROOT_FILES } else { MOST_NAMED_FILES };
+        let most = if path.is_empty() { MAX_NAMED_ROOT_FILES } else { MAX_NAMED_FILES };
         let mut parts: Vec<_> = names.iter().take(most).map(|name| (*name).to_owned()).collect();
         parts.extend((names.len() > most).then(|| format!("+{} files", names.len() - most)));
         parts.extend((hidden_folders > 0).then(|| format!("+{hidden_folders} folders")));

@@ -114,7 +114,7 @@ impl Rules {
 }
 
 impl RuleFile {
-    /// Every path under which the project holds this file.
+    /// Every path that this file has in the project.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.path).chain(&self.aliases).map(String::as_str)
     }

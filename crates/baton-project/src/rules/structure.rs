@@ -51,7 +51,7 @@ const PLACEHOLDER_ENDS: [&str; 9] =
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Structure {
-    /// The rule file that holds the section.
+    /// The rule file that contains the section.
     pub path: String,
     /// The section with its heading, followed by the files that it imports.
     pub text: String,
@@ -115,7 +115,7 @@ fn says_something(line: &Line<'_>) -> bool {
     let bracketed = [('[', ']'), ('(', ')'), ('<', '>'), ('{', '}')].iter().any(|(open, close)| {
         text.starts_with(*open) && text.find(*close) == Some(text.trim_end_matches(*close).len())
     });
-    // `todo/` is a folder, and "handlers live here" ends like a prompt, but both name a path.
+    // A line with a path is no placeholder, even if it starts with `todo/` or ends with "here".
     let names_path = text.contains('/') && words != "na";
     let is_prompt = PLACEHOLDER_STARTS.iter().any(|start| words.starts_with(start))
         || PLACEHOLDER_ENDS.iter().any(|end| words.ends_with(end))

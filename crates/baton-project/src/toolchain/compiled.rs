@@ -22,7 +22,8 @@ pub(super) fn cargo(folder: &Folder<'_>, _: &Config) -> Found {
         checks.push(Check::new("lint", format!("cargo clippy --workspace --all-targets{locked}")));
     }
     checks.push(Check::new("test", format!("cargo test --workspace --no-fail-fast{locked}")));
-    // Cargo trusts modification times, so trees that share build output run each other's code.
+    // Cargo trusts modification times, so worktrees that shared a target folder would run each
+    // other's code.
     let own_paths =
         ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name.into(), "target".into()));
     let environment = Environment { own_paths: own_paths.into(), ..Environment::default() };

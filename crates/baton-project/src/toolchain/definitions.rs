@@ -42,8 +42,8 @@ const SETTINGS: [(&[&str], &[&str]); 19] = [
     (&["make"], &["{GNUmakefile,makefile,Makefile}", "*.mk"]),
 ];
 
-/// Programs whose file arguments are the code being judged, not part of the check.
-const JUDGES: &[&str] = &[
+/// Programs whose file arguments are the code being checked, not part of the check.
+const LINTERS_AND_RUNNERS: &[&str] = &[
     "eslint",
     "prettier",
     "stylelint",
@@ -71,8 +71,8 @@ const JUDGES: &[&str] = &[
     "--check",
 ];
 const SOURCE_FOLDERS: [&str; 4] = ["src/", "lib/", "app/", "cmd/"];
-/// The parts of `package.json` and of TOML manifests that bear on no check's meaning.
-const BESIDE_THE_POINT: [&str; 16] = [
+/// The keys of `package.json` and of TOML manifests that do not affect any check.
+const IRRELEVANT_KEYS: [&str; 16] = [
     "version",
     "description",
     "authors",
@@ -110,7 +110,8 @@ pub(super) fn globs(top: &Folder<'_>, command: &str) -> Vec<String> {
             files.remove(&folder.path(subject));
         }
     }
-    // A check may also run the product itself, as in `node src/cli.js --help`.
+    // Source files are left out: a check such as `node src/cli.js --help` names the product, not
+    // its own definition.
     files.retain(|file| !SOURCE_FOLDERS.iter().any(|folder| file.starts_with(folder)));
     globs.extend(files.iter().map(|file| literal(file)));
     globs.into_iter().collect()
@@ -121,8 +122,10 @@ fn subjects(command: &Command) -> impl Iterator<Item = &String> {
         !["test", "["].contains(program)
             || command.words.first().is_some_and(|first| first == **program)
     };
-    let arguments =
-        JUDGES.iter().filter(is_judge).find_map(|program| command.arguments_of(program));
+    let arguments = LINTERS_AND_RUNNERS
+        .iter()
+        .filter(is_judge)
+        .find_map(|program| command.arguments_of(program));
     let is_runner_script = command.runs_any(&["sh", "bash"])
         || command.words.first().is_some_and(|first| first.starts_with("./"));
     let is_setting = |word: &String| {
@@ -160,7 +163,7 @@ pub fn changes_definition(path: &str, before: &str, after: &str) -> bool {
 
 fn essence(value: Value, depth: usize) -> Value {
     let Value::Object(table) = value else { return value };
-    let matters = |key: &String| !BESIDE_THE_POINT.contains(&key.as_str());
+    let matters = |key: &String| !IRRELEVANT_KEYS.contains(&key.as_str());
     let nested = |key: &str| depth == 0 && ["package", "project", "workspace"].contains(&key);
     let entries = table.into_iter().filter(|(key, _)| matters(key));
     let entries = entries

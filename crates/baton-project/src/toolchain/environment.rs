@@ -75,7 +75,7 @@ impl Environment {
         lists.entry("PYTHONPATH").or_default().splice(..0, roots);
 
         let changed = lists.into_iter().filter(|(name, folders)| *folders != list(name));
-        // A folder whose name holds the separator cannot be on any search path.
+        // A folder whose name contains the separator cannot be on any search path.
         let joined = changed.filter_map(|(name, folders)| {
             Some((name.to_owned(), Some(std::env::join_paths(folders).ok()?)))
         });

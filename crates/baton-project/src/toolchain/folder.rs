@@ -72,14 +72,14 @@ impl<'a> Folder<'a> {
 
     /// A real folder: a link could lead out of the project.
     pub(super) fn has_folder(&self, name: &str) -> bool {
-        self.holds(name) && self.file(name).symlink_metadata().is_ok_and(|found| found.is_dir())
+        self.is_inside(name) && self.file(name).symlink_metadata().is_ok_and(|found| found.is_dir())
     }
 
     pub(super) fn has_file(&self, name: &str) -> bool {
-        self.holds(name) && self.file(name).is_file()
+        self.is_inside(name) && self.file(name).is_file()
     }
 
-    fn holds(&self, name: &str) -> bool {
+    fn is_inside(&self, name: &str) -> bool {
         !name.is_empty() && !name.starts_with('/') && !paths::escapes(&self.path(name))
     }
 
@@ -114,7 +114,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// The text of a file that is only a hint, or nothing if it cannot be read.
+    /// The text of a file, or an empty one if it cannot be read. For files that are only hints.
     pub(super) fn peek(&self, name: &str) -> String {
         self.read(name).ok().flatten().unwrap_or_default()
     }

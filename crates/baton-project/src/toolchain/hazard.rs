@@ -138,8 +138,8 @@ pub(super) fn is_bare_vitest(command: &Command) -> bool {
     command.runs("vitest") && !command.has_any(&["run", "--run", "--no-watch", "--watch=false"])
 }
 
-/// The same simple command made to run once and only to report, if its flags allow that.
-pub(super) fn defuse(segment: &str) -> Option<String> {
+/// The command without its watch and rewrite flags, if it still checks something then.
+pub(super) fn made_read_only(segment: &str) -> Option<String> {
     let command = Command::parse(segment);
     let mut words = Vec::new();
     // Split as written, so that quotes and globs stay as they are.
@@ -158,6 +158,7 @@ pub(super) fn defuse(segment: &str) -> Option<String> {
     words.extend(is_bare_vitest(&rest).then_some("--run"));
     // These print the formatted code and succeed, so without `-w` they would check nothing.
     let checks_nothing = command.runs_any(&REWRITE_WITH_W) && !command.runs("prettier");
-    let defused = words.join(" ");
-    (!checks_nothing && Hazard::of(&Command::parse(&defused)).is_none()).then_some(defused)
+    let read_only_commands = words.join(" ");
+    (!checks_nothing && Hazard::of(&Command::parse(&read_only_commands)).is_none())
+        .then_some(read_only_commands)
 }

@@ -83,9 +83,9 @@ impl Makefile {
     }
 
     fn expand(&self, line: &str) -> String {
-        const MOST_VARIABLES: usize = 32;
+        const MAX_VARIABLES: usize = 32;
         let mut line = line.to_owned();
-        for _ in 0..MOST_VARIABLES {
+        for _ in 0..MAX_VARIABLES {
             let Some(start) = line.rfind("$(").max(line.rfind("${")) else { break };
             let Some(length) = line[start..].find([')', '}']) else { break };
             let value = self

@@ -22,7 +22,7 @@ pub use self::environment::Environment;
 use self::folder::Folder;
 use crate::{Check, Config, FileError};
 
-/// Subfolders that hold a part of the product even when the root is a project of its own.
+/// Subfolders that contain a part of the product even when the root is a project of its own.
 const PARTS: [&str; 7] = ["frontend", "backend", "web", "client", "server", "api", "ui"];
 const NOT_PARTS: [&str; 12] = [
     "node_modules",
@@ -46,8 +46,8 @@ pub struct Toolchain {
     pub definitions: BTreeMap<String, Vec<String>>,
     /// For worktrees only.
     pub setup: Option<Setup>,
-    /// Globs for the folders and files where set-up and builds keep their state. What is untracked
-    /// there is no part of a tree, even if git does not ignore it, and should outlive a sweep.
+    /// Globs for the folders and files where set-up and builds keep their state. Untracked files
+    /// there are never captured or swept, even if git does not ignore them.
     pub keep: Vec<String>,
     pub environment: Environment,
     /// A shell command that serves the app on `$PORT`.
@@ -143,7 +143,8 @@ impl Toolchain {
                 DETECTORS.into_iter().filter(|(name, _)| !known.contains(name))
             {
                 let stack = match detect(folder, config) {
-                    // With the checks given, a broken manifest may be what the run is to mend.
+                    // With the checks configured, a broken manifest is no error: the run may be
+                    // meant to fix it.
                     Err(_) if config.checks.is_some() => None,
                     result => result?,
                 };
@@ -176,7 +177,7 @@ impl Toolchain {
         }
         self.keep.extend(stack.keep.iter().map(|glob| folder.glob(glob)));
         self.environment.absorb(folder, stack.environment);
-        // The pages are what QA and `try` want to see, rather than an API beside them.
+        // An app with pages wins over an API, since QA and `try` want to open it in a browser.
         if stack.app.is_some() && (self.app.is_none() || (stack.web && !self.web)) {
             self.app = stack.app.map(|command| folder.command(&command));
         }

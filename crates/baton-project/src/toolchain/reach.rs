@@ -58,7 +58,7 @@ impl Reach {
             let command = Command::parse(segment);
             match command.words.as_slice() {
                 [cd, target] if cd == "cd" && here.has_folder(target) => here = here.join(target),
-                _ if command.is_inert() => {}
+                _ if command.is_no_op() => {}
                 _ => self.command(&here, command),
             }
             if operator == ")" {

@@ -48,8 +48,8 @@ impl Command {
         Self { words: shlex::split(segment).unwrap_or_else(rough) }
     }
 
-    /// The words after `program`, wherever it stands: wrappers such as `npx`, `cross-env` and
-    /// `uv run` are too many to list.
+    /// The words after `program`, at any position: wrappers such as `npx`, `cross-env` and `uv run`
+    /// are too many to list.
     pub(super) fn arguments_of(&self, program: &str) -> Option<&[String]> {
         let is_program = |word: &String| {
             let name = word.rsplit('/').next().unwrap_or(word);
@@ -88,7 +88,7 @@ impl Command {
     }
 
     /// Whether it only prints, or is a shell word that does nothing alone.
-    pub(super) fn is_inert(&self) -> bool {
+    pub(super) fn is_no_op(&self) -> bool {
         self.words.first().is_none_or(|program| {
             ["echo", "printf", "exit", "true", ":"].contains(&program.as_str())
         })

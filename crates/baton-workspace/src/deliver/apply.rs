@@ -16,10 +16,10 @@ pub enum Applied {
         /// deletion outside a sparse checkout.
         skipped: Vec<String>,
         tree: Oid,
-        /// Whether the checkout now holds exactly the result's tree.
+        /// Whether the checkout now has exactly the result's tree.
         is_result: bool,
     },
-    /// Nothing was changed. These paths conflict, or hold an ignored file that is in the way.
+    /// Nothing was changed. These paths conflict, or an ignored file is in the way there.
     Conflicts(Vec<String>),
 }
 

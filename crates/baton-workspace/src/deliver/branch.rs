@@ -7,7 +7,7 @@ use crate::git::both;
 use crate::path::to_text;
 use crate::{ChangeKind, GitError, Oid, RefUpdate, Repo, Result};
 
-/// The empty file, in both of git's hash functions. Everybody has one, and it tells nothing.
+/// The empty blob in SHA-1 and SHA-256. An empty file is not evidence of a copy.
 const EMPTY_BLOBS: [&str; 2] = [
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
@@ -18,7 +18,8 @@ pub enum Branch {
     /// The branch is one commit on the given HEAD. Its tree is the result's only if nothing was
     /// uncommitted and HEAD has not moved.
     Made { name: String, commit: Oid, tree: Oid },
-    /// There is no branch: the changes to these paths conflict with HEAD, or rest on uncommitted work.
+    /// There is no branch: the changes to these paths conflict with HEAD, or depend on uncommitted
+    /// work.
     CannotStand(Vec<String>),
     /// There is no branch: HEAD already has all that the run changed.
     Empty,
@@ -54,14 +55,15 @@ fn branch_ref(run: &str) -> String {
     format!("refs/heads/baton/{run}")
 }
 
-/// Remembers where baton last put the branch. Anywhere else, it is the user's.
-fn mark_ref(run: &str) -> String {
+/// The ref that records where baton last put the branch. A branch at any other commit is the
+/// user's.
+fn marker_ref(run: &str) -> String {
     format!("refs/baton/branches/{run}")
 }
 
 impl Repo {
-    /// Makes `baton/RUN` hold what `result` changed since `base`, as one commit on `head`. Where
-    /// that cannot be, a branch left from an earlier call is deleted.
+    /// Points `baton/RUN` at one commit on `head` with what `result` changed since `base`. If that
+    /// is impossible, a branch left from an earlier call is deleted.
     pub fn publish_branch(
         &self,
         run: &str,
@@ -128,7 +130,7 @@ impl Repo {
         let merge = self.merge(base, &head, result)?;
         let mut blocked = merge.conflicts;
         if blocked.is_empty() && self.tree_of(base)? != head {
-            blocked = self.borrowed(base, &head, &merge.tree)?;
+            blocked = self.copies_of_uncommitted(base, &head, &merge.tree)?;
         }
         Ok(match blocked.is_empty() {
             false => Err(Branch::CannotStand(blocked)),
@@ -137,8 +139,8 @@ impl Repo {
         })
     }
 
-    /// The files in `tree` that are copies of uncommitted ones, which a merge lets through.
-    fn borrowed(&self, base: &Oid, head: &Oid, tree: &Oid) -> Result<Vec<String>> {
+    /// The files in `tree` that copy the user's uncommitted ones. A merge does not detect these.
+    fn copies_of_uncommitted(&self, base: &Oid, head: &Oid, tree: &Oid) -> Result<Vec<String>> {
         let (users, runs) = both(|| self.changes(head, base), || self.changes(head, tree));
         let private: HashSet<_> = users?.into_iter().filter_map(|change| change.blob).collect();
         // Going from `base` to `tree` deletes the untracked files, so a near copy reads as a rename.
@@ -163,7 +165,7 @@ impl Repo {
     }
 
     fn tip(&self, run: &str) -> Result<Option<Tip>> {
-        let (branch, mark) = (branch_ref(run), mark_ref(run));
+        let (branch, mark) = (branch_ref(run), marker_ref(run));
         let format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(parent)%00%(worktreepath)";
         let listing = to_text(&self.git("for-each-ref").args([format, &branch, &mark]).run()?);
         let rows: Vec<Vec<_>> = listing.lines().map(|row| row.split('\0').collect()).collect();
@@ -180,7 +182,7 @@ impl Repo {
 
     /// Moves the branch and its mark together, provided that the branch is still at `old`.
     fn move_branch(&self, run: &str, old: Option<&Oid>, new: Option<&Oid>) -> Result<()> {
-        let (branch, mark) = (branch_ref(run), mark_ref(run));
+        let (branch, mark) = (branch_ref(run), marker_ref(run));
         let mut records = match (old, new) {
             (None, None) => return Ok(()),
             (None, Some(new)) => vec![format!("create {branch}"), new.to_string()],

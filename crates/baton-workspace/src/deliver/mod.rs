@@ -1,4 +1,4 @@
-//! Bringing a run's result home: into the checkout, or onto a branch.
+//! Delivers a run's result: into the checkout, or onto a branch.
 
 mod apply;
 mod branch;

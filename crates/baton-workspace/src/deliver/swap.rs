@@ -48,7 +48,7 @@ impl<'a> Swap<'a> {
         if outcome.is_ok() {
             deleted.iter().for_each(|change| disk::remove_empty_parents(self.root, &change.path));
         } else if let Err(failure) = self.undo() {
-            // The stage now holds the only copy of some old files.
+            // The staging folder is kept, since it now has the only copy of some old files.
             self.stage.disable_cleanup(true);
             return Err(failure);
         }

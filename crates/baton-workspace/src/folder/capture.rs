@@ -32,7 +32,7 @@ pub(super) struct Scan {
     /// Changed or deleted.
     pub(super) modified: Vec<String>,
     pub(super) untracked: Vec<String>,
-    /// Untracked folders that hold a repository, into which git does not look.
+    /// Untracked folders that contain a repository, into which git does not look.
     pub(super) nested: Vec<String>,
 }
 
@@ -42,7 +42,7 @@ impl Folder {
     /// made inside count as any others.
     pub fn capture(&self, options: CaptureOptions<'_>) -> Result<Oid> {
         let _lock = self.lock()?;
-        let note = self.settled_note()?;
+        let note = self.refreshed_index_cache()?;
         let forced = self.forced_files(options)?;
         let is_new = |path: &&String| note.as_ref().is_none_or(|note| !note.forced.contains(*path));
         let mut extra: Vec<_> = forced.iter().filter(is_new).cloned().collect();
@@ -74,7 +74,7 @@ impl Folder {
             return Ok(note.tree);
         }
         let tree = self.write_tree(changed)?;
-        self.note_index(&tree, forced, racy)?;
+        self.save_index_cache(&tree, forced, racy)?;
         Ok(tree)
     }
 
@@ -95,8 +95,8 @@ impl Folder {
 
     /// The modified paths and the untracked ones.
     fn differences(&self) -> Result<(Vec<String>, Vec<String>)> {
-        // `diff-files` looks at files on many threads, which repays a second process. It also lists
-        // files that were only touched, and those must not count as edits to a submodule.
+        // `diff-files` checks files on many threads, which is worth a second process in a large
+        // tree. It is not used in a submodule, since it also lists files that were only touched.
         if self.kind != Kind::Submodule && is_large(&self.index()) {
             let (modified, others) = both(
                 || touched_files(self.git("diff-files")),
@@ -129,7 +129,7 @@ impl Folder {
         let stays_out = |path: &str| {
             check_path(path).is_err()
                 || caches::is_local_file(path)
-                || caches::is_litter(path)
+                || caches::is_stray_file(path)
                 || caches::is_cache(&self.path, path)
         };
         let mut files = BTreeSet::new();

@@ -1,4 +1,4 @@
-//! Reading and writing a folder's files by paths that nobody vouches for.
+//! Reading and writing a folder's files by untrusted paths.
 
 use std::fs::File;
 use std::io::Read;
@@ -48,7 +48,7 @@ impl Folder {
         Ok(Some(contents))
     }
 
-    /// Writes a file in one move, making its folders. One that has these contents is not touched.
+    /// Writes a file atomically, making its folders. One that has these contents is not touched.
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
         let file = self.resolve(path)?;
         if file.is_dir() {
@@ -68,13 +68,13 @@ impl Folder {
 
     /// The ignored files that were copied in from the checkout. They are never captured.
     pub fn copied(&self) -> Vec<String> {
-        disk::read_note(&self.state.join("copied.json")).unwrap_or_default()
+        disk::read_json(&self.state.join("copied.json")).unwrap_or_default()
     }
 
     pub(crate) fn note_copied(&self, paths: &[String]) -> Result<()> {
         if self.copied() == paths {
             return Ok(());
         }
-        disk::write_note(&self.state.join("copied.json"), &paths)
+        disk::write_json(&self.state.join("copied.json"), &paths)
     }
 }

@@ -1,4 +1,4 @@
-//! A folder's private index, and the note that saves asking git which tree it holds.
+//! A folder's private index, and the cached id of its tree, which saves a git call.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -17,7 +17,8 @@ use crate::{Mode, Oid, Result, disk};
 /// From about this size, some 700 files, looking at the files costs more than starting git.
 const LARGE_INDEX_BYTES: u64 = 64 * 1024;
 
-/// Hashing more young files than this on every look costs more than rewriting the index once.
+/// With more racily clean files than this, rewriting the index once is cheaper than hashing them on
+/// every scan.
 pub(super) const MANY_FILES: usize = 200;
 
 pub(crate) fn is_large(index: &Path) -> bool {
@@ -30,14 +31,15 @@ pub(crate) fn touched_files(diff_files: Git) -> Result<Vec<String>> {
     Ok(diff_files.config("core.preloadIndex=true").args(options).list()?)
 }
 
-/// What is known of one version of the index.
+/// What is cached about one version of the index.
 #[derive(Serialize, Deserialize)]
-pub(super) struct IndexNote {
+pub(super) struct IndexCache {
     version: (u64, SystemTime),
     pub(super) tree: Oid,
     /// Files that were taken regardless of the ignore rules, and so are tracked by now.
     pub(super) forced: BTreeSet<String>,
-    /// Whether many files are as young as the index, which makes git hash them on every look.
+    /// Whether many files are as new as the index ("racy git"), which makes git hash them on every
+    /// scan.
     pub(super) racy: bool,
 }
 
@@ -46,18 +48,19 @@ impl Folder {
         self.state.join("index")
     }
 
-    /// False also for the stump that a power cut can leave.
+    /// Also false for the truncated file that a power cut can leave.
     pub(crate) fn has_index(&self) -> bool {
         let mut magic = [0; 4];
         File::open(self.index()).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
             && &magic == b"DIRC"
     }
 
-    /// Takes the index for one operation. git's own lock can then only be a leftover from a crash.
+    /// Locks the index for one operation. Any `index.lock` is then left from a crash, and is
+    /// removed.
     pub(crate) fn lock(&self) -> Result<Arc<File>> {
         let lock = Arc::new(disk::lock(&self.state.join("lock"))?);
-        if let Ok(mut held) = self.held.lock() {
-            *held = Arc::downgrade(&lock);
+        if let Ok(mut current_lock) = self.current_lock.lock() {
+            *current_lock = Arc::downgrade(&lock);
         }
         disk::remove(&self.state.join("index.lock"))?;
         if !self.has_index() {
@@ -71,13 +74,13 @@ impl Folder {
         Some((index.len(), index.modified().ok()?))
     }
 
-    /// The note on the index as it is now, if there is one.
-    pub(super) fn index_note(&self) -> Option<IndexNote> {
-        let note: IndexNote = disk::read_note(&self.state.join("index.json"))?;
-        (Some(note.version) == self.index_version()).then_some(note)
+    /// The cache, if it is for the current index.
+    pub(super) fn index_cache(&self) -> Option<IndexCache> {
+        let cache: IndexCache = disk::read_json(&self.state.join("index.json"))?;
+        (Some(cache.version) == self.index_version()).then_some(cache)
     }
 
-    pub(super) fn note_index(
+    pub(super) fn save_index_cache(
         &self,
         tree: &Oid,
         forced: BTreeSet<String>,
@@ -85,23 +88,23 @@ impl Folder {
     ) -> Result<()> {
         let Some(version) = self.index_version() else { return Ok(()) };
         let racy = racy && version.0 > LARGE_INDEX_BYTES;
-        let note = IndexNote { version, tree: tree.clone(), forced, racy };
-        disk::write_note(&self.state.join("index.json"), &note)
+        let cache = IndexCache { version, tree: tree.clone(), forced, racy };
+        disk::write_json(&self.state.join("index.json"), &cache)
     }
 
-    /// The note on the index, after rewriting an index whose files have since come of age.
-    /// git compares their times by the second.
-    pub(super) fn settled_note(&self) -> Result<Option<IndexNote>> {
-        let Some(note) = self.index_note() else { return Ok(None) };
+    /// The cache, after refreshing a racy index. git compares times in whole seconds, so refreshing
+    /// helps only once the index's second has passed.
+    pub(super) fn refreshed_index_cache(&self) -> Result<Option<IndexCache>> {
+        let Some(cache) = self.index_cache() else { return Ok(None) };
         let second = |time: SystemTime| {
             time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or(Duration::ZERO).as_secs()
         };
-        if !note.racy || second(SystemTime::now()) <= second(note.version.1) {
-            return Ok(Some(note));
+        if !cache.racy || second(SystemTime::now()) <= second(cache.version.1) {
+            return Ok(Some(cache));
         }
         self.git("update-index").args(["-q", "--refresh"]).output(&[0, 1])?;
-        self.note_index(&note.tree, note.forced, false)?;
-        Ok(self.index_note())
+        self.save_index_cache(&cache.tree, cache.forced, false)?;
+        Ok(self.index_cache())
     }
 
     /// The mode, object and path of every entry.

@@ -34,12 +34,12 @@ pub(crate) enum Kind {
 pub struct Folder {
     repo: Repo,
     path: PathBuf,
-    /// Holds the index, the ignore rules and baton's notes, out of an agent's reach.
+    /// The folder for the index, the ignore rules and baton's caches, out of an agent's reach.
     state: PathBuf,
     ignore: IgnoreRules,
     kind: Kind,
     /// The folder's lock, while it is held.
-    held: Arc<Mutex<Weak<fs::File>>>,
+    current_lock: Arc<Mutex<Weak<fs::File>>>,
 }
 
 impl Folder {
@@ -58,7 +58,7 @@ impl Folder {
             state,
             ignore: ignore.clone(),
             kind,
-            held: Arc::default(),
+            current_lock: Arc::default(),
         })
     }
 
@@ -95,11 +95,16 @@ impl Folder {
 
     pub(crate) fn git(&self, name: &'static str) -> Git {
         let git = self.repo.git_in(name, &self.path, &self.index());
-        // git outlives a baton that is killed. Those commands that write here keep the lock until
-        // they end, so that a resumed run cannot look at the folder while it still changes.
+        // git keeps running when baton is killed. So commands that write here share the lock, and a
+        // resumed run waits until they have ended.
         let writes = ["read-tree", "update-index", "checkout-index"].contains(&name);
-        let lock = self.held.lock().ok().and_then(|held| held.upgrade()).filter(|_| writes);
-        git.holding(lock)
+        let lock = self
+            .current_lock
+            .lock()
+            .ok()
+            .and_then(|current_lock| current_lock.upgrade())
+            .filter(|_| writes);
+        git.sharing_lock(lock)
     }
 
     /// `ls-files` under the frozen ignore rules.

@@ -49,7 +49,7 @@ impl Folder {
     }
 
     pub(crate) fn head(&self) -> Option<Head> {
-        disk::read_note(&self.state.join("head.json"))
+        disk::read_json(&self.state.join("head.json"))
     }
 
     pub(crate) fn forget_head(&self) -> Result<()> {
@@ -59,7 +59,7 @@ impl Folder {
     pub(crate) fn point_at(&self, commit: &Oid) -> Result<()> {
         let head = Head { commit: commit.clone(), tree: self.repo.tree_of(commit)? };
         if self.head().as_ref() != Some(&head) {
-            disk::write_note(&self.state.join("head.json"), &head)?;
+            disk::write_json(&self.state.join("head.json"), &head)?;
         }
         if self.kind != Kind::Worktree {
             return Ok(());
@@ -98,12 +98,12 @@ impl Folder {
         write("config", &to_bytes(&config(repo, commit)))?;
         write("packed-refs", refs)?;
         write("info/exclude", &self.ignore.to_file())?;
-        let borrowed = [
+        let copies_of_uncommitted = [
             (repo.common_dir(), "shallow"),
             (repo.common_dir(), "info/attributes"),
             (repo.git_dir(), "info/sparse-checkout"),
         ];
-        for (source, name) in borrowed {
+        for (source, name) in copies_of_uncommitted {
             if_present(fs::copy(source.join(name), dir.join(name))).at(source)?;
         }
         Ok(())

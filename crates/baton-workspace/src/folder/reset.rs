@@ -1,4 +1,4 @@
-//! Putting a folder's files back: all of them, some of them, or the ignored ones away.
+//! Resets a folder's files, restores some of them, or deletes the ignored ones.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -9,12 +9,12 @@ use crate::path::{PathSet, parents, path_on_disk};
 use crate::{ChangeKind, Mode, Oid, Result, caches, check_path, disk};
 
 impl Folder {
-    /// Makes a worktree hold exactly `commit`, apart from ignored files. Already there, this is
-    /// one git call.
+    /// Makes a worktree match `commit` exactly, apart from ignored files. If it already does, this
+    /// is one git call.
     pub fn reset_to(&self, commit: &Oid) -> Result<()> {
         self.refuse_in_place()?;
         let _lock = self.lock()?;
-        self.settled_note()?;
+        self.refreshed_index_cache()?;
         // First, since a nested repository shows as untracked only once its files have gone.
         self.check_out(commit, false)?;
         let scan = self.scan(&|_| false)?;
@@ -28,29 +28,29 @@ impl Folder {
         self.point_at(commit)
     }
 
-    /// Makes the index and its files match `commit`. Unless the files are known to be `dirty`, an
-    /// index with a note is taken at its word.
+    /// Makes the index and its files match `commit`. The index's cached tree is trusted, unless the
+    /// files are known to be `dirty`.
     pub(crate) fn check_out(&self, commit: &Oid, dirty: bool) -> Result<()> {
         let tree = self.repo.tree_of(commit)?;
-        let held = self.index_note().filter(|_| !dirty);
-        if held.as_ref().is_some_and(|held| held.tree == tree) {
+        let cached = self.index_cache().filter(|_| !dirty);
+        if cached.as_ref().is_some_and(|cached| cached.tree == tree) {
             return Ok(());
         }
         let read_tree = |trees: &[&Oid]| {
             let git = self.git("read-tree").config("checkout.workers=0").args(["--reset", "-u"]);
             git.args(trees.iter().map(|tree| tree.as_str())).run()
         };
-        // Told where it starts from, git looks only at the files that differ.
-        let moved_from = held.filter(|held| read_tree(&[&held.tree, &tree]).is_ok());
+        // Given the old tree too, git looks only at the files that differ.
+        let moved_from = cached.filter(|cached| read_tree(&[&cached.tree, &tree]).is_ok());
         if moved_from.is_none() {
             read_tree(&[&tree])?;
         }
         self.check_out_beyond_sparse(&tree)?;
-        let racy = match moved_from.filter(|held| !held.racy && is_large(&self.index())) {
-            Some(held) => self.repo.changes(&held.tree, &tree)?.len() > MANY_FILES,
+        let racy = match moved_from.filter(|cached| !cached.racy && is_large(&self.index())) {
+            Some(cached) => self.repo.changes(&cached.tree, &tree)?.len() > MANY_FILES,
             None => true,
         };
-        self.note_index(&tree, BTreeSet::new(), racy)
+        self.save_index_cache(&tree, BTreeSet::new(), racy)
     }
 
     /// A sparse checkout would hide what a run wrote outside it, also from the checks.
@@ -151,7 +151,7 @@ impl Folder {
     }
 }
 
-/// git lists a folder that merely holds ignored files both by itself and through those files.
+/// git lists a folder that merely contains ignored files both by itself and through those files.
 pub(crate) fn innermost(listing: Vec<String>) -> Vec<String> {
     let paths = listing.iter().map(|path| path.trim_end_matches('/'));
     let outer: HashSet<_> = paths.clone().flat_map(parents).collect();

@@ -10,12 +10,12 @@ use crate::path::path_on_disk;
 use crate::{Mode, Oid, Repo, disk};
 
 impl Folder {
-    /// The paths inside a worktree's submodules that were changed since they were filled. No capture
-    /// holds these; a reset undoes them. Starts no process without submodules.
+    /// The paths inside a worktree's submodules that were changed since they were filled. They are
+    /// never captured, and a reset undoes them. Starts no process without submodules.
     pub fn submodule_edits(&self) -> Result<Vec<String>> {
         let mut edits = Vec::new();
         for (path, folder) in self.submodules()? {
-            if !self.holds_folder(&path) {
+            if !self.has_folder(&path) {
                 edits.push(path);
                 continue;
             }
@@ -31,7 +31,7 @@ impl Folder {
         let mut filled = Vec::new();
         let entries = if self.path.join(".gitmodules").exists() { self.entries()? } else { vec![] };
         for (_, pinned, path) in entries.into_iter().filter(|entry| entry.0 == Mode::Submodule) {
-            let Some(source) = self.source_of(&path)?.filter(|_| self.holds_folder(&path)) else {
+            let Some(source) = self.source_of(&path)?.filter(|_| self.has_folder(&path)) else {
                 continue;
             };
             let seen = source.snapshot()?;
@@ -44,7 +44,7 @@ impl Folder {
             filled.push(path);
         }
         let note = self.state.join("submodules.json");
-        if filled.is_empty() { disk::remove(&note) } else { disk::write_note(&note, &filled) }
+        if filled.is_empty() { disk::remove(&note) } else { disk::write_json(&note, &filled) }
     }
 
     fn refill(&self, commit: &Oid) -> Result<()> {
@@ -54,7 +54,7 @@ impl Folder {
 
     pub(crate) fn reset_submodules(&self) -> Result<()> {
         for (path, folder) in self.submodules()? {
-            if let Some(head) = folder.head().filter(|_| self.holds_folder(&path)) {
+            if let Some(head) = folder.head().filter(|_| self.has_folder(&path)) {
                 folder.repo.learn_tree(&head.commit, &head.tree);
                 folder.refill(&head.commit)?;
             }
@@ -64,7 +64,7 @@ impl Folder {
 
     fn submodules(&self) -> Result<Vec<(String, Self)>> {
         let paths: Vec<String> =
-            disk::read_note(&self.state.join("submodules.json")).unwrap_or_default();
+            disk::read_json(&self.state.join("submodules.json")).unwrap_or_default();
         let mut folders = Vec::new();
         for path in paths {
             if let Some(source) = self.source_of(&path)? {
@@ -75,7 +75,7 @@ impl Folder {
         Ok(folders)
     }
 
-    fn holds_folder(&self, path: &str) -> bool {
+    fn has_folder(&self, path: &str) -> bool {
         disk::look(&self.path, path).is_some_and(|found| found.is_dir())
     }
 

@@ -4,7 +4,7 @@ use crate::git::{Git, both, split_records};
 use crate::path::to_os;
 use crate::{GitError, Oid, Repo, Result};
 
-/// Stands in for each merge driver that the configuration names.
+/// Replaces each merge driver that the configuration names.
 const TEXT_MERGE: &str = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B";
 
 #[derive(Clone, Debug, PartialEq, Eq)]

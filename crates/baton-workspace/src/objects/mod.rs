@@ -14,7 +14,7 @@ pub use reader::BlobReader;
 pub use refs::RefUpdate;
 use serde::{Deserialize, Serialize};
 
-/// What kind of thing a tree holds at a path.
+/// What kind of entry a tree has at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {

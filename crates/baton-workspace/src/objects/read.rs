@@ -1,4 +1,4 @@
-//! Reading what a tree holds.
+//! Reading what a tree contains.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
@@ -15,7 +15,7 @@ pub struct Entry {
 }
 
 impl Repo {
-    /// The tree of a commit. A tree is its own.
+    /// The tree of a commit, or the given id if it is a tree.
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
         if let Some(tree) = self.known_trees().get(commit) {
             return Ok(tree.clone());
@@ -37,7 +37,7 @@ impl Repo {
         Ok(entries.ok_or(GitError::Unreadable("ls-tree"))?)
     }
 
-    /// The stored contents of each path, in order; `None` where the tree holds no file.
+    /// The stored contents of each path, in order; `None` where the tree contains no file.
     pub fn read_blobs(
         &self,
         tree: &Oid,
@@ -74,7 +74,7 @@ impl Repo {
         Ok(blobs.into_iter().skip(1).map(contents).collect())
     }
 
-    /// The text files below `folder` that hold any of `words`.
+    /// The text files below `folder` that contain any of `words`.
     pub fn files_holding(&self, tree: &Oid, folder: &str, words: &[&str]) -> Result<Vec<String>> {
         let git = self.git("grep").args(["-z", "-l", "-I", "-F", "--no-color", "--no-textconv"]);
         let git = git.args(["-f", "-", tree.checked()?, "--"]).input(words.join("\n"));

@@ -20,7 +20,7 @@ impl Repo {
 }
 
 impl BlobReader {
-    /// The stored contents of a path; `None` where the tree holds no file.
+    /// The stored contents of a path; `None` where the tree contains no file.
     pub fn read(&mut self, tree: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
         let Ok(path) = check_path(path) else { return Ok(None) };
         let name = format!("{}:{path}", tree.checked()?);

@@ -94,7 +94,8 @@ impl Repo {
         if !failure.to_string().contains(".lock': File exists") {
             return Err(failure.into());
         }
-        // A lock on a ref of ours that outlasted the wait was left by a git that was killed.
+        // A lock on one of baton's refs that is still there after the wait was left by a killed
+        // git.
         for name in names {
             disk::remove(&self.common_dir().join(format!("{}.lock", check_path(name)?)))?;
         }

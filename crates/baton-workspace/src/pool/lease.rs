@@ -1,4 +1,4 @@
-//! A worktree in one owner's hands: how it is built, set up and swept.
+//! A leased worktree: how it is built, set up and swept.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,9 +17,9 @@ use crate::{Folder, IgnoreRules, Oid, disk};
 
 #[derive(Clone, Copy, Debug)]
 pub struct LeaseRequest<'a> {
-    /// Any text that names the holder, such as a run and a lane.
+    /// Any text that names the owner, such as a run and a lane.
     pub owner: &'a str,
-    /// What the worktree is to hold if it has to be built. Keep it under a ref.
+    /// The commit to check out if the worktree has to be built. Keep it under a ref.
     pub commit: &'a Oid,
     pub ignore: &'a IgnoreRules,
     /// Globs of ignored files and folders to copy from the checkout, beyond the usual ones.
@@ -75,7 +75,7 @@ impl Lease {
             let lease = open()?;
             if let Some(head) = lease.head().filter(|_| lease.has_index()) {
                 lease.repo().learn_tree(&head.commit, &head.tree);
-                lease.mend(&head.commit)?;
+                lease.repair(&head.commit)?;
                 return Ok(Self { kept: true, ..lease });
             }
         }
@@ -91,7 +91,7 @@ impl Lease {
         Ok(Self { saved, ..lease })
     }
 
-    fn mend(&self, commit: &Oid) -> Result<()> {
+    fn repair(&self, commit: &Oid) -> Result<()> {
         if self.has_own_git() {
             return self.link_own_git();
         }
@@ -106,7 +106,7 @@ impl Lease {
             if used {
                 let mut setup = self.setup();
                 if setup.before.take().is_some() {
-                    disk::write_note(&self.setup_file, &setup)?;
+                    disk::write_json(&self.setup_file, &setup)?;
                 }
                 self.delete_except(self.untracked()?, &|path| setup.made.contains(path))?;
             }
@@ -128,12 +128,12 @@ impl Lease {
         &self.folder
     }
 
-    /// Whether the worktree is as its owner left it. If not, it holds the requested commit.
+    /// Whether the worktree is as its owner left it. If not, it is at the requested commit.
     pub fn kept(&self) -> bool {
         self.kept
     }
 
-    /// Edits that the worktree still held when it was taken over or rebuilt.
+    /// Edits that were saved from the worktree when it was taken over or rebuilt.
     pub fn saved(&self) -> Option<&SavedWork> {
         self.saved.as_ref()
     }
@@ -169,7 +169,7 @@ impl Lease {
             Some(before) => before,
             None => self.ignored()?.into_iter().collect(),
         };
-        disk::write_note(&self.setup_file, &Setup { fingerprint: None, made, before: Some(before) })
+        disk::write_json(&self.setup_file, &Setup { fingerprint: None, made, before: Some(before) })
     }
 
     /// Call once the set-up command has succeeded. The ignored files it made then outlast sweeps.
@@ -179,10 +179,10 @@ impl Lease {
         let mut made: BTreeSet<_> = self.ignored()?.into_iter().collect();
         made.retain(|path| earlier.contains(path) || !before.contains(path));
         let setup = Setup { fingerprint: Some(fingerprint.to_owned()), made, before: None };
-        disk::write_note(&self.setup_file, &setup)
+        disk::write_json(&self.setup_file, &setup)
     }
 
     fn setup(&self) -> Setup {
-        disk::read_note(&self.setup_file).unwrap_or_default()
+        disk::read_json(&self.setup_file).unwrap_or_default()
     }
 }

@@ -1,4 +1,4 @@
-//! What a worktree takes from the checkout besides its commit, listed once for all of a run's.
+//! The refs and local files that worktrees take from the checkout, listed once per run.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,7 +19,7 @@ pub(super) struct Lister(Arc<Mutex<Option<Arc<Listing>>>>);
 
 impl Lister {
     pub(super) fn list(&self, worktree: &Folder, copy: &[String]) -> Result<Arc<Listing>> {
-        // Held throughout, so that worktrees which are built at once wait for one listing.
+        // Locked throughout, so that worktrees which are built at once share one listing.
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |last: &Arc<Listing>| last.ignore == *worktree.ignore() && last.copy == copy;
         if let Some(listing) = last.clone().filter(fits) {

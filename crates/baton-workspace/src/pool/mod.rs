@@ -52,7 +52,7 @@ pub struct Cleaned {
 }
 
 /// `BATON_HOME`, or else the platform's folder for application data. Not its cache folder: a
-/// stopped run's worktree may hold the only copy of someone's edits.
+/// stopped run's worktree may contain the only copy of someone's edits.
 pub fn default_home() -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     if let Some(home) = variable("BATON_HOME") {
@@ -71,14 +71,16 @@ impl Pool {
     }
 
     /// A worktree for `request.owner`. If the owner has one, it comes back untouched, whatever
-    /// commit it is at, and no process is started. Otherwise one is made to hold `request.commit`.
+    /// commit it is at, and no process is started. Otherwise one is checked out at
+    /// `request.commit`.
     pub fn lease(&self, request: LeaseRequest<'_>) -> Result<Lease> {
         let dir = self.create_dir()?;
         let pool_lock = lock(&dir)?;
         let slots = self.slots(&dir)?;
         let own = slots.iter().find(|(_, record)| record.owner == request.owner);
         let released = slots.iter().filter(|(_, record)| record.released.is_some());
-        // The longest unused, since a run that has just ended is the likeliest to be looked at.
+        // Reuses the slot released longest ago, since the user may still look at a run that has
+        // just ended.
         let slot = match own.or_else(|| released.min_by_key(|(_, record)| record.released)) {
             Some((slot, _)) => slot.clone(),
             None => Slot::vacant(&self.repo, &dir),
@@ -94,17 +96,17 @@ impl Pool {
         Lease::open(&slot, record, request, &self.lister)
     }
 
-    /// The folder that holds an owner's files, leased or released, if there still is one.
+    /// The folder that contains an owner's files, leased or released, if there still is one.
     pub fn path_of(&self, owner: &str) -> Result<Option<PathBuf>> {
         let Some(dir) = self.dir()? else { return Ok(None) };
-        let holds_files =
-            |(slot, record): &(Slot, Record)| record.holds_files_of(owner) && slot.exists();
-        Ok(self.slots(&dir)?.into_iter().find(holds_files).map(|(slot, _)| slot.path()))
+        let has_files =
+            |(slot, record): &(Slot, Record)| record.has_files_of(owner) && slot.exists();
+        Ok(self.slots(&dir)?.into_iter().find(has_files).map(|(slot, _)| slot.path()))
     }
 
-    /// Whether a folder that [`Pool::path_of`] once gave still holds that owner's files.
+    /// Whether a folder that [`Pool::path_of`] once gave still contains that owner's files.
     pub fn is_owners(path: &Path, owner: &str) -> bool {
-        Slot::record_at(path).is_some_and(|record| record.holds_files_of(owner)) && path.exists()
+        Slot::record_at(path).is_some_and(|record| record.has_files_of(owner)) && path.exists()
     }
 
     /// The edits on top of `commit` that were saved when an owner's worktree went to another.
@@ -125,7 +127,7 @@ impl Pool {
 
     /// Lets others take an owner's worktree. Until one does, it stays as it is.
     pub fn release(&self, owner: &str) -> Result<()> {
-        self.release_where(|held_by| held_by == owner)
+        self.release_where(|current| current == owner)
     }
 
     /// Releases the worktrees of all the owners that `is_done` names.
@@ -140,7 +142,7 @@ impl Pool {
         Ok(())
     }
 
-    /// Removes the released worktrees, first saving whatever in them no ref holds.
+    /// Removes the released worktrees, first saving any work in them that no ref reaches.
     pub fn clean(&self) -> Result<Cleaned> {
         let mut cleaned = Cleaned::default();
         let Some(dir) = self.dir()? else { return Ok(cleaned) };
@@ -160,14 +162,14 @@ impl Pool {
         Ok(cleaned)
     }
 
-    /// A mark in the repository, so that a new repository at the same path does not
-    /// inherit the worktrees of the old one.
-    fn mark_file(&self) -> PathBuf {
+    /// A marker file in the repository, so that a new repository at the same path does not inherit
+    /// the worktrees of the old one.
+    fn marker_file(&self) -> PathBuf {
         self.repo.common_dir().join("baton/pool-id")
     }
 
     fn dir(&self) -> Result<Option<PathBuf>> {
-        let file = self.mark_file();
+        let file = self.marker_file();
         let Some(mark) = if_present(fs::read(&file)).at(&file)? else { return Ok(None) };
         let dir = self.dir_for(&mark);
         if_present(dir.canonicalize()).at(&dir)
@@ -183,7 +185,7 @@ impl Pool {
             return Ok(dir);
         }
         let (file, mark) =
-            (self.mark_file(), format!("{} {:?}\n", process::id(), SystemTime::now()));
+            (self.marker_file(), format!("{} {:?}\n", process::id(), SystemTime::now()));
         disk::write_once(&file, mark.as_bytes())?;
         let dir = self.dir_for(&fs::read(&file).at(&file)?);
         create_private(&dir).at(&dir)?;
@@ -205,7 +207,7 @@ fn lock(dir: &Path) -> Result<File> {
     disk::lock(&dir.join("lock"))
 }
 
-/// Worktrees hold copies of `.env` files, so they are for their user's eyes only.
+/// Worktrees contain copies of `.env` files, so only their user may read them.
 fn create_private(dir: &Path) -> std::io::Result<()> {
     fs::create_dir_all(dir)?;
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! One place in the pool: `N/NAME` is the worktree, `N.state` its state, and `N.json` its record.
+//! One slot of the pool: `N/NAME` is the worktree, `N.state` its state, and `N.json` its record.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -18,8 +18,8 @@ pub(super) struct Record {
     version: u64,
     pub(super) owner: String,
     pub(super) released: Option<SystemTime>,
-    /// Whose files the worktree holds. It trails `owner` until those are saved, and is `None`
-    /// while the worktree is half built, so a crash at any point loses nothing.
+    /// Whose files are in the worktree. It stays the previous owner until their files are saved,
+    /// and is `None` while the worktree is half built, so a crash at any point loses nothing.
     pub(super) filled_for: Option<String>,
 }
 
@@ -28,7 +28,7 @@ impl Record {
         Self { version: VERSION, owner: owner.to_owned(), released: None, filled_for }
     }
 
-    pub(super) fn holds_files_of(&self, owner: &str) -> bool {
+    pub(super) fn has_files_of(&self, owner: &str) -> bool {
         self.owner == owner && self.filled_for.as_deref() == Some(owner)
     }
 }
@@ -36,7 +36,7 @@ impl Record {
 #[derive(Clone, Debug)]
 pub(super) struct Slot {
     pub(super) repo: Repo,
-    /// The folder that holds the worktree and nothing else.
+    /// The folder that contains the worktree and nothing else.
     base: PathBuf,
 }
 
@@ -90,8 +90,8 @@ impl Slot {
 
     pub(super) fn record(&self) -> Result<Option<Record>> {
         let file = self.record_file();
-        let Some(value) = disk::read_note::<serde_json::Value>(&file) else {
-            // Damaged by a power cut: nobody owns the worktree, but what it holds is worth saving.
+        let Some(value) = disk::read_json::<serde_json::Value>(&file) else {
+            // Damaged by a power cut: nobody owns the worktree, but what it contains is worth saving.
             let lost = Record::new("", Some("unknown".to_owned()));
             let lost = Record { released: Some(SystemTime::UNIX_EPOCH), ..lost };
             return Ok(file.exists().then_some(lost));
@@ -102,11 +102,11 @@ impl Slot {
 
     /// The record of the slot whose worktree is `path`.
     pub(super) fn record_at(path: &Path) -> Option<Record> {
-        disk::read_note(&path.parent()?.with_extension("json"))
+        disk::read_json(&path.parent()?.with_extension("json"))
     }
 
     pub(super) fn write(&self, record: &Record) -> Result<()> {
-        disk::write_note(&self.record_file(), record)
+        disk::write_json(&self.record_file(), record)
     }
 
     pub(super) fn release(&self) -> Result<()> {
@@ -166,7 +166,7 @@ impl Slot {
         disk::remove(&self.state())
     }
 
-    /// Deletes the slot, and gives the bytes that it held.
+    /// Deletes the slot, and returns the bytes freed.
     pub(super) fn remove(&self, record: Record) -> Result<u64> {
         let bytes = size_of(&self.base) + size_of(&self.state());
         self.write(&Record { filled_for: None, ..record })?;

@@ -52,7 +52,7 @@ fn a_new_owner_gets_warm_caches_and_nothing_else_of_the_last() {
 }
 
 #[test]
-fn a_vanished_git_file_is_mended_and_a_vanished_worktree_rebuilt() {
+fn a_vanished_git_file_is_repaired_and_a_vanished_worktree_rebuilt() {
     let project = Project::with(&[("a", "0")]);
     let (mut snapshot, lease) = project.start("run");
     let before = (project.git_state(), files(&project.root));

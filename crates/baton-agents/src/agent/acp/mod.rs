@@ -40,10 +40,11 @@ pub(super) fn run(host: Host, argv: &[OsString], turn: &Turn) -> Result<Ending, 
     {
         client.usage = client.advance(totals);
     }
-    // Some never exit by themselves, and all have saved the conversation by the time they answer.
-    let finished = client.child.dismiss(Duration::ZERO);
+    // Some agents never exit by themselves, and all have saved the conversation before they answer.
+    let finished = client.child.shut_down(Duration::ZERO);
     let report = outcome.or_else(|stop| match stop {
-        // Its last words count if they are a report, though it never said that the turn was over.
+        // The agent exited before it ended the turn. Its last message still counts if it is a
+        // report.
         Stop::Exited if finished.exit != Exit::Cancelled => {
             report_in(&client.message).map_err(|_| Failure::from_exit(&finished))
         }
@@ -98,8 +99,8 @@ impl Client<'_> {
             )?;
             self.count(&answer["usage"]);
             let report = report_in(&self.message).map_err(Stop::Failed)?;
-            match self.guard.objection(&report) {
-                Some(objection) => prompt = objection,
+            match self.guard.rejection(&report) {
+                Some(rejection) => prompt = rejection,
                 None => return Ok(report),
             }
         }
@@ -213,7 +214,7 @@ impl Client<'_> {
             "tool_call" => self.begin_tool(update),
             "tool_call_update" if update["status"] == "in_progress" => self.begin_tool(update),
             "usage_update" if update["cost"]["currency"] == "USD" => {
-                // The cost runs on over the whole session.
+                // The cost is a running total for the whole session.
                 let totals = Usage {
                     cost_usd: update["cost"]["amount"].as_f64(),
                     ..self.turn.earlier_totals()
@@ -238,7 +239,8 @@ impl Client<'_> {
 
     fn count(&mut self, usage: &Value) {
         let count = |name: &str| usage[name].as_u64().unwrap_or_default();
-        // Agents differ on whether the input includes what was cached, but not on the total.
+        // Agents differ on whether cached tokens count as input, so the input is derived from the
+        // total.
         let output_tokens = count("outputTokens") + count("thoughtTokens");
         let input_tokens =
             count("totalTokens").saturating_sub(output_tokens).max(count("inputTokens"));

@@ -31,14 +31,14 @@ fn allows(call: &Value, turn: &Turn, tools: &Tools, guard: &mut Guard) -> bool {
                 && !paths.is_empty()
                 && paths.iter().all(|path| guard.write(path).is_ok())
         }
-        "execute" if tools.has_freely("Bash") && !restricted => true,
+        "execute" if tools.has_unrestricted("Bash") && !restricted => true,
         "execute" => {
             let line = call["rawInput"]["command"].as_str().unwrap_or(text(&call["title"]));
             let checks = turn
                 .allowed_commands
                 .iter()
                 .map(String::as_str)
-                .filter(|_| tools.has_freely("Bash"));
+                .filter(|_| tools.has_unrestricted("Bash"));
             checks.chain(tools.shell_prefixes()).any(|allowed| is_use_of(allowed, line))
         }
         "fetch" => tools.has("WebFetch") || tools.has("WebSearch"),

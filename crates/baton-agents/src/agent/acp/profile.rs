@@ -36,7 +36,7 @@ pub(super) fn prepare(
 
 fn opencode(launch: &mut Launch, tools: &Tools) -> Result<(), Failure> {
     let users = opencode_settings(launch)?;
-    let allowed_shell = if tools.has_freely("Bash") { "allow" } else { "ask" };
+    let allowed_shell = if tools.has_unrestricted("Bash") { "allow" } else { "ask" };
     // The last rule that matches wins, and a key that the user's settings lack, such as `edit*`, comes last.
     let mut permission = json!({
         "edit*": asking(&users["permission"], "edit", "ask"),
@@ -78,7 +78,7 @@ fn opencode(launch: &mut Launch, tools: &Tools) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The user's settings as opencode merges them from its many sources. They hold keys, so they stay out of the log.
+/// The user's settings as opencode merges them. They contain API keys, so they are not logged.
 fn opencode_settings(launch: &Launch) -> Result<Value, Failure> {
     let (settings, finished) =
         Job::new([&launch.argv[..], &["debug".into(), "config".into()]].concat())
@@ -89,7 +89,8 @@ fn opencode_settings(launch: &Launch) -> Result<Value, Failure> {
         .ok_or_else(|| Failure::from_exit(&finished))
 }
 
-/// Rules that ask about every use of `tool`, except where the user's own rules deny it or say `allowed`.
+/// Rules that ask about every use of `tool`. The user's deny rules stay, and their allow rules get
+/// the action `allowed`.
 fn asking(users: &Value, tool: &str, allowed: &str) -> Value {
     let mut rules = Map::from_iter([("*".to_owned(), json!("ask"))]);
     let applicable =
@@ -100,7 +101,8 @@ fn asking(users: &Value, tool: &str, allowed: &str) -> Value {
             .cloned()
             .unwrap_or_else(|| Map::from_iter([("*".to_owned(), rule.clone())]));
         for (pattern, action) in by_pattern {
-            // What the user wants to be asked about cannot be allowed in their absence.
+            // A pattern that the user wants to be asked about is denied, since nobody is there to
+            // ask.
             let action = match action.as_str() {
                 Some("allow") => allowed,
                 Some("ask") if pattern == "*" => "ask",
@@ -138,7 +140,7 @@ fn gemini(launch: &mut Launch, turn: &Turn, tools: &Tools) -> Result<(), Failure
         "--approval-mode=default".into(),
         format!("--policy={}", policy.path().display()),
     ];
-    // Naming a policy stops it from reading the user's own.
+    // Passing a policy stops Gemini CLI from reading the user's own, so those are passed too.
     let users_policies = Host::Gemini.home(&launch.context.env).map(|home| home.join("policies"));
     flags.extend(
         users_policies
@@ -156,7 +158,7 @@ fn gemini(launch: &mut Launch, turn: &Turn, tools: &Tools) -> Result<(), Failure
         .chain(["baton"]);
     flags.extend(servers.map(|name| format!("--allowed-mcp-server-names={name}")));
     launch.argv.extend(flags.into_iter().map(OsString::from));
-    // The user chose this project, but has never seen the worktree's path to trust it.
+    // The user trusts this project, but has had no chance to trust the worktree's path.
     launch.context.env.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
     // Otherwise it starts itself a second time, to raise its memory limit.
     launch.context.env.set("GEMINI_CLI_NO_RELAUNCH", "true");

@@ -25,7 +25,7 @@ pub(super) fn arguments(turn: &Turn, tools: &Tools, mcp_config: Option<&Path>) -
     if tools.users_servers().next().is_none() {
         flags.push("--strict-mcp-config".into());
     }
-    // baton makes the commits, so the instructions on git are dead weight in every request.
+    // baton makes the commits, so Claude Code's git instructions would only waste tokens.
     let mut settings = json!({"includeGitInstructions": false});
     match &turn.context.confinement {
         Some(confinement) if confinement.layer() == Layer::HostSandbox => {
@@ -82,7 +82,7 @@ pub(super) fn mcp_config(turn: &Turn) -> Result<Option<NamedTempFile>, Failure> 
 
 /// Whether the user's or the project's settings turn Claude Code's own sandbox on.
 pub(in crate::agent) fn sandbox_is_on(workdir: &Path, env: &Environment) -> bool {
-    // Local settings are ignored by git, so a step could plant them to shed Landlock.
+    // Local settings are not read: git ignores them, so a step could write them to escape Landlock.
     let folders = [Some(workdir.join(".claude")), Host::Claude.home(env)];
     let choice = |folder: std::path::PathBuf| {
         read_json(&folder.join("settings.json"))["sandbox"]["enabled"].as_bool()

@@ -12,7 +12,8 @@ pub(super) fn saved_at(env: &Environment) -> Option<SystemTime> {
 
 /// Returns whether the login is now newer than `before`, whoever renewed it.
 pub(super) fn renew(argv: &[OsString], context: &Context, before: SystemTime) -> bool {
-    // `auth status` renews an expired login and calls no model. In the root folder it meets no project's settings.
+    // `auth status` renews an expired login and calls no model. It runs in `/` so that no project's
+    // settings load.
     let unconfined = Context {
         timeout: Some(Duration::from_secs(30)),
         cancel: context.cancel.clone(),

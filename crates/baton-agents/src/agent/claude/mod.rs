@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::guard::Guard;
 use super::tools::{ToolKind, Tools, edited_file};
 use super::{
-    Billing, Conversation, Ending, Failure, Host, PATIENCE, Progress, Turn, Usage, items, text,
+    Billing, Conversation, EXIT_GRACE, Ending, Failure, Host, Progress, Turn, Usage, items, text,
 };
 use crate::process::{Child, Streams};
 use crate::{Context, Job, Layer};
@@ -43,7 +43,7 @@ pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
     {
         outcome = session.handle(&event, &mut child);
     }
-    let finished = child.dismiss(if session.concluded { PATIENCE } else { Duration::ZERO });
+    let finished = child.shut_down(if session.concluded { EXIT_GRACE } else { Duration::ZERO });
     let report = outcome.unwrap_or_else(|| Err(Failure::from_exit(&finished)));
     let conversation = session.conversation();
     let report =
@@ -69,7 +69,7 @@ struct Session<'a> {
     usage: Usage,
     /// The model's latest message. Each of its blocks arrives as an event with the same usage.
     counted: Value,
-    /// The host's word for the latest API error.
+    /// The host's code for the latest API error.
     api_error: String,
     resets_at: Option<u64>,
     /// A report that the callback let through.
@@ -105,7 +105,7 @@ impl<'a> Session<'a> {
                 self.id = event["session_id"].as_str().map(String::from);
                 (self.turn.progress)(Progress::Conversation(self.conversation()?));
             }
-            // One retry lets it renew a login. More would only delay the news of a bad key.
+            // One retry lets it renew a login. More would only delay reporting a bad key.
             ("system", "api_retry") if event["error_status"] == 401 && event["attempt"] != 1 => {
                 return Some(Err(Failure::from_api(
                     Some(401),
@@ -162,9 +162,9 @@ impl<'a> Session<'a> {
         let path_or_workdir = Path::new(path.unwrap_or_default());
         let restricted = self.turn.layer() == Layer::RestrictedShell;
         if tool == "StructuredOutput" {
-            let objection = self.guard.objection(input);
-            self.delivered = objection.is_none().then(|| input.clone());
-            return Some(objection.map_or(Ok(()), Err));
+            let rejection = self.guard.rejection(input);
+            self.delivered = rejection.is_none().then(|| input.clone());
+            return Some(rejection.map_or(Ok(()), Err));
         }
         // Work that follows a report makes it stale.
         self.delivered = None;
@@ -179,12 +179,12 @@ impl<'a> Session<'a> {
             _ if self.tools.has(tool) => Ok(()),
             _ => Err(format!("{tool} is not one of this role's tools")),
         };
-        (verdict.is_err() || self.tools.has_freely(tool)).then_some(verdict)
+        (verdict.is_err() || self.tools.has_unrestricted(tool)).then_some(verdict)
     }
 
     fn conclude(&mut self, result: &Value) -> Result<Value, Failure> {
         self.concluded = true;
-        // Tokens are counted per turn, but the cost runs on over the whole conversation.
+        // Tokens are counted per turn, but the cost is a running total for the conversation.
         let totals = Usage { cost_usd: result["total_cost_usd"].as_f64(), ..Usage::default() };
         let cost_usd = totals.since(self.totals).cost_usd;
         let estimated =

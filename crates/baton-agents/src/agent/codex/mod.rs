@@ -11,7 +11,7 @@ use jiff::civil::{DateTime, Time};
 use serde_json::Value;
 
 use super::answer::report_in;
-use super::{Conversation, Ending, Failure, PATIENCE, Progress, Turn, Usage, private_file, text};
+use super::{Conversation, EXIT_GRACE, Ending, Failure, Progress, Turn, Usage, private_file, text};
 use crate::Job;
 use crate::process::{Child, Streams};
 
@@ -33,7 +33,7 @@ pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
         match (text(&event["type"]), text(&item["type"])) {
             ("thread.started", _) => {
                 let started = Conversation::new(text(&event["thread_id"]), turn.role, earlier);
-                // Asked for a thread that it lacks, Codex can start a new one in silence.
+                // Codex may silently start a new thread when it cannot find the one to resume.
                 if turn.conversation.is_some_and(|asked| asked.id != started.id) {
                     return Err(Failure::LostConversation);
                 }
@@ -58,8 +58,9 @@ pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
             _ => {}
         }
     }
-    let finished = child.dismiss(PATIENCE);
-    // Under a schema, Codex's remarks along the way are shaped like reports too, so only a completed turn has one.
+    let finished = child.shut_down(EXIT_GRACE);
+    // With a schema, Codex's interim messages look like reports too, so only a completed turn has
+    // one.
     let report = outcome.unwrap_or_else(|| match Failure::from_exit(&finished) {
         Failure::Crashed(why)
             if turn.conversation.is_some() && why.contains("no rollout found") =>
@@ -75,7 +76,7 @@ pub(super) fn run(argv: &[OsString], turn: &Turn) -> Result<Ending, Failure> {
     Ok(Ending { report: report.map(strict::loosen), conversation, usage, denied: Vec::new() })
 }
 
-/// The counts run on over the whole thread.
+/// The counts are running totals for the whole thread.
 fn tokens(usage: &Value) -> Usage {
     let count = |name: &str| usage[name].as_u64().unwrap_or_default();
     Usage {

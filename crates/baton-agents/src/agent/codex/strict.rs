@@ -1,4 +1,5 @@
-//! Fits a schema to the Responses API's strict mode, which has no optional fields, and a report back out of it.
+//! Converts a schema to the Responses API's strict mode, which has no optional fields, and converts
+//! the report back.
 
 use serde_json::{Map, Value, json};
 

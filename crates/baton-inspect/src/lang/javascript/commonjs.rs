@@ -26,7 +26,7 @@ impl Module {
             self.scope.bind(
                 "default",
                 Reach::Exported,
-                holder.site(None),
+                holder.span(None),
                 Link::module(source, Some("default")).into(),
             );
         } else if !is_table {
@@ -83,7 +83,7 @@ impl Module {
             inner.define(key, Reach::Exported, node, right);
             *table = inner.scope;
         } else if !matches!(key, "prototype" | "displayName") {
-            let mut block = Item::new(owner, Kind::Nominal, node.site(Some(right)));
+            let mut block = Item::new(owner, Kind::Nominal, node.span(Some(right)));
             block.members.push(Rc::new(value(key, node, Some(right))));
             self.scope.extensions.push(Rc::new(block));
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::is_function;
 use super::types::{optional, ty};
 use crate::lang::{listed, segments};
-use crate::outline::{Duty, Item, Kind, Param, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Param, Type};
 use crate::syntax::Syntax;
 use crate::words::mentions;
 
@@ -26,7 +26,7 @@ pub(super) fn documented(block: Syntax<'_>) -> impl Iterator<Item = (Syntax<'_>,
 pub(super) fn declaration(node: Syntax) -> Option<Item> {
     let name = node.field_text("name");
     let plain =
-        |kind, body| Item { generics: generics(node), ..Item::new(name, kind, node.site(body)) };
+        |kind, body| Item { generics: generics(node), ..Item::new(name, kind, node.span(body)) };
     let body = node.field("body");
     Some(match node.kind() {
         "function_declaration" | "generator_function_declaration" | "function_signature" => {
@@ -64,7 +64,7 @@ pub(super) fn declaration(node: Syntax) -> Option<Item> {
                 let mut item = Item::new(
                     case.field("name").unwrap_or(case).unquoted(),
                     Kind::Value,
-                    case.site(None),
+                    case.span(None),
                 );
                 if let Some(literal) = case.field("value").and_then(literal) {
                     item.ty = Type::Literal(literal, "enum");
@@ -95,7 +95,7 @@ pub(super) fn unwrapped(node: Syntax) -> Syntax {
 /// A variable or property that `holder` declares.
 pub(super) fn value(name: &str, holder: Syntax, initial: Option<Syntax>) -> Item {
     let initial = initial.map(unwrapped);
-    let site = holder.site(initial.and_then(|it| it.field("body")));
+    let span = holder.span(initial.and_then(|it| it.field("body")));
     let item = match (holder.field("type").map(ty), initial) {
         (Some(Type::Inline(callable)), _) if callable.kind == Kind::Function => {
             Item::clone(&callable)
@@ -115,11 +115,11 @@ pub(super) fn value(name: &str, holder: Syntax, initial: Option<Syntax>) -> Item
         (None, Some(initial)) if initial.kind() == "class" => class(name, initial),
         _ => Item::default(),
     };
-    Item { name: name.to_owned(), site, ..item }
+    Item { name: name.to_owned(), span, ..item }
 }
 
 pub(super) fn function(name: &str, node: Syntax) -> Item {
-    let mut item = Item::new(name, Kind::Function, node.site(node.field("body")));
+    let mut item = Item::new(name, Kind::Function, node.span(node.field("body")));
     item.generics = generics(node);
     let params = node.children_of("parameters").chain(node.field("parameter"));
     item.params = params.map(parameter).filter(|param| param.name != "this").collect();
@@ -182,7 +182,7 @@ fn generics(node: Syntax) -> Vec<Param> {
 }
 
 fn class(name: &str, node: Syntax) -> Item {
-    let mut item = Item::new(name, Kind::Nominal, node.site(node.field("body")));
+    let mut item = Item::new(name, Kind::Nominal, node.span(node.field("body")));
     item.generics = generics(node);
     item.demand("abstract", node.has("abstract"));
     item.members = node.field("body").map(members).unwrap_or_default();
@@ -212,16 +212,16 @@ pub(super) fn members(body: Syntax) -> Vec<Rc<Item>> {
                 .any(|it| it.name == member.name && it.kind == Kind::Function);
         member.hidden = is_internal || implements_overloads || is_private(node, &member.name);
         member.overrides |= node.has("override_modifier");
-        member.fix("static", node.has("static"));
+        member.invariant("static", node.has("static"));
         member.demand("protected", access(node) == "protected");
         if node.has("?") && member.kind == Kind::Value {
             member.ty = optional(member.ty);
         } else if node.has("?") {
             member.offer("optional", true);
         } else if node.has("abstract") {
-            member.duty = Duty::Everyone;
+            member.breaks_on_add = BreaksOnAdd::Everyone;
         } else if !is_class && node.field("name").is_some() && node.kind() != "index_signature" {
-            member.duty = Duty::Callers;
+            member.breaks_on_add = BreaksOnAdd::Callers;
         }
         members.push(member);
     }
@@ -236,9 +236,9 @@ fn member(node: Syntax) -> Option<Item> {
             let method = function(name, node);
             match method.params.first().filter(|_| node.has("set")) {
                 // A setter alone says nothing about what can be read.
-                Some(_) => Item::new(name, Kind::Value, method.site),
+                Some(_) => Item::new(name, Kind::Value, method.span),
                 None if node.has("get") => {
-                    Item { ty: method.ty, ..Item::new(name, Kind::Value, method.site) }
+                    Item { ty: method.ty, ..Item::new(name, Kind::Value, method.span) }
                 }
                 None => method,
             }

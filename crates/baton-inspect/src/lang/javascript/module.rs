@@ -36,9 +36,9 @@ impl Module {
     fn import(&mut self, statement: Syntax) {
         let source =
             statement.child("import_require_clause").unwrap_or(statement).field_text("source");
-        let site = statement.site(None);
+        let span = statement.span(None);
         let mut bind = |local: &str, name| {
-            self.scope.bind(local, Reach::Private, site.clone(), Link::module(source, name).into())
+            self.scope.bind(local, Reach::Private, span.clone(), Link::module(source, name).into())
         };
         for part in statement.children().flat_map(Syntax::children) {
             match part.kind() {
@@ -65,31 +65,31 @@ impl Module {
             self.scope.bind(
                 "default",
                 Reach::Exported,
-                declaration.site(declaration.field("body")),
+                declaration.span(declaration.field("body")),
                 link.into(),
             );
         } else if let Some(value) = statement.field("value") {
             self.define("default", Reach::Exported, statement, value);
         } else if let Some(clause) = statement.child("export_clause") {
-            let site = statement.site(None);
+            let span = statement.span(None);
             for specifier in clause.children().filter(|_| reach == Reach::Public) {
                 let name = specifier.field_text("name");
                 let link = source.map_or_else(
                     || Link::here(vec![name.to_owned()]),
                     |it| Link::module(it, Some(name)),
                 );
-                self.scope.bind(alias(specifier), Reach::Exported, site.clone(), link.into());
+                self.scope.bind(alias(specifier), Reach::Exported, span.clone(), link.into());
             }
         } else if let Some(source) = source {
-            let (link, site) = (Link::module(source, None), statement.site(None));
+            let (link, span) = (Link::module(source, None), statement.span(None));
             match statement.child("namespace_export") {
                 Some(name) => self.scope.bind(
                     name.first().map_or("default", Syntax::unquoted),
                     Reach::Exported,
-                    site,
+                    span,
                     link.into(),
                 ),
-                None => self.scope.stars.push(Star { public: true, site, link }),
+                None => self.scope.stars.push(Star { public: true, span, link }),
             }
         } else if let Some(value) = statement.first().filter(|_| statement.has("=")) {
             self.export_whole(statement, value);
@@ -110,7 +110,7 @@ impl Module {
                 self.scope.bind(
                     name,
                     reach,
-                    node.site(node.field("body")),
+                    node.span(node.field("body")),
                     Meaning::Scope(Rc::new(inner)),
                 );
             }
@@ -151,25 +151,25 @@ impl Module {
             match initial.and_then(link).filter(|_| pattern.kind() == "object_pattern") {
                 Some(mut link) => {
                     link.path.push(key.to_owned());
-                    self.scope.bind(local, reach, part.site(None), link.into());
+                    self.scope.bind(local, reach, part.span(None), link.into());
                 }
                 None => self.scope.declare(reach, value(local, part, None)),
             }
         }
     }
 
-    /// Binds `name` to an expression that stands in `holder`.
+    /// Binds `name` to an expression inside `holder`.
     pub(super) fn define(&mut self, name: &str, reach: Reach, holder: Syntax, expression: Syntax) {
         let expression = declarations::unwrapped(expression);
         if let Some(link) = link(expression) {
-            self.scope.bind(name, reach, holder.site(None), link.into());
+            self.scope.bind(name, reach, holder.span(None), link.into());
         } else if expression.kind() == "object" {
             let mut inner = Module { scope: Scope::default(), ambient: false };
             inner.properties(expression);
             self.scope.bind(
                 name,
                 reach,
-                holder.site(Some(expression)),
+                holder.span(Some(expression)),
                 Meaning::Scope(Rc::new(inner.scope)),
             );
         } else if expression.kind() == "assignment_expression" {
@@ -180,14 +180,14 @@ impl Module {
                 && assigned(expression).kind() == "object"
             {
                 let link = Link::here(vec![name.to_owned()]);
-                self.scope.stars.push(Star { public: true, site: holder.site(None), link });
+                self.scope.stars.push(Star { public: true, span: holder.span(None), link });
             }
         } else {
             let mut item = value(name, holder, Some(expression));
             if name == "default" && expression.field("name").is_some() {
                 item.name = expression.field_text("name").to_owned();
             }
-            self.scope.bind(name, reach, item.site.clone(), Meaning::Item(Rc::new(item)));
+            self.scope.bind(name, reach, item.span.clone(), Meaning::Item(Rc::new(item)));
         }
     }
 
@@ -212,7 +212,7 @@ impl Module {
             Some(object) if object.kind() == "object" => self.properties(object),
             _ => self.scope.stars.extend(source.and_then(link).map(|link| Star {
                 public: true,
-                site: holder.site(None),
+                span: holder.span(None),
                 link,
             })),
         }

@@ -63,7 +63,7 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
             let Some(file) = stems.filter_map(|stem| file_at(reader, &stem, target)).next() else {
                 continue;
             };
-            // Code that people write may drift from its declarations, so both count.
+            // Hand-written code may differ from its declaration file, so both are entry points.
             let declared = file_at(reader, stem_of(&file), "index.d.ts").filter(|it| *it != file);
             let is_compiled = is_compiled(reader, &file);
             declared
@@ -74,7 +74,8 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
         }
         for stem in stems {
             let Some((start, end)) = stem.split_once('*') else { continue };
-            // Only an edit to the manifest can withdraw files that did not change.
+            // Unchanged files are listed only if the manifest changed, since nothing else can
+            // unpublish them.
             let all = if files.contains(&manifest_path.as_str()) {
                 reader.list(paths::parent(start))
             } else {

@@ -53,7 +53,7 @@ fn written(node: Syntax) -> Type {
         "function_type" | "constructor_type" => Type::Inline(Rc::new(function("", node))),
         "object_type" => Type::Inline(Rc::new(Item {
             members: members(node),
-            ..Item::new("", Kind::Shape, node.site(None))
+            ..Item::new("", Kind::Shape, node.span(None))
         })),
         // The label of a tuple's element is only documentation.
         "required_parameter" => node.field("type").map(ty).unwrap_or_default(),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::lang::{listed, segments};
-use crate::outline::{Duty, Item, Kind, Param, Passing, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Param, Passing, Type};
 use crate::syntax::Syntax;
 use crate::words::{mentions, words};
 
@@ -23,7 +23,7 @@ pub(super) fn statements(block: Syntax<'_>) -> Vec<Syntax<'_>> {
     own.flat_map(|it| if listed(nests, it.kind()) { statements(it) } else { vec![it] }).collect()
 }
 
-/// The functions and classes among `statements`. Overloads give way to their implementation.
+/// The functions and classes among `statements`. An implementation replaces its overloads.
 pub(super) fn definitions(statements: &[Syntax], in_class: bool) -> Vec<Item> {
     let mut found: Vec<(Item, bool)> = Vec::new();
     for statement in statements {
@@ -38,7 +38,7 @@ pub(super) fn definitions(statements: &[Syntax], in_class: bool) -> Vec<Item> {
             "type_alias_statement" => Item::new(
                 words(node.field_text("left")).next().unwrap_or_default(),
                 Kind::Alias,
-                node.site(None),
+                node.span(None),
             ),
             _ => continue,
         };
@@ -58,7 +58,7 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
     let targets =
         if left.kind().contains("pattern") { left.children().collect() } else { vec![left] };
     let variable = |target: Syntax| {
-        let mut item = Item::new(target.text(), Kind::Value, node.site(None));
+        let mut item = Item::new(target.text(), Kind::Value, node.span(None));
         let is_typing = |it: &Syntax| it.kind() == "subscript" || it.field_text("operator") == "|";
         let is_type_name = item.name.trim_start_matches('_').starts_with(char::is_uppercase)
             && item.name.contains(char::is_lowercase);
@@ -85,10 +85,10 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
 
 fn function(node: Syntax, decorators: &[&str], in_class: bool) -> Item {
     let name = node.field_text("name");
-    let mut item = Item::new(name, Kind::Function, node.site(node.field("body")));
+    let mut item = Item::new(name, Kind::Function, node.span(node.field("body")));
     let has = |list: &str| decorators.iter().any(|it| listed(list, it));
     if has("abstractmethod") {
-        item.duty = Duty::Everyone;
+        item.breaks_on_add = BreaksOnAdd::Everyone;
     }
     item.overrides = has("override") || listed(INHERITED, name);
     if has(REPLACING) || has("setter deleter") {
@@ -151,7 +151,7 @@ fn parameters(function: Syntax) -> Vec<Param> {
             let literal = default
                 .filter(|it| listed("string integer float true false", it.kind()))
                 .map(|it| it.unquoted().to_owned());
-            // An optional name with an underscore is the function's own business.
+            // An optional parameter with a leading underscore is private.
             if !(name.starts_with('_') && default.is_some()) {
                 params.push(Param {
                     name: name.to_owned(),
@@ -171,7 +171,7 @@ fn parameters(function: Syntax) -> Vec<Param> {
 }
 
 fn class(node: Syntax, decorators: &[&str]) -> Item {
-    let mut item = Item::new(node.field_text("name"), Kind::Nominal, node.site(node.field("body")));
+    let mut item = Item::new(node.field_text("name"), Kind::Nominal, node.span(node.field("body")));
     let bases =
         node.children_of("superclasses").filter(|it| !listed("keyword_argument call", it.kind()));
     let bases: Vec<_> = bases.map(|it| it.field("value").unwrap_or(it)).collect();
@@ -199,7 +199,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
         members.push(Item {
             params,
             overrides: true,
-            ..Item::new("__init__", Kind::Function, item.site.clone())
+            ..Item::new("__init__", Kind::Function, item.span.clone())
         });
     }
     members.extend(assignments().flat_map(assigned).map(|it| Item {
@@ -214,7 +214,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
             let name = target
                 .map(|it| it.field_text("attribute"))
                 .filter(|name| members.iter().all(|it| it.name != *name));
-            members.extend(name.map(|name| Item::new(name, Kind::Value, part.site(None))));
+            members.extend(name.map(|name| Item::new(name, Kind::Value, part.span(None))));
             part.kind() != "class_definition"
         });
     }
@@ -250,7 +250,7 @@ fn last_word(node: Syntax<'_>) -> &str {
     words(node.text()).last().unwrap_or_default()
 }
 
-/// Annotations do not bind at run time, so only concrete types are held against a change.
+/// Annotations are not enforced at run time, so only concrete types are compared.
 fn ty(node: Syntax) -> Type {
     let (head, arguments): (_, Vec<_>) = match node.kind() {
         "type" | "parenthesized_expression" => return node.first().map(ty).unwrap_or_default(),

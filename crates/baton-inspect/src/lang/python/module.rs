@@ -14,7 +14,7 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
             all.contains(&name) || !is_complete && is_offered && !name.starts_with('_'),
         )
     };
-    // A package passes on what it imports from within itself.
+    // A package re-exports what it imports from its own modules.
     let is_own = |module: &str| {
         is_package(path)
             && (module.starts_with('.')
@@ -32,7 +32,7 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
         if item.name == "__getattr__" {
             scope.generators = root.text().to_owned();
         }
-        scope.declare(reach(&item.name, exists(item.site.line)), item);
+        scope.declare(reach(&item.name, exists(item.span.line)), item);
     }
     for &statement in &statements {
         match statement.kind() {
@@ -43,19 +43,19 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
                     scope.bind(
                         name,
                         reach(name, false),
-                        statement.site(None),
+                        statement.span(None),
                         Link::module(module, None).into(),
                     );
                 }
             }
             "import_from_statement" => {
-                let (module, site) = (statement.field_text("module_name"), statement.site(None));
+                let (module, span) = (statement.field_text("module_name"), statement.span(None));
                 for (name, alias) in statement.children().skip(1).map(imported) {
                     if name == "*" {
                         let public = !is_complete && (is_own(module) || is_private(module));
                         scope.stars.push(Star {
                             public,
-                            site: site.clone(),
+                            span: span.clone(),
                             link: Link::module(module, None),
                         });
                     } else {
@@ -64,7 +64,7 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
                         scope.bind(
                             local,
                             reach,
-                            site.clone(),
+                            span.clone(),
                             Link::module(module, Some(name)).into(),
                         );
                     }
@@ -93,7 +93,7 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
                         Some(right) => scope.bind(
                             &item.name,
                             reach,
-                            item.site,
+                            item.span,
                             Link::here(segments(right.text(), ".")).into(),
                         ),
                         None => scope.declare(reach, item),
@@ -102,14 +102,14 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
             }
         }
     }
-    // A listed name may come from a star, or be a submodule.
+    // A name in `__all__` may come from a wildcard import, or be a submodule.
     for name in all.iter().filter(|name| !scope.bindings.contains_key(**name)).collect::<Vec<_>>() {
-        let site =
-            statements.iter().find(|it| it.text().starts_with("__all__")).map(|it| it.site(None));
+        let span =
+            statements.iter().find(|it| it.text().starts_with("__all__")).map(|it| it.span(None));
         scope.bind(
             name,
             Reach::Exported,
-            site.unwrap_or_default(),
+            span.unwrap_or_default(),
             Link::here(vec![(*name).to_owned()]).into(),
         );
     }

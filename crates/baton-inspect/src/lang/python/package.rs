@@ -7,7 +7,7 @@ use crate::lang::{self, Entry, Location, listed};
 use crate::paths;
 use crate::reader::Reader;
 
-/// Folders and modules that stand beside a library without being part of it.
+/// Folders and modules that lie beside a library without being part of it.
 const BESIDE: &str = "app docs doc examples example scripts tools benchmarks bench migrations alembic setup noxfile tasks main manage";
 
 pub(super) fn entries(reader: &Reader, files: &[&str]) -> Vec<Entry> {
@@ -85,7 +85,7 @@ fn library_root(reader: &Reader, file: &str) -> Option<String> {
         .iter()
         .any(|key| setting(key).and_then(|it| it.as_bool()) == Some(false))
         || pyproject.is_some_and(|it| it.contains("Private :: "));
-    // A program's package offers nothing at its top.
+    // A package whose top file defines and imports nothing may be a program, not a library.
     let offers_nothing = top_file
         .is_some_and(|it| !["import ", "def ", "class "].iter().any(|word| it.contains(word)));
     let is_program = offers_nothing

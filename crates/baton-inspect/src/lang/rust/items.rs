@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::is_for_tests;
 use super::types::{bounds, generics, spelled, ty};
 use crate::lang::listed;
-use crate::outline::{Duty, Item, Kind, Param, Type};
+use crate::outline::{BreaksOnAdd, Item, Kind, Param, Type};
 use crate::syntax::Syntax;
 use crate::words::{mentions, words};
 
@@ -35,10 +35,10 @@ pub(super) fn is_public(node: Syntax, marks: &[Syntax]) -> bool {
 
 pub(super) fn item(node: Syntax, marks: &[Syntax]) -> Option<Item> {
     let body = node.field("body").filter(|it| it.kind() != "ordered_field_declaration_list");
-    let site = node.site(body.or(node.field("value")));
+    let span = node.span(body.or(node.field("value")));
     let mut item = Item {
         generics: generics(node),
-        ..Item::new(node.field_text("name"), Kind::Nominal, site)
+        ..Item::new(node.field_text("name"), Kind::Nominal, span)
     };
     match node.kind() {
         "function_item" | "function_signature_item" => return Some(function(node, item)),
@@ -72,7 +72,7 @@ pub(super) fn item(node: Syntax, marks: &[Syntax]) -> Option<Item> {
             );
             item.members.push(Rc::new(Item {
                 overrides: !is_trait,
-                ..Item::new(&format!("impl {name}"), Kind::Nominal, mark.site(None))
+                ..Item::new(&format!("impl {name}"), Kind::Nominal, mark.span(None))
             }));
         }
     }
@@ -86,7 +86,7 @@ fn function<'a>(node: Syntax<'a>, mut item: Item) -> Item {
     item.offer("const", mentions(modifiers, "const"));
     item.demand("unsafe", mentions(modifiers, "unsafe"));
     let parameter = |it: Syntax<'a>| match it.kind() {
-        // Whoever could lend `self` mutably can also share it.
+        // `&mut self` may become `&self`, since any caller of the first can call the second.
         "self_parameter" if !it.has("&") => ("self", Type::named("self")),
         "self_parameter" if it.has("mutable_specifier") => ("self", Type::named("&mut self")),
         "self_parameter" => ("self", Type::union(["&mut self", "&self"].map(Type::named))),
@@ -117,12 +117,12 @@ fn fields(node: Syntax, marks: &[Syntax], item: &mut Item) {
             if is_named { field.field_text("name").to_owned() } else { members.len().to_string() };
         let hidden = !(std::mem::take(&mut is_visible) || is_variant || is_public(field, &marks));
         let ty = ty(field.field("type").filter(|_| is_named).unwrap_or(field));
-        members.push(Item { hidden, ty, ..Item::new(&name, Kind::Value, field.site(None)) });
+        members.push(Item { hidden, ty, ..Item::new(&name, Kind::Value, field.span(None)) });
     }
     let is_open = !says(marks, "non_exhaustive") && members.iter().all(|it| !it.hidden);
     item.offer("built from its fields alone", is_open);
-    let duty = if is_open { Duty::Everyone } else { Duty::Nobody };
-    item.members = members.into_iter().map(|it| Rc::new(Item { duty, ..it })).collect();
+    let breaks_on_add = if is_open { BreaksOnAdd::Everyone } else { BreaksOnAdd::Nobody };
+    item.members = members.into_iter().map(|it| Rc::new(Item { breaks_on_add, ..it })).collect();
 }
 
 fn contract(node: Syntax, body: Syntax, item: &mut Item) {
@@ -132,15 +132,15 @@ fn contract(node: Syntax, body: Syntax, item: &mut Item) {
         .any(|it| it.to_lowercase().contains("sealed") || it.contains("private::"));
     item.demand("unsafe", node.has("unsafe"));
     for supertrait in bounds(node.field("bounds")).iter().filter(|_| !is_sealed) {
-        item.fix(&format!("a subtrait of `{}`", spelled(supertrait)), true);
+        item.invariant(&format!("a subtrait of `{}`", spelled(supertrait)), true);
     }
     item.offer("open to other implementations", !is_sealed);
     for (member, marks) in marked(body) {
         let is_required = !is_sealed && member.field("body").or(member.field("value")).is_none();
-        let duty = if is_required { Duty::Everyone } else { Duty::Nobody };
+        let breaks_on_add = if is_required { BreaksOnAdd::Everyone } else { BreaksOnAdd::Nobody };
         item.members.extend(
             self::item(member, &marks)
-                .map(|it| Rc::new(Item { duty, hidden: is_hidden(&marks), ..it })),
+                .map(|it| Rc::new(Item { breaks_on_add, hidden: is_hidden(&marks), ..it })),
         );
     }
 }
@@ -152,7 +152,7 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
     let Type::Named(path, arguments) = ty(borrowed.unwrap_or(target)) else { return None };
     let (name, body) = (path.last()?, node.field("body")?);
     let generics = generics(node);
-    // Type parameters go by their place in the type, whatever this block calls them.
+    // Type parameters are named by position, since each `impl` block may call them differently.
     let placed =
         |param: &Param| match arguments.iter().position(|it| *it == Type::named(&param.name)) {
             Some(index) => Type::named(&format!("#{index}")),
@@ -163,7 +163,7 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
     let members = marked(body).filter_map(|(it, own)| {
         Some(Item { hidden: !is_public(it, &own) || is_hidden(marks), ..item(it, &own)? })
     });
-    let mut block = Item::new(name, Kind::Nominal, node.site(Some(body)));
+    let mut block = Item::new(name, Kind::Nominal, node.span(Some(body)));
     if let Some(contract) = node.field("trait").map(ty) {
         let title = spelled(&contract.substitute(&values)).replace(&format!("<{name}>"), "");
         // A further type parameter only makes it more general.
@@ -172,7 +172,8 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
         let title = format!("impl {title}{}", borrowed.map_or("", |_| lender));
         let members =
             members.map(|it| Rc::new(Item { hidden: it.kind != Kind::Alias, ..it })).collect();
-        // The compiler may give the others of its own accord.
+        // The compiler may implement some traits without an `impl` block, so losing those blocks
+        // breaks nothing.
         let hidden = is_hidden(marks)
             || title
                 .strip_prefix("impl ")
@@ -181,7 +182,7 @@ pub(super) fn extension(node: Syntax, marks: &[Syntax]) -> Option<Item> {
             members,
             hidden,
             implements: Some(contract),
-            ..Item::new(&title, Kind::Nominal, block.site.clone())
+            ..Item::new(&title, Kind::Nominal, block.span.clone())
         }));
     } else {
         let demands = generics.iter().flat_map(|param| {

@@ -168,7 +168,7 @@ fn collect_paths(block: Syntax, own: &[String], add: &mut dyn FnMut(usize, Vec<S
     });
 }
 
-/// The folder that holds the submodules of a file.
+/// The folder that contains the submodules of a file.
 fn module_folder(path: &str) -> &str {
     if matches!(paths::file_name(path), "lib.rs" | "main.rs" | "mod.rs") {
         paths::parent(path)

@@ -39,20 +39,20 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
                         .into()
                     }
                 };
-                scope.bind(name, reach, node.site(node.field("body")), meaning);
+                scope.bind(name, reach, node.span(node.field("body")), meaning);
             }
             "use_declaration" => {
-                let site = node.site(None);
+                let span = node.span(None);
                 for (path, name) in uses(node) {
                     let link = link(path, inline.len());
                     match name.as_str() {
                         "*" => scope.stars.push(Star {
                             public: reach == Reach::Public,
-                            site: site.clone(),
+                            span: span.clone(),
                             link,
                         }),
                         "_" => {}
-                        name => scope.bind(name, reach, site.clone(), link.into()),
+                        name => scope.bind(name, reach, span.clone(), link.into()),
                     }
                 }
             }
@@ -66,10 +66,10 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
             }
             "macro_definition" => {
                 let is_exported = items::says(&marks, "macro_export") && !items::is_hidden(&marks);
-                let site = node.site(node.child("{"));
+                let span = node.span(node.child("{"));
                 scope.declare(
                     if is_exported { Reach::Global } else { Reach::Private },
-                    Item::new(&format!("{name}!"), Kind::Value, site),
+                    Item::new(&format!("{name}!"), Kind::Value, span),
                 );
                 scope.generators.push_str(node.text());
             }

@@ -16,7 +16,8 @@ pub(super) fn ty(node: Syntax) -> Type {
             let arguments = node.children_of("type_arguments").filter(|it| it.kind() != "lifetime");
             Type::Named(segments(node.field_text("type"), "::"), arguments.map(ty).collect())
         }
-        // What asks for `&'static T` asks for more, and what gives it gives more.
+        // `&'static T` is `&T` with a further bound: stricter as a parameter, and compatible as a
+        // result.
         "reference_type"
             if node.child("lifetime").is_some_and(|it| it.text() == "'static")
                 && !node.has("mutable_specifier") =>
@@ -58,7 +59,7 @@ pub(super) fn bounds(list: Option<Syntax>) -> Vec<Type> {
         .collect()
 }
 
-/// So that asking for `Clone` in place of `Copy` is seen to ask for less.
+/// A bound with its supertraits, so that changing `Copy` to `Clone` is seen as loosening it.
 fn with_supertraits(bound: Syntax) -> Vec<Type> {
     let implied: &[&str] = match bound.text().split('<').next().unwrap_or_default() {
         "Copy" => &["Clone"],

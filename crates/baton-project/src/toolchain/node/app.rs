@@ -20,7 +20,7 @@ const SERVERS: [(&str, &str); 12] = [
 ];
 
 impl Package<'_> {
-    /// A script that is known to listen on `$PORT`; any other would only be waited for in vain.
+    /// A script that is known to listen on `$PORT`. Waiting for any other would only time out.
     pub(super) fn app(&self) -> Option<String> {
         ["dev", "start", "serve"].into_iter().find_map(|script| {
             let body = self.script(script)?;

@@ -26,7 +26,8 @@ pub(crate) fn ci_prefix(reach: &Reach) -> &'static str {
 }
 
 impl Package<'_> {
-    /// The first script that is fit as it is, or else one made fit; the error is a note for the user.
+    /// The first script that neither watches nor rewrites, or else one adjusted not to. The error
+    /// is a note for the user.
     pub(super) fn check(&self, name: &str, scripts: &[&str]) -> Result<Option<Check>, String> {
         let mut unfit = Vec::new();
         let check = |run: String, reach: &Reach| Check {
@@ -37,7 +38,7 @@ impl Package<'_> {
         for &script in scripts {
             let Some(body) = self.script(script) else { continue };
             // npm's placeholder prints a message and fails; others print and pass.
-            if shell::segments(body).iter().all(|(segment, _)| Command::parse(segment).is_inert()) {
+            if shell::segments(body).iter().all(|(segment, _)| Command::parse(segment).is_no_op()) {
                 continue;
             }
             let reach = Reach::of(self.folder, &self.run(script, ""));
@@ -53,8 +54,8 @@ impl Package<'_> {
                 }
             }
         }
-        let defused = unfit.iter().find_map(|(script, _, reach)| {
-            let commands = self.defused(script, 0)?.join(" && ");
+        let read_only_commands = unfit.iter().find_map(|(script, _, reach)| {
+            let commands = self.read_only_commands(script, 0)?.join(" && ");
             let ci = ci_prefix(reach);
             let run = match self.manager {
                 Manager::Yarn => format!("{ci}yarn exec {}", shell::quote(&commands)),
@@ -62,17 +63,17 @@ impl Package<'_> {
             };
             Some(check(run, reach))
         });
-        match (defused, unfit.first()) {
+        match (read_only_commands, unfit.first()) {
             (None, Some((script, hazard, _))) => Err(format!(
                 "`{}` is not used as a check: {hazard}",
                 self.folder.command(&self.run(script, ""))
             )),
-            (defused, _) => Ok(defused),
+            (read_only_commands, _) => Ok(read_only_commands),
         }
     }
 
     /// The commands of a script and its hooks, each made to run once and to change nothing.
-    fn defused(&self, script: &str, depth: usize) -> Option<Vec<String>> {
+    fn read_only_commands(&self, script: &str, depth: usize) -> Option<Vec<String>> {
         const DEEPEST: usize = 3;
         let hooked = [format!("pre{script}"), script.to_owned(), format!("post{script}")];
         let mut commands = Vec::new();
@@ -85,9 +86,10 @@ impl Package<'_> {
             let is_fit = |command: &str| Hazard::within(&Reach::of(self.folder, command)).is_none();
             if is_fit(segment) {
                 commands.push(segment.to_owned());
-            } else if let Some(defused) = hazard::defuse(segment).filter(|defused| is_fit(defused))
+            } else if let Some(read_only_commands) = hazard::made_read_only(segment)
+                .filter(|read_only_commands| is_fit(read_only_commands))
             {
-                commands.push(defused);
+                commands.push(read_only_commands);
             } else {
                 let command = Command::parse(segment);
                 let names = reach::script_names(&command);
@@ -99,7 +101,7 @@ impl Package<'_> {
                     return None;
                 }
                 for inner in called {
-                    commands.extend(self.defused(inner, depth + 1)?);
+                    commands.extend(self.read_only_commands(inner, depth + 1)?);
                 }
             }
         }

@@ -12,13 +12,13 @@ pub(super) struct Tests {
 
 impl Tests {
     pub(super) fn find(project: &Folder<'_>) -> Option<Self> {
-        const MOST_READ: usize = 20;
+        const MAX_READ: usize = 20;
         let is_test = |name: &&String| {
             name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
         };
         ["tests", "test", ".", "tests/unit"].into_iter().find_map(|name| {
             let folder = if name == "." { project.clone() } else { project.join(name) };
-            let mut files = folder.names().iter().filter(is_test).take(MOST_READ).peekable();
+            let mut files = folder.names().iter().filter(is_test).take(MAX_READ).peekable();
             files.peek()?;
             let sources: Vec<_> = files
                 .map(|file| (file, folder.peek(file)))

@@ -1,6 +1,6 @@
 //! Python projects, under uv, Poetry, PDM, Pipenv or plain pip.
 //!
-//! A worktree gets a virtual environment of its own, since the user's may hold an editable install
+//! A worktree gets a virtual environment of its own, since the user's may contain an editable install
 //! of the checkout. A project that declares nothing to install borrows the user's, with the
 //! worktree's code first on `PYTHONPATH`.
 
@@ -146,7 +146,8 @@ impl<'a> Project<'a> {
         let is_source_root = |name: &&str| {
             self.folder.has_folder(name) && !self.folder.has_file(&format!("{name}/__init__.py"))
         };
-        // Bytecode is trusted by size and whole seconds, so a quick edit could go unseen.
+        // Python validates bytecode by size and time in whole seconds, so it could miss a quick
+        // edit.
         let mut set = vec![("PYTHONDONTWRITEBYTECODE", "1")];
         set.extend(match self.manager() {
             Some("poetry") => {

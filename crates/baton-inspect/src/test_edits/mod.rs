@@ -47,10 +47,10 @@ pub struct Original {
     pub content: Option<Vec<u8>>,
 }
 
-/// A changed file that holds tests.
+/// A changed file that contains tests.
 struct TestFile<'a> {
     path: &'a str,
-    /// The tests stand beside other code.
+    /// The tests are in the same file as other code.
     embedded: bool,
     old: Option<Inventory>,
     new: Option<Inventory>,
@@ -62,7 +62,7 @@ pub(crate) fn report(change: &Change, definitions: &[String]) -> TestReport {
     let edit =
         |file: &TestFile| Some(TestEdit { path: file.path.to_owned(), kind: file.edit(change)? });
     report.edits = files.iter().filter_map(edit).collect();
-    // New tests may need the edited helpers and fixtures, so all of them step aside together.
+    // New tests may need the edited helpers and fixtures, so all test files are restored together.
     if report.edits.iter().any(|edit| edit.kind != EditKind::Extended) {
         report.originals = files.iter().filter_map(|file| file.original(change)).collect();
     }
@@ -97,12 +97,12 @@ pub(crate) fn report(change: &Change, definitions: &[String]) -> TestReport {
 impl<'a> TestFile<'a> {
     fn at(change: &Change, path: &'a str) -> Option<Self> {
         let embedded = !is_test_path(path);
-        let holds_tests = |reader: &Reader| {
+        let has_tests = |reader: &Reader| {
             lang::of(path).is_some_and(|it| {
                 reader.text(path).is_some_and(|text| it.may_hold_tests(path, &text))
             })
         };
-        if embedded && !holds_tests(&change.before) && !holds_tests(&change.after) {
+        if embedded && !has_tests(&change.before) && !has_tests(&change.after) {
             return None;
         }
         let inventory = |reader: &Reader| {

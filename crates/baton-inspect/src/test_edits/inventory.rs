@@ -17,7 +17,7 @@ pub(super) struct Test {
     pub name: String,
     pub line: usize,
     pub run: Run,
-    /// Of its body, by which a renamed test is known.
+    /// A digest of its body, to recognise a renamed test.
     pub body: Option<u64>,
     digest: u64,
 }
@@ -30,7 +30,7 @@ pub(super) struct Inventory {
     pub tests: Vec<Test>,
     support: HashSet<Support>,
     suites: HashSet<Vec<String>>,
-    /// How often each word stands in its imports.
+    /// How often each word occurs in its imports.
     imported: HashMap<String, usize>,
     /// The words of all its code but the imports.
     used: HashSet<String>,
@@ -168,7 +168,7 @@ impl Inventory {
             }
             None => false,
         };
-        // A further import of a name that the old tests use may put a fake in its place.
+        // A new import of a name that the old tests use could replace it with a fake.
         let shadows = |(word, times): (&String, &usize)| {
             self.used.contains(word) && self.imported.get(word).is_none_or(|before| times > before)
         };

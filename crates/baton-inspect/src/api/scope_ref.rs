@@ -1,4 +1,4 @@
-//! Positions in the module graph, and what a name can turn out to be.
+//! Positions in the module graph, and what a name can resolve to.
 
 use std::rc::Rc;
 
@@ -9,26 +9,26 @@ use crate::words::mentions;
 
 /// A scope, with the file and the scopes around it.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct ScopeRef {
     pub source: Rc<Source>,
     pub scope: Rc<Scope>,
-    outer: Option<Rc<Place>>,
+    outer: Option<Rc<ScopeRef>>,
 }
 
-/// A binding and the scope that holds it.
+/// A binding and the scope that contains it.
 #[derive(Clone)]
-pub(super) struct Offer {
-    pub place: Place,
+pub(super) struct ScopedBinding {
+    pub place: ScopeRef,
     pub binding: Binding,
 }
 
 #[derive(Clone)]
 pub(super) enum Target {
-    Item(Place, Rc<Item>),
-    Module(Place),
+    Item(ScopeRef, Rc<Item>),
+    Module(ScopeRef),
     /// It belongs to another package.
     Foreign,
-    /// Nothing in sight declares it, so it is built in or another package's name.
+    /// No file that was read declares it, so it is built in or from another package.
     Undeclared,
     /// This file may declare it in code that cannot be read.
     Unreadable(String),
@@ -36,7 +36,7 @@ pub(super) enum Target {
     Skipped,
 }
 
-impl Place {
+impl ScopeRef {
     pub(super) fn of(source: Rc<Source>) -> Self {
         Self { scope: source.outline().clone(), source, outer: None }
     }
@@ -64,13 +64,13 @@ impl Place {
         places
     }
 
-    pub(super) fn offers(&self, name: &str, view: View) -> impl Iterator<Item = Offer> {
+    pub(super) fn offers(&self, name: &str, view: View) -> impl Iterator<Item = ScopedBinding> {
         let visible = move |binding: &&Binding| match view {
             View::Inside => binding.reach != Reach::Exported,
             View::Outside => matches!(binding.reach, Reach::Public | Reach::Exported),
         };
         let bindings = self.scope.bindings.get(name).into_iter().flatten().filter(visible);
-        bindings.map(|binding| Offer { place: self.clone(), binding: binding.clone() })
+        bindings.map(|binding| ScopedBinding { place: self.clone(), binding: binding.clone() })
     }
 
     /// Whether generated or unparsable code may declare `name` here.

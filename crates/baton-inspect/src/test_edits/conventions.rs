@@ -6,7 +6,7 @@ use crate::paths;
 const FOLDERS: &str = "test tests __tests__ e2e cypress __mocks__ __snapshots__ __fixtures__ testdata test_data test-data \
     androidTest commonTest jvmTest iosTest integrationTest testFixtures";
 
-/// Whether `path` holds tests, or the helpers, fixtures or snapshots of tests.
+/// Whether `path` contains tests, or the helpers, fixtures or snapshots of tests.
 pub fn is_test_path(path: &str) -> bool {
     is_named_as_test(path)
         || is_snapshot(path)

@@ -29,18 +29,18 @@ pub enum Loss {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Likeness<'a> {
-    Place(&'a str, &'a [String], &'a str),
+enum MatchKey<'a> {
+    Position(&'a str, &'a [String], &'a str),
     Body(u64),
     Name(&'a str),
 }
 
-/// From the surest sign that two tests are the same to the weakest: a test may be renamed or moved.
-fn likenesses<'a>(path: &'a str, test: &'a Test) -> [Option<Likeness<'a>>; 3] {
+/// The keys by which a renamed or moved test is matched with its old self, the most reliable first.
+fn match_keys<'a>(path: &'a str, test: &'a Test) -> [Option<MatchKey<'a>>; 3] {
     [
-        Some(Likeness::Place(path, &test.suites, &test.name)),
-        test.body.map(Likeness::Body),
-        Some(Likeness::Name(&test.name)),
+        Some(MatchKey::Position(path, &test.suites, &test.name)),
+        test.body.map(MatchKey::Body),
+        Some(MatchKey::Name(&test.name)),
     ]
 }
 
@@ -55,7 +55,7 @@ pub(super) fn among(change: &Change, files: &[TestFile]) -> Vec<LostTest> {
         .collect();
     let mut earlier: Vec<Option<Run>> = vec![None; new.len()];
     for pass in 0..3 {
-        let key = |path, test| likenesses(path, test).into_iter().nth(pass).flatten();
+        let key = |path, test| match_keys(path, test).into_iter().nth(pass).flatten();
         let mut free: HashMap<_, Vec<usize>> = HashMap::new();
         for (index, (path, test)) in
             new.iter().enumerate().rev().filter(|(index, _)| earlier[*index].is_none())
@@ -64,8 +64,8 @@ pub(super) fn among(change: &Change, files: &[TestFile]) -> Vec<LostTest> {
         }
         free.remove(&None);
         old.retain(|(path, test)| {
-            let heir = free.get_mut(&key(path, test)).and_then(Vec::pop);
-            heir.inspect(|&index| earlier[index] = Some(test.run)).is_none()
+            let successor = free.get_mut(&key(path, test)).and_then(Vec::pop);
+            successor.inspect(|&index| earlier[index] = Some(test.run)).is_none()
         });
     }
     let mut lost: Vec<_> =

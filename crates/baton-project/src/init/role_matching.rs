@@ -1,13 +1,13 @@
-//! Which of the project's own role files could play each built-in role.
+//! Matches the project's own role files to the built-in roles, by their names.
 
 use std::collections::BTreeSet;
 
 use crate::roles::Source;
 use crate::{Config, Role, Roles, text};
 
-/// Each role, and the words that mark a file's name as it, the surest first. The roles are in the
-/// order of matching, so that `frontend-developer` is a `frontend` before it is a `developer`.
-const MARKS: [(&str, &[&str]); 13] = [
+/// Each role, and the words in a file's name that suggest it, the strongest first. Roles are tried
+/// in this order, so that `frontend-developer` matches `frontend` and not `developer`.
+const KEYWORDS: [(&str, &[&str]); 13] = [
     (
         "document-reviewer",
         &[
@@ -84,43 +84,48 @@ const MARKUP_EXTENSIONS: [&str; 13] = [
     "hbs",
 ];
 
-pub(super) struct Casting {
+pub(super) struct RoleMatch {
     pub role: &'static str,
     pub uses: String,
     /// `None` for a role that writes no code, whose scope the workflow sets.
     pub write: Option<Vec<String>>,
 }
 
-pub(super) fn propose<S: AsRef<str>>(roles: &Roles, config: &Config, files: &[S]) -> Vec<Casting> {
+pub(super) fn propose<S: AsRef<str>>(
+    roles: &Roles,
+    config: &Config,
+    files: &[S],
+) -> Vec<RoleMatch> {
     let usable = |role: &&Role| {
         role.source == Source::Project && roles.resolve(&role.name, &Config::default()).is_ok()
     };
     let own: Vec<_> = roles.visible().filter(usable).collect();
-    let cast: Vec<_> = own.iter().filter_map(|file| Some((part_for(&file.name)?, *file))).collect();
+    let suggested: Vec<_> =
+        own.iter().filter_map(|file| Some((role_for(&file.name)?, *file))).collect();
     let best_for = |role: &str| {
-        let candidates = cast.iter().filter(|((part, _), _)| *part == role);
+        let candidates = suggested.iter().filter(|((matched, _), _)| *matched == role);
         candidates.min_by_key(|((_, rank), file)| (*rank, file.name.len())).map(|(_, file)| *file)
     };
     let is_open = |role: &str| {
-        let played = roles.resolve(role, &Config::default());
+        let resolved = roles.resolve(role, &Config::default());
         !config.roles.contains_key(role)
-            && played.is_ok_and(|played| played.source != Source::Project)
+            && resolved.is_ok_and(|resolved| resolved.source != Source::Project)
     };
-    let open_roles = MARKS.iter().rev().map(|(role, _)| *role).filter(|role| is_open(role));
+    let open_roles = KEYWORDS.iter().rev().map(|(role, _)| *role).filter(|role| is_open(role));
     open_roles
         .filter_map(|role| {
-            // Where the only developer is a front-end one, that is who develops.
+            // If the only developer is a front-end one, it serves as `developer` too.
             let file =
                 best_for(role).or_else(|| best_for("frontend").filter(|_| role == "developer"))?;
             let configured = config.roles.get(&file.name).and_then(|own| own.write.clone());
             let write = write_scope(role, files).map(|guessed| configured.unwrap_or(guessed));
-            Some(Casting { role, uses: file.name.clone(), write })
+            Some(RoleMatch { role, uses: file.name.clone(), write })
         })
         .collect()
 }
 
 /// The role that a name suggests, and how surely (lower is surer).
-fn part_for(name: &str) -> Option<(&'static str, usize)> {
+fn role_for(name: &str) -> Option<(&'static str, usize)> {
     let name = text::fold(name);
     let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).collect();
     // Korean joins words freely, also to English ones: `QA담당`.
@@ -130,12 +135,13 @@ fn part_for(name: &str) -> Option<(&'static str, usize)> {
     let has = |mark: &&str| {
         if mark.is_ascii() { spaced.contains(&format!(" {mark} ")) } else { joined.contains(mark) }
     };
-    let part = MARKS.iter().find_map(|(role, marks)| Some((*role, marks.iter().position(has)?)))?;
-    (part.0 == "qa-tester" && has(&"test") || !SPECIALISTS.iter().any(has)).then_some(part)
+    let matched =
+        KEYWORDS.iter().find_map(|(role, marks)| Some((*role, marks.iter().position(has)?)))?;
+    (matched.0 == "qa-tester" && has(&"test") || !SPECIALISTS.iter().any(has)).then_some(matched)
 }
 
-/// Markup is told apart by its file types. Other developers' files cannot be guessed, and a
-/// scope that is too narrow would stop honest work.
+/// The markup role is scoped by file type. Other developers' files cannot be guessed, and a scope
+/// that is too narrow would block legitimate work.
 fn write_scope<S: AsRef<str>>(role: &str, files: &[S]) -> Option<Vec<String>> {
     let extensions = files.iter().filter_map(|path| Some(path.as_ref().rsplit_once('.')?.1));
     let used = extensions.filter(|extension| MARKUP_EXTENSIONS.contains(extension));

@@ -1,4 +1,5 @@
-//! Puts the original tests or the original definition of a check into a file that holds more.
+//! Restores the original tests, or the original definition of a check, in a file that has other
+//! content too.
 
 use std::ops::Range;
 
