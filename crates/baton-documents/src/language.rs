@@ -11,14 +11,6 @@ pub enum Language {
 }
 
 impl Language {
-    /// The language of a request. Korean ones are full of English names, so a fifth of the words decides.
-    pub fn of(text: &str) -> Language {
-        let words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
-        let is_hangul = |c| matches!(c, '가'..='힣' | '\u{1100}'..='\u{11ff}');
-        let korean = words.clone().filter(|word| word.contains(is_hangul)).count();
-        if korean > 0 && korean * 5 >= words.count() { Language::Korean } else { Language::English }
-    }
-
     pub fn pick<T>(self, english: T, korean: T) -> T {
         match self {
             Language::English => english,

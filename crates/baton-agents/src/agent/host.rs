@@ -1,7 +1,7 @@
 //! What is known about each agent program before it runs.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::claude;
 use crate::Environment;
@@ -76,6 +76,11 @@ impl Host {
         }
     }
 
+    /// The known host of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::KNOWN.into_iter().find(|host| host.name() == name)
+    }
+
     pub fn abilities(self) -> Abilities {
         let (continues_conversations, reports_cost, denies_early) = match self {
             Self::Claude | Self::Opencode => (true, true, true),
@@ -84,37 +89,6 @@ impl Host {
             Self::Command => (false, false, false),
         };
         Abilities { continues_conversations, reports_cost, denies_early }
-    }
-
-    /// The project's rule files that the host loads by itself, relative to `workdir`.
-    pub fn loaded_rules(self, workdir: &Path) -> Vec<&'static str> {
-        let choices: &[&[&str]] = match self {
-            Self::Claude => {
-                &[&["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], &["AGENTS.md"]]
-            }
-            Self::Codex => &[&["AGENTS.override.md"], &["AGENTS.md"]],
-            Self::Opencode => &[&["AGENTS.md"], &["CLAUDE.md"]],
-            Self::Gemini => &[&["GEMINI.md"]],
-            Self::Acp | Self::Command => &[],
-        };
-        let present = |names: &&[&'static str]| {
-            names.iter().copied().filter(|name| workdir.join(name).is_file()).collect()
-        };
-        let mut loaded: Vec<_> = choices
-            .iter()
-            .map(present)
-            .find(|names: &Vec<_>| !names.is_empty())
-            .unwrap_or_default();
-        loaded.extend(
-            Some(".claude/rules")
-                .filter(|rules| self == Self::Claude && workdir.join(rules).is_dir()),
-        );
-        loaded
-    }
-
-    /// Whether it also loads the files that its rule files import with `@path`.
-    pub fn follows_imports(self) -> bool {
-        matches!(self, Self::Claude | Self::Gemini)
     }
 
     pub fn billing(self, env: &Environment) -> Billing {

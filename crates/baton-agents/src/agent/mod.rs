@@ -49,7 +49,8 @@ pub enum NotInstalled {
     #[error("`{}` is not on PATH; install it with `npm install -g {}`", .0.name(), .0.package().unwrap_or_default())]
     Host(Host),
     #[error(
-        "there is no agent named `{0}`; use claude, codex, opencode or gemini, or define it under [agents]"
+        "there is no agent named `{0}`; use one of {known}, or define it under [agents]",
+        known = Host::KNOWN.map(Host::name).join(", ")
     )]
     Name(String),
     #[error(
@@ -59,12 +60,9 @@ pub enum NotInstalled {
 }
 
 impl Agent {
-    /// Finds `claude`, `codex`, `opencode` or `gemini` on `PATH`.
+    /// Finds one of [`Host::KNOWN`] on `PATH`.
     pub fn find(name: &str, env: &Environment) -> Result<Self, NotInstalled> {
-        let host = Host::KNOWN
-            .into_iter()
-            .find(|host| host.name() == name)
-            .ok_or_else(|| NotInstalled::Name(name.into()))?;
+        let host = Host::named(name).ok_or_else(|| NotInstalled::Name(name.into()))?;
         Ok(Self { host, argv: vec![env.which(name).ok_or(NotInstalled::Host(host))?.into()] })
     }
 

@@ -42,7 +42,7 @@ fn the_users_rules_stay_in_force_and_only_the_roles_tools_are_sent() {
     assert_eq!(offered, [true, true, true, false, false, false]);
     assert!(request.model.contains("haiku"));
     assert_eq!(request.count("Indent with seven spaces."), 1);
-    assert_eq!(baton_agents::Host::Claude.loaded_rules(&rig.context.workdir), ["CLAUDE.md"]);
+    assert_eq!(rig.rules_loaded_by(baton_agents::Host::Claude), ["CLAUDE.md"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ for_each_host!(command: Host::Command, claude: Host::Claude, codex: Host::Codex,
 
 fn works_and_goes_on(host: Host) {
     let rig = Rig::new(host);
-    let rule_files = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"];
+    let rule_files = ["CLAUDE.md", "AGENTS.md"];
     rule_files.iter().for_each(|file| rig.write(rig.work(file), format!("A rule from {file}.")));
     let summary = json!({"summary": "끝났다 🙂", "responses": [{"action": "fixed"}]});
     let moves = [
@@ -78,7 +78,7 @@ fn works_and_goes_on(host: Host) {
         .into_iter()
         .filter(|file| request.count(&format!("A rule from {file}.")) > 0)
         .collect();
-    assert_eq!(loaded, kind.unwrap().loaded_rules(&rig.context.workdir));
+    assert_eq!(loaded, rig.rules_loaded_by(kind.unwrap()));
     let delegates = |tool: &&String| {
         ["agent", "task", "workflow"].iter().any(|word| tool.to_lowercase().contains(word))
     };

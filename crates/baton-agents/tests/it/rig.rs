@@ -59,6 +59,13 @@ impl Rig {
         Self { agent, ..self }
     }
 
+    /// The rule files that baton leaves out of a brief, because `host` loads them.
+    pub(crate) fn rules_loaded_by(&self, host: baton_agents::Host) -> Vec<String> {
+        let workdir = &self.context.workdir;
+        let rules = baton_project::Rules::load(workdir).unwrap();
+        rules.loaded_by(host, workdir).into_iter().map(|file| file.path.clone()).collect()
+    }
+
     /// A path in the workspace.
     pub(crate) fn work(&self, path: &str) -> PathBuf {
         self.context.workdir.join(path)

@@ -111,7 +111,9 @@ fn every_question_explains_each_of_its_options_in_both_languages() {
         replay(&sim.events, |state, _, event| {
             let Event::Asked { question: asked } = event else { return };
             for language in [Language::English, Language::Korean] {
-                assert_eq!(Language::of(&headline(state, asked, language)), language, "{run}");
+                let has_hangul =
+                    headline(state, asked, language).contains(|c| matches!(c, '가'..='힣'));
+                assert_eq!(has_hangul, language == Language::Korean, "{run}");
                 let text = question(state, asked, language);
                 asked
                     .options

@@ -165,12 +165,3 @@ fn repairs_and_check_loops_stay_in_one_section() {
     let fields = ["**test_results:**\n  - test: passed", "**test_coverage:** not measured"];
     assert_has(&files["docs/generated/handoff-manifest.md"], &fields);
 }
-
-#[test]
-fn a_korean_request_full_of_english_names_is_korean() {
-    assert_eq!(Language::of("ChatInput send button debounce 추가해 줘"), Language::Korean);
-    assert_eq!(
-        Language::of("Change the label of the button to 확인 on every page"),
-        Language::English
-    );
-}

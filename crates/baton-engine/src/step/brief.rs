@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 
 use baton_agents::Host;
 use baton_core::{Driver, Item, Mode, NoteKind, Reason, ReportKind, Stage, StageKind, State, Step};
-use baton_project::rules;
 use minijinja::UndefinedBehavior;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -211,14 +210,12 @@ pub(crate) fn write_brief(
     Ok(text)
 }
 
-/// The project's rule files that the host will not load by itwork.
+/// The project's rule files that the host will not load by itself.
 fn unloaded_rules<'a>(work: &'a Work, workdir: &WorkDir, host: Option<Host>) -> Vec<RuleFile<'a>> {
     let rules = &work.context.setup.rules;
     let files = match host {
-        Some(Host::Claude) => rules.not_loaded_by(rules::Host::ClaudeCode, workdir.path()),
-        Some(Host::Codex) => rules.not_loaded_by(rules::Host::Codex, workdir.path()),
-        Some(Host::Opencode) => rules.not_loaded_by(rules::Host::Opencode, workdir.path()),
-        Some(Host::Gemini | Host::Acp | Host::Command) | None => rules.files.iter().collect(),
+        Some(host) => rules.not_loaded_by(host, workdir.path()),
+        None => rules.files.iter().collect(),
     };
     files.into_iter().map(|file| RuleFile { path: &file.path, text: &file.text }).collect()
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use baton_agents::Host;
 use serde::{Deserialize, Serialize};
 
 pub use self::checks::Check;
@@ -17,8 +18,6 @@ use crate::{FileError, limits, text, toml_file};
 pub const PATH: &str = ".baton/config.toml";
 /// The newest format that this build reads.
 pub const VERSION: u32 = 1;
-/// The agents that need no `command` or `acp`.
-pub const BUILTIN_AGENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -174,7 +173,10 @@ impl Config {
     /// The built-in agents, then the project's own.
     pub fn agent_names(&self) -> impl Iterator<Item = &str> {
         let own = self.agents.keys().map(String::as_str);
-        BUILTIN_AGENTS.into_iter().chain(own.filter(|name| !BUILTIN_AGENTS.contains(name)))
+        Host::KNOWN
+            .map(Host::name)
+            .into_iter()
+            .chain(own.filter(|name| Host::named(name).is_none()))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{BUILTIN_AGENTS, Config};
+use baton_agents::Host;
+
+use super::Config;
 use crate::{FileError, did_you_mean, toml_file};
 
 pub(super) fn validate(config: &Config, file: &Path, source: &str) -> Result<(), FileError> {
@@ -36,7 +38,7 @@ impl Validator<'_> {
                 (Some(_), Some(_)) => {
                     return self.refuse(&keys, "has both `command` and `acp`", "keep one of them");
                 }
-                (None, None) if !BUILTIN_AGENTS.contains(&name.as_str()) => {
+                (None, None) if Host::named(name).is_none() => {
                     let fix = "add `command = [\"program\", …]` or `acp = [\"program\", …]`";
                     return self.refuse(&keys, "does not say what to run", fix);
                 }

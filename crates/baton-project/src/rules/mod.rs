@@ -8,6 +8,7 @@ mod structure;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 
+use baton_agents::Host;
 use serde::{Deserialize, Serialize};
 
 pub use self::map::generate_map;
@@ -41,14 +42,6 @@ pub struct RuleFile {
     pub text: String,
 }
 
-/// A host that reads some rule files by itself. Any other needs all of [`Rules::files`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    ClaudeCode,
-    Codex,
-    Opencode,
-}
-
 impl Rules {
     pub fn load(root: &Path) -> Result<Self, FileError> {
         load::load(root)
@@ -60,6 +53,8 @@ impl Rules {
         let present = |name: &str| workdir.join(name).is_file();
         let named = |name: &str| self.file(name).filter(|_| present(name));
         match host {
+            // Gemini CLI reads only GEMINI.md, which baton does not load.
+            Host::Gemini | Host::Acp | Host::Command => Vec::new(),
             Host::Codex if present("AGENTS.override.md") => Vec::new(),
             Host::Codex => named("AGENTS.md")
                 .filter(|file| file.text.len() <= CODEX_BYTES)
@@ -68,7 +63,7 @@ impl Rules {
             Host::Opencode => named(if present("AGENTS.md") { "AGENTS.md" } else { "CLAUDE.md" })
                 .into_iter()
                 .collect(),
-            Host::ClaudeCode => {
+            Host::Claude => {
                 let own = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
                 let fallback = (!own.into_iter().any(present)).then_some("AGENTS.md");
                 let unconditional = self.files.iter().filter(|file| !file.is_for_some_paths());

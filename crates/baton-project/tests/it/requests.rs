@@ -62,6 +62,8 @@ fn a_prompt_file_is_optional_but_never_empty() {
 #[test]
 fn the_language_is_that_of_the_prose() {
     assert!(request("ChatWidget의 sendMessage API에 retry 추가\n```\nconst a = new Error of some long kind\n```").is_korean());
+    assert!(request("ChatInput send button debounce 추가해 줘").is_korean());
+    assert!(!request("Change the label of the button to 확인 on every page").is_korean());
     assert!(!request("Rename \"로그인 하기 버튼\" please").is_korean());
     assert!(!request("Make the 로그인 button blue on every page").is_korean());
 }

@@ -1,5 +1,6 @@
+use baton_agents::Host;
 use baton_project::Rules;
-use baton_project::rules::{Host, RuleFile, generate_map};
+use baton_project::rules::{RuleFile, generate_map};
 
 use crate::{assert_freezes, link, project, write};
 
@@ -28,7 +29,7 @@ fn imports_are_followed_once_and_package_names_are_not() {
         (rules.files[4].root.as_str(), rules.warnings.as_slice()),
         ("CLAUDE.md", [].as_slice())
     );
-    assert!(rules.not_loaded_by(Host::ClaudeCode, root.path()).is_empty());
+    assert!(rules.not_loaded_by(Host::Claude, root.path()).is_empty());
     assert_eq!(paths(rules.loaded_by(Host::Codex, root.path())), ["AGENTS.md"]);
     assert_freezes(&rules);
 }
@@ -44,7 +45,7 @@ fn each_host_gets_what_it_does_not_load() {
     let (root, worktree) = (project(&shared), project(&shared));
     write(root.path(), "CLAUDE.local.md", "ignored by git");
     let rules = Rules::load(root.path()).unwrap();
-    let missing = rules.not_loaded_by(Host::ClaudeCode, worktree.path());
+    let missing = rules.not_loaded_by(Host::Claude, worktree.path());
     assert_eq!(paths(missing), ["CLAUDE.local.md", "AGENTS.md", ".claude/rules/api.md"]);
     assert_eq!(paths(rules.loaded_by(Host::Opencode, worktree.path())), ["AGENTS.md"]);
 }
@@ -55,7 +56,7 @@ fn a_link_or_a_copy_is_the_same_file() {
     link(root.path(), "CLAUDE.md", "AGENTS.md");
     let rules = Rules::load(root.path()).unwrap();
     assert_eq!(paths(&rules.files), ["AGENTS.md"]);
-    for host in [Host::ClaudeCode, Host::Codex] {
+    for host in [Host::Claude, Host::Codex] {
         assert!(rules.not_loaded_by(host, root.path()).is_empty());
     }
 }
@@ -83,7 +84,7 @@ fn imports_past_the_depth_limit_are_refused() {
     let root = project(&[("CLAUDE.md", "@1.md")]);
     (1..=10).for_each(|n| write(root.path(), &format!("{n}.md"), format!("@{}.md", n + 1)));
     let rules = Rules::load(root.path()).unwrap();
-    assert_eq!(rules.not_loaded_by(Host::ClaudeCode, root.path())[0].path, "5.md");
+    assert_eq!(rules.not_loaded_by(Host::Claude, root.path())[0].path, "5.md");
     write(root.path(), "11.md", "too deep");
     assert!(Rules::load(root.path()).unwrap_err().message.contains("more than 10 imports"));
 }
