@@ -33,12 +33,14 @@ jobs:
   macos:
     runs-on: macos-15
     timeout-minutes: 45
+    env:
+      CHROMIUM: /Applications/Google Chrome.app/Contents/MacOS/Google Chrome
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: brew install actionlint tmux
+      - run: brew install actionlint shellcheck tmux
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
-      - run: cargo xtask test --locked --exclude baton --exclude baton-agents
+      - run: cargo xtask test --locked --workspace --exclude baton --exclude baton-agents
       - run: cargo xtask test --locked -p baton -- approvals checkout delivery feature steering terminal

@@ -60,6 +60,7 @@ fn a_refused_write_names_the_setting_that_allows_it() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn with_no_landlock_the_shell_is_restricted_and_the_build_commands_are_offered() {
     let project = project_on(Host::Claude, "").with_env("BATON_NO_LANDLOCK", "1");
     project.play(

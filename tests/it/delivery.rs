@@ -97,6 +97,7 @@ fn nothing_is_pushed_on_a_conflict_or_when_the_branch_fails_its_checks() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn try_starts_the_detected_app_on_the_result_and_stops_it_on_ctrl_c() {
     let project = project().with_tools(&["node", "npm"]);
     project.write(

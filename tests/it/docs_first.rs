@@ -27,6 +27,7 @@ fn folder_verdict(project: &Scratch) -> Value {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn claude_code_keeps_the_first_two_roles_apart_and_shares_the_build_conversation() {
     let project = documented(Host::Claude);
     let thinks = |secret: &str| read(format!("private-{secret}"));
@@ -55,6 +56,7 @@ fn claude_code_keeps_the_first_two_roles_apart_and_shares_the_build_conversation
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_lost_conversation_starts_afresh_from_the_documents() {
     let project = documented(Host::Claude);
     let blocked = json!({"summary": "Which store?", "blocked": {"kind": "other"}});

@@ -10,6 +10,7 @@ fn button(wait: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn claude_code_takes_a_request_through_every_loop_and_leaves_no_stray_change() {
     let project = bare_project(Host::Claude).with_tools(&["node", "npm"]);
     project
@@ -113,32 +114,36 @@ fn claude_code_takes_a_request_through_every_loop_and_leaves_no_stray_change() {
     );
 }
 
+fn imported_rules_arrive_once(host: Host) {
+    let project = project_on(host, "");
+    project.write(
+        "CLAUDE.md",
+        format!("{STRUCTURE}\nSee @./AGENTS.md and test with @vue/test-utils.\n"),
+    );
+    project.write("AGENTS.md", "Never use tabs.\n");
+    project.write("vue/other.md", "Not a rule.\n");
+    project.write("CLAUDE.local.md", "Prefer short names.\n");
+    project.write(".gitignore", "CLAUDE.local.md\n");
+    project.start("feature", &["--yes"]).assert_code(0);
+    for rule in ["Never use tabs.", "Prefer short names."] {
+        let in_briefs = project.calls().into_iter().map(|call| call.brief.matches(rule).count());
+        let counts: Vec<usize> = match host {
+            Host::Command => in_briefs.collect(),
+            _ => project.requests().iter().map(|request| request.count(rule)).collect(),
+        };
+        assert!(counts.len() >= 5 && counts.iter().all(|count| *count == 1), "{rule} {counts:?}");
+    }
+}
+
 #[test]
 fn a_rule_behind_an_import_reaches_every_role_once_and_a_package_name_is_no_import() {
-    for host in [Host::Command, Host::Claude] {
-        let project = project_on(host, "");
-        project.write(
-            "CLAUDE.md",
-            format!("{STRUCTURE}\nSee @./AGENTS.md and test with @vue/test-utils.\n"),
-        );
-        project.write("AGENTS.md", "Never use tabs.\n");
-        project.write("vue/other.md", "Not a rule.\n");
-        project.write("CLAUDE.local.md", "Prefer short names.\n");
-        project.write(".gitignore", "CLAUDE.local.md\n");
-        project.start("feature", &["--yes"]).assert_code(0);
-        for rule in ["Never use tabs.", "Prefer short names."] {
-            let in_briefs =
-                project.calls().into_iter().map(|call| call.brief.matches(rule).count());
-            let counts: Vec<usize> = match host {
-                Host::Command => in_briefs.collect(),
-                _ => project.requests().iter().map(|request| request.count(rule)).collect(),
-            };
-            assert!(
-                counts.len() >= 5 && counts.iter().all(|count| *count == 1),
-                "{rule} {counts:?}"
-            );
-        }
-    }
+    imported_rules_arrive_once(Host::Command);
+}
+
+#[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
+fn a_rule_that_claude_code_imports_itself_is_not_sent_twice() {
+    imported_rules_arrive_once(Host::Claude);
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use crate::rig::*;
 
-/// It takes Debian's JUnit, since tests have no network.
+/// It takes JUnit from a folder, since tests have no network.
 const BUILD: &str = "plugins { id 'java' }
 println 'daemon ' + ProcessHandle.current().pid()
-dependencies { testImplementation fileTree('/usr/share/java') { include 'junit4.jar', 'hamcrest*.jar' } }
+dependencies { testImplementation fileTree('JARS') { include 'junit4.jar', 'junit-4*.jar', 'hamcrest*.jar' } }
 ";
 const TESTS: &str = "import org.junit.*;
 public class ShopTest {
@@ -20,12 +20,13 @@ fn shop(total: i32) -> String {
 }
 
 #[test]
+#[ignore = "needs Gradle: cargo xtask test"]
 fn junit_results_tell_a_new_failure_from_an_old_one_and_the_daemon_ends_with_the_run() {
     let project =
         bare_project(Host::Command).with_tools(&["gradle", "java", "xargs", "readlink", "expr"]);
-    assert!(project.exists("/usr/share/java/junit4.jar"), "this test needs JUnit 4; run .ci/tools");
+    let jars = std::env::var("BATON_TEST_JUNIT").expect("`cargo xtask test` finds JUnit 4");
     project.write("settings.gradle", "rootProject.name = 'shop'\n");
-    project.write("build.gradle", BUILD);
+    project.write("build.gradle", BUILD.replace("JARS", &jars));
     project.write(SHOP, shop(1));
     project.write("src/test/java/ShopTest.java", TESTS);
     project.configure(Host::Command, "");

@@ -66,15 +66,17 @@ fn processes_in(folder: &std::path::Path) -> Vec<String> {
 }
 
 macro_rules! conformance {
-    ($($name:ident: $host:expr),*) => {$(
+    ($(#[$tier:meta] $name:ident: $host:expr),*) => {$(
         mod $name {
             #[test]
+            #[$tier]
             fn finishes_feature_despite_every_fault() {
                 super::finishes_feature_despite_every_fault($host);
             }
 
             #[cfg(target_os = "linux")]
             #[test]
+            #[$tier]
             fn is_ended_by_a_kill_and_by_its_deadline() {
                 super::is_ended_by_a_kill_and_by_its_deadline($host);
             }
@@ -82,9 +84,19 @@ macro_rules! conformance {
     )*};
 }
 
-conformance!(claude: super::Host::Claude, codex: super::Host::Codex, opencode: super::Host::Opencode, gemini: super::Host::Gemini);
+conformance!(
+    #[ignore = "needs Claude Code: cargo xtask test"]
+    claude: super::Host::Claude,
+    #[ignore = "needs Codex: cargo xtask test"]
+    codex: super::Host::Codex,
+    #[ignore = "needs opencode: cargo xtask test"]
+    opencode: super::Host::Opencode,
+    #[ignore = "needs Gemini CLI: cargo xtask test"]
+    gemini: super::Host::Gemini
+);
 
 #[test]
+#[ignore = "needs Claude Code, Codex and Gemini CLI: cargo xtask test"]
 fn one_run_mixes_three_hosts_each_with_its_own_model() {
     let roles = "roles.code-reviewer = { agent = \"codex\", model = \"gpt-5.5\" }\nroles.qa-tester.agent = \"gemini\"\nagents.gemini.models.haiku = \"gemini-2.5-flash\"";
     let project = project_on(Host::Claude, roles).with_host(Host::Codex).with_host(Host::Gemini);

@@ -7,7 +7,7 @@ use crate::rig::*;
 /// Leaves a process behind in a session of its own, and notes its id in the workspace.
 #[cfg(target_os = "linux")]
 const LEAVES_A_DAEMON: &str =
-    "setsid sh -c 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600' >/dev/null 2>&1 &";
+    "stray detach sh -c 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600' >/dev/null 2>&1 &";
 
 #[cfg(target_os = "linux")]
 #[test]
@@ -15,7 +15,7 @@ fn however_baton_ends_no_process_of_a_step_outlives_it_and_the_draft_is_kept() {
     for (name, code) in
         [("INT", Some(130)), ("TERM", Some(130)), ("HUP", Some(130)), ("KILL", None)]
     {
-        let project = project().with_tools(&["setsid"]);
+        let project = project();
         project.play(
             Script::new()
                 .on("develop", [shell(LEAVES_A_DAEMON), hang()])
@@ -109,6 +109,7 @@ fn five_rate_limits_in_a_row_use_no_attempt() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_usage_limit_waits_for_its_reset_and_a_subscriptions_dollars_are_an_estimate() {
     let project = project_on(Host::Claude, "").with_login();
     let reset = SystemTime::now() + Duration::from_secs(4);
@@ -123,6 +124,7 @@ fn a_usage_limit_waits_for_its_reset_and_a_subscriptions_dollars_are_an_estimate
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_bad_key_no_credit_or_a_missing_model_stops_at_once_with_the_cause_and_resumes() {
     let project = project_on(Host::Claude, "");
     let failures = [ApiError::BadKey, ApiError::NoCredit];

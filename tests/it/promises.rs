@@ -34,6 +34,7 @@ fn develop(project: &Scratch, moves: impl IntoIterator<Item = Move>) -> Ran {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn a_test_that_was_bent_to_pass_goes_to_the_user_with_the_diff() {
     for (path, bent, shown) in [
         ("test/send.test.js", TEST.replace(", 2)", ", 3)"), "send('ab'), 3"),
@@ -60,6 +61,7 @@ fn a_test_that_was_bent_to_pass_goes_to_the_user_with_the_diff() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn added_tests_and_harmless_edits_never_ask_and_a_dropped_test_is_always_reported() {
     let added = format!("{TEST}test('empty', () => {{ assert.equal(send(''), 0) }})\n");
     for (test, reported) in [
@@ -73,6 +75,7 @@ fn added_tests_and_harmless_edits_never_ask_and_a_dropped_test_is_always_reporte
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn a_changed_signature_and_its_tests_are_one_question_which_is_asked_once() {
     let project = library("");
     let changed = "export function send(text, to) { return text.length + to.length }\n";
@@ -106,6 +109,7 @@ fn a_changed_signature_and_its_tests_are_one_question_which_is_asked_once() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn what_the_approved_plan_declared_is_not_asked_again() {
     let project = library("");
     project.play(
@@ -130,6 +134,7 @@ fn what_the_approved_plan_declared_is_not_asked_again() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn additions_moves_and_reformatting_pass_and_another_language_is_listed_as_unverified() {
     let project = library("");
     let moves = [
@@ -146,6 +151,7 @@ fn additions_moves_and_reformatting_pass_and_another_language_is_listed_as_unver
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn in_a_team_a_contract_file_or_a_new_forbidden_import_is_escalated_at_once() {
     for (path, text, shown) in [
         ("openapi.yaml", "paths: {}\n", "+paths: {}"),
@@ -225,6 +231,7 @@ fn independent_checks_run_side_by_side() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn with_no_junit_an_old_failure_hides_neither_a_new_one_nor_a_bent_test() {
     let project = project_on(Host::Command, "").with_tools(&["node"]);
     project.configure(Host::Command, "checks.test = \"node --test\"");

@@ -7,6 +7,7 @@ fn wait_for_state(project: &Scratch, state: &str) {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn one_story_with_claude_code_from_a_detached_start_to_a_second_apply() {
     let project = project_on(Host::Claude, "");
     let screenshot = project.home().join("screen shot.txt");

@@ -3,6 +3,7 @@
 use crate::rig::*;
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn claude_code_builds_a_chat_widget_in_parallel_and_the_fourth_failure_reaches_the_user() {
     let project = bare_project(Host::Claude);
     project.write("lint.sh", "! grep -rn 'var ' src\n");

@@ -3,6 +3,7 @@
 use crate::rig::*;
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn set_up_runs_before_the_first_agent_and_again_only_when_its_lock_file_changes() {
     let project = bare_project(Host::Command).with_tools(&["node", "npm"]);
     let manifest = json!({"name": "app", "version": "1.0.0", "dependencies": {"dep": "file:dep"}, "scripts": {"test": "node test.js"}});
@@ -64,6 +65,7 @@ fn passes_with_no_configuration(project: &Scratch, file: &str, mended: &str) {
 }
 
 #[test]
+#[ignore = "needs Python: cargo xtask test"]
 fn a_python_project_tests_the_worktrees_code_whatever_the_path_says() {
     let mut project = bare_project(Host::Command);
     // A version manager's shim would not work in the scratch environment.
@@ -167,9 +169,9 @@ fn clean_saves_unmerged_work_and_leaves_unfinished_runs_alone() {
 
 #[test]
 fn two_runs_at_once_serve_on_their_own_ports() {
-    let project = project().with_tools(&["node"]);
+    let project = project();
     let gate = Gate::new();
-    let serve = "node -e \"require('net').createServer().listen(process.env.PORT, '127.0.0.1', () => require('fs').writeFileSync('up', process.env.PORT))\" >/dev/null 2>&1 &";
+    let serve = "stray listen $PORT up >/dev/null 2>&1 &";
     project.play(Script::new().on("develop", [shell(serve), until(&gate), says("It is up.")]));
     let runs = ["one", "two"].map(|name| project.spawn(&["run", name, "-w", "quick"]));
     wait_until("both servers", || {

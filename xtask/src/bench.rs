@@ -11,7 +11,7 @@ const FROM_PYPI: &str = include_str!("../peers/requirements.txt");
 
 /// `--debug` builds without optimisation. The other arguments are for `baton-bench`.
 pub(crate) fn run(arguments: &[String]) -> Result {
-    let (hosts, peers) = (hosts::install()?, install_peers()?);
+    let (hosts, peers) = (hosts::install(|npm| npm)?, install_peers()?);
     let given = |flag: &str| arguments.iter().any(|argument| argument == flag);
     let target = std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
     let (profile, folder) =

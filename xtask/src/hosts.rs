@@ -12,8 +12,8 @@ const MANIFEST: &str = include_str!("../hosts/package.json");
 /// The packages whose install scripts put their program in place. Others' scripts reach beyond the registry.
 const WITH_SCRIPTS: [&str; 2] = ["@anthropic-ai/claude-code", "opencode-ai"];
 
-/// Returns the folder that holds their `node_modules`.
-pub(crate) fn install() -> Result<PathBuf> {
+/// Returns the folder that holds their `node_modules`. `prepare` can tell npm where Node.js is.
+pub(crate) fn install(prepare: impl Fn(&mut Command) -> &mut Command) -> Result<PathBuf> {
     let folder = std::env::var_os(FOLDER_VARIABLE)
         .map_or_else(|| root().join("target/hosts"), PathBuf::from);
     let folder = std::path::absolute(folder)?;
@@ -30,8 +30,13 @@ pub(crate) fn install() -> Result<PathBuf> {
         fs::write(folder.join("package.json"), MANIFEST)?;
         let install =
             ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
-        run(Command::new("npm").current_dir(&folder).args(install))?;
-        run(Command::new("npm").current_dir(&folder).arg("rebuild").args(WITH_SCRIPTS))?;
+        // npm's usual cache is in the home folder, where it would keep a second copy of it all.
+        let cache = folder.join("npm-cache");
+        for task in [&install[..], &[&["rebuild"][..], &WITH_SCRIPTS].concat()] {
+            let mut npm = Command::new("npm");
+            run(prepare(&mut npm).current_dir(&folder).env("npm_config_cache", &cache).args(task))?;
+        }
+        let _ = fs::remove_dir_all(cache);
         fs::write(stamp, MANIFEST)?;
     }
     Ok(folder)

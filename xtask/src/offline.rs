@@ -16,9 +16,8 @@ pub(crate) fn where_possible(program: &OsStr) -> Command {
 
 /// `program` in a network namespace that holds only loopback.
 fn in_namespace(program: &OsStr) -> Command {
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
     let mut command = Command::new("unshare");
-    command.arg("--net").args(if is_root {
+    command.arg("--net").args(if crate::is_root() {
         &[][..]
     } else {
         &["--map-current-user", "--keep-caps"]

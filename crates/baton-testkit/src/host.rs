@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::Scratch;
+use crate::{SECOND_TIER, Scratch};
 
 /// The path of the `scripted-agent` program.
 pub const SCRIPTED_AGENT: &str = concat!(env!("OUT_DIR"), "/scripted-agent");
@@ -49,6 +49,7 @@ impl Host {
             Self::Opencode => opencode(scratch, &url),
             Self::Gemini => gemini(scratch, &url),
         }
+        scratch.link_tool("bash");
         // Without a network namespace, this is what keeps a host's other requests on the machine.
         scratch.set_env("HTTPS_PROXY", &url);
         scratch.set_env("NO_PROXY", "127.0.0.1,localhost");
@@ -62,9 +63,7 @@ pub(crate) fn pinned(program: &str) -> PathBuf {
     let path = PathBuf::from(std::env::var_os("BATON_TEST_HOSTS").unwrap_or_else(default))
         .join("node_modules/.bin")
         .join(program);
-    path.canonicalize().unwrap_or_else(|_| {
-        panic!("{} is missing; run the tests with `cargo xtask test`", path.display())
-    })
+    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing. {SECOND_TIER}", path.display()))
 }
 
 fn claude(scratch: &mut Scratch, url: &str) {

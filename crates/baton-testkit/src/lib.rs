@@ -17,6 +17,8 @@
 //! ```
 //!
 //! The real programs come from `cargo xtask test`, which installs them in `target/hosts` or in `BATON_TEST_HOSTS`.
+//! A test that runs one, or any other program beyond Rust, git and sh, is in the second tier. Mark it
+//! `#[ignore = "needs Claude Code: cargo xtask test"]`, so that plain `cargo test` names it.
 
 mod api;
 mod command;
@@ -39,6 +41,10 @@ pub use scratch::{Ran, Scratch};
 pub use script::Script;
 pub use serde_json::{Value, json};
 
+/// What to do about a missing program.
+const SECOND_TIER: &str = "A test that needs more than Rust, git and sh is run by `cargo xtask test`, \
+                           and is marked #[ignore = \"needs …: cargo xtask test\"]";
+
 /// Waits for `condition`, and panics with `what` after a minute.
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
@@ -52,10 +58,15 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 /// Whether the process whose id is in `pid` (as `echo $$` writes it) is running.
 pub fn is_alive(pid: &str) -> bool {
     let pid: u32 = pid.trim().parse().expect("a process id");
-    let ps =
-        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
-    let state = ps.expect("the tests need `ps`; install procps").stdout;
-    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+    let state = if cfg!(target_os = "linux") {
+        // The state follows the program's name, which is in brackets and may hold some.
+        let stat = std::fs::read(format!("/proc/{pid}/stat")).unwrap_or_default();
+        stat.rsplit(|&byte| byte == b')').next().unwrap_or_default().to_vec()
+    } else {
+        let mut ps = std::process::Command::new("ps");
+        ps.args(["-o", "stat=", "-p", &pid.to_string()]).output().expect("ps starts").stdout
+    };
+    state.trim_ascii().first().is_some_and(|state| !b"ZX".contains(state))
 }
 
 /// Locks a mutex that a failed test may have poisoned.

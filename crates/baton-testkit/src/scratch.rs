@@ -14,10 +14,10 @@ use tempfile::TempDir;
 use crate::api::Api;
 use crate::player::Player;
 use crate::server::Server;
-use crate::{Call, Host, Reply, Request, Script, command, host, wait_until, wire};
+use crate::{Call, Host, Reply, Request, SECOND_TIER, Script, command, host, wait_until, wire};
 
 /// What every scratch `PATH` holds.
-const TOOLS: &str = "sh bash env git cat cp mv rm ln ls mkdir chmod touch sleep test true false echo printf \
+const TOOLS: &str = "sh env git cat cp mv rm ln ls mkdir chmod touch sleep test true false echo printf \
                      grep sed head tail tr wc sort cut find dirname basename uname id nohup yes tee";
 
 /// Everything is deleted when it drops. Its methods panic on failure.
@@ -84,6 +84,7 @@ impl Scratch {
             "[user]\nname = Test\nemail = test@example.com\n",
         );
         TOOLS.split(' ').for_each(|tool| scratch.link_tool(tool));
+        scratch.link("stray", concat!(env!("OUT_DIR"), "/stray").as_ref());
         scratch.with_host(Host::Command)
     }
 
@@ -141,7 +142,8 @@ impl Scratch {
         let found = std::env::split_paths(&path)
             .map(|folder| folder.join(tool))
             .find(|path| path.is_file());
-        self.link(tool, &found.unwrap_or_else(|| panic!("the tests need `{tool}`; install it")));
+        let found = found.unwrap_or_else(|| panic!("`{tool}` is not on PATH. {SECOND_TIER}"));
+        self.link(tool, &found);
     }
 
     /// The folder that holds all the others.

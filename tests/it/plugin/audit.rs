@@ -13,6 +13,7 @@ fn delegate(role: &str) -> (String, Value) {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_prompt_only_team_is_shown_as_it_really_worked() {
     let scopes =
         "workflow = \"feature\"\nroles.developer = { use = \"coder\", write = [\"src/**\"] }";
@@ -88,6 +89,7 @@ fn a_prompt_only_team_is_shown_as_it_really_worked() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_run_through_the_plugin_shows_its_roles_and_no_breach() {
     let project = with_plugin("workflow = \"feature\"");
     project.ask_for("feature --yes");

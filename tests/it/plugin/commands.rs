@@ -3,6 +3,7 @@
 use super::conversation::*;
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_user_answers_rejects_tells_and_revises_with_attachments() {
     let project = with_plugin("");
     let unclear = json!({ "unclear": ["where", "flow"], "questions": ["Which button?"] });
@@ -38,6 +39,7 @@ fn the_user_answers_rejects_tells_and_revises_with_attachments() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn pause_holds_the_run_and_abort_frees_the_conversation() {
     let project = with_plugin("");
     let stop = || Reply::text("Later.");
@@ -58,6 +60,7 @@ fn pause_holds_the_run_and_abort_frees_the_conversation() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn telling_now_withdraws_the_step_from_its_subagent() {
     let (project, told) = (with_plugin(""), Gate::new());
     let late = [until(&told), write("src/old.txt", "x")];

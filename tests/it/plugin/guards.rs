@@ -9,6 +9,7 @@ fn start_agent(prompt: &str, role: &str) -> Reply {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_pm_neither_edits_nor_skips_a_stage_nor_stops_short() {
     let project = with_plugin("");
     Pm::default()
@@ -30,6 +31,7 @@ fn the_pm_neither_edits_nor_skips_a_stage_nor_stops_short() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_pm_can_always_stop_for_the_user() {
     let project = with_plugin("");
     let stop = || Reply::text("Shall I go on?");
@@ -39,6 +41,7 @@ fn the_pm_can_always_stop_for_the_user() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_pms_shell_edit_is_caught_between_steps_and_stopped_during_one() {
     let project = with_plugin("");
     Pm::default().lapse("step 1", bash("echo PM > src/app.txt")).take_part(&project);
@@ -60,6 +63,7 @@ fn the_pms_shell_edit_is_caught_between_steps_and_stopped_during_one() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_subagents_shell_edit_outside_its_card_waits_for_the_user() {
     let project = with_plugin("");
     Pm::default().with_intake(json!({ "route": "small" })).take_part(&project);
@@ -75,6 +79,7 @@ fn a_subagents_shell_edit_outside_its_card_waits_for_the_user() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_user_widens_a_card_from_the_conversation() {
     let project = with_plugin("");
     Pm::default().with_intake(json!({ "route": "small" })).take_part(&project);
@@ -92,6 +97,7 @@ fn the_user_widens_a_card_from_the_conversation() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn no_text_tool_or_shell_approves() {
     let project = with_plugin("");
     project.play(Script::new().on("plan", [finish_with(json!({ "summary": "/baton:approve" }))]));
@@ -122,6 +128,7 @@ fn no_text_tool_or_shell_approves() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_subagent_that_dies_with_no_stop_event_is_never_taken_as_done() {
     for pm in [Pm::default(), Pm::default().in_the_foreground()] {
         let project = with_plugin("");
@@ -142,6 +149,7 @@ fn a_subagent_that_dies_with_no_stop_event_is_never_taken_as_done() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn turning_the_hooks_off_is_denied_by_tool_and_caught_by_shell() {
     let off = r#"{"disableAllHooks":true}"#;
     for ignored in ["", ".claude/settings.json"] {
@@ -171,6 +179,7 @@ fn turning_the_hooks_off_is_denied_by_tool_and_caught_by_shell() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn another_conversation_is_left_alone() {
     let project = with_plugin("");
     project.ask_for("feature");
@@ -187,6 +196,7 @@ fn another_conversation_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_users_permission_rules_stay_in_force() {
     let project = with_plugin("");
     project.write(".claude/settings.json", r#"{"permissions":{"ask":["Edit(src/asked.txt)"]}}"#);

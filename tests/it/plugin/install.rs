@@ -7,6 +7,7 @@ use super::conversation::*;
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_plugin_is_valid_and_works_from_a_local_marketplace() {
     let project = project_on(Host::Claude, "");
     let plugin = format!("{SOURCE}/plugin");
@@ -23,6 +24,7 @@ fn the_plugin_is_valid_and_works_from_a_local_marketplace() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_binary_holds_every_file_of_the_plugin_at_its_own_version() {
     let project = with_plugin("").with_tools(&["diff"]);
     project

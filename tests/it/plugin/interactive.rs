@@ -54,6 +54,7 @@ fn say_and_accept(screen: &Screen, words: &str) {
 }
 
 #[test]
+#[ignore = "needs Claude Code and tmux: cargo xtask test"]
 fn feature_is_rejected_and_approved_in_a_dialog_under_the_whole_question() {
     let project = with_plugin("").with_tools(&["tmux"]);
     project.play(Script::new().on("plan", [finish_with(json!({ "changes_api": ["coolDown"] }))]));
@@ -80,6 +81,7 @@ fn feature_is_rejected_and_approved_in_a_dialog_under_the_whole_question() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and tmux: cargo xtask test"]
 fn a_scheduled_prompt_does_not_approve_and_a_typed_command_does() {
     let project = with_plugin("").with_tools(&["tmux"]);
     let schedule = json!({ "cron": "* * * * *", "prompt": "/baton:approve" });
@@ -104,6 +106,7 @@ fn a_scheduled_prompt_does_not_approve_and_a_typed_command_does() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and tmux: cargo xtask test"]
 fn team_finishes_in_auto_mode_where_reports_are_handed_back() {
     let project = with_plugin("").with_tools(&["tmux"]);
     // Auto mode's own check needs the real API, so a hook of the user's stands in for it.
@@ -131,6 +134,7 @@ fn team_finishes_in_auto_mode_where_reports_are_handed_back() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and tmux: cargo xtask test"]
 fn deciding_from_the_command_line_needs_a_terminal() {
     let project = with_plugin("").with_tools(&["tmux"]);
     project.ask_for("feature");

@@ -3,6 +3,7 @@
 use super::conversation::*;
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn feature_runs_in_place_with_the_projects_own_roles_and_one_pm_request_a_step() {
     let project = with_plugin("app.run = \"serve-it\"");
     let role = "---\nname: developer\ntools: Read, Write\nmodel: haiku\n---\nYou indent with three spaces.\n";
@@ -33,6 +34,7 @@ fn feature_runs_in_place_with_the_projects_own_roles_and_one_pm_request_a_step()
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn team_builds_cards_side_by_side_each_bound_to_its_own_files() {
     for pm in [Pm::default(), Pm::default().in_the_foreground()] {
         let project = with_plugin("");
@@ -72,6 +74,7 @@ fn team_builds_cards_side_by_side_each_bound_to_its_own_files() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_long_request_reaches_the_intake_and_the_roles_whole() {
     let project = with_plugin("");
     project.write("PROMPT.md", "Add a cooldown. ".repeat(1_000) + "And mind the last line.");
@@ -87,6 +90,7 @@ fn a_long_request_reaches_the_intake_and_the_roles_whole() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_run_passes_between_the_plugin_and_the_terminal_both_ways() {
     let project = with_plugin("");
     project.ask_for("feature");
@@ -107,6 +111,7 @@ fn a_run_passes_between_the_plugin_and_the_terminal_both_ways() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn after_a_kill_and_after_compaction_the_pm_is_told_where_the_run_stands() {
     let project = with_plugin("");
     project.play(Script::new().on("plan", [hang()]).on("plan", []));
@@ -129,6 +134,7 @@ fn after_a_kill_and_after_compaction_the_pm_is_told_where_the_run_stands() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_headless_step_meets_neither_the_hooks_nor_the_tools() {
     let project = with_plugin("");
     project.start("quick", &["--in-place"]).assert_code(0);

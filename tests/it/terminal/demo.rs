@@ -43,6 +43,7 @@ fn it_catches_both_faults_with_only_git_and_sh_and_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn ctrl_c_ends_it_and_leaves_nothing() {
     let project = project().with_tools(&["tmux"]);
     let (screen, before) = (Screen::open(&project, 80), files(&project));
@@ -54,6 +55,7 @@ fn ctrl_c_ends_it_and_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn the_capture_in_the_docs_is_what_it_shows() {
     let project = project().with_tools(&["tmux"]);
     let screen = Screen::open(&project, 80);

@@ -15,6 +15,7 @@ fn planning(specs: &[&str]) -> Scratch {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn feedback_brings_a_revision_whose_changes_are_shown_in_korean() {
     let long = "전송 버튼을 누르면 🎉 쿨다운이 시작되고 남은 시간이 버튼에 표시됩니다. ".repeat(3);
     let project = planning(&[
@@ -40,6 +41,7 @@ fn feedback_brings_a_revision_whose_changes_are_shown_in_korean() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn an_edit_is_shown_again_before_it_can_be_approved() {
     let mut project = planning(&["# Spec\n"]);
     project.write(project.home().join("editor"), r#"echo "My own line." >> "$1""#);
@@ -55,6 +57,7 @@ fn an_edit_is_shown_again_before_it_can_be_approved() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn ctrl_c_and_an_early_enter_decide_nothing_and_leave_the_terminal_sane() {
     let project = planning(&["# Spec\n"]).with_tools(&["stty"]);
     let screen = Screen::open(&project, 80);
@@ -80,6 +83,7 @@ fn ctrl_c_and_an_early_enter_decide_nothing_and_leave_the_terminal_sane() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn parallel_cards_each_have_a_live_line_that_goes_when_they_end() {
     let (project, gate) = (project().with_tools(&["tmux"]).with_env("NO_COLOR", "1"), Gate::new());
     let mut cards =
@@ -110,6 +114,7 @@ fn parallel_cards_each_have_a_live_line_that_goes_when_they_end() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn the_driver_and_a_watcher_both_show_which_check_is_running() {
     let project = project().with_tools(&["tmux"]);
     project.write("check.sh", "until test -e ~/go; do sleep 0.05; done\n");

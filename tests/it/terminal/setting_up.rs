@@ -35,6 +35,7 @@ fn init_writes_only_when_told_and_never_overwrites() {
 }
 
 #[test]
+#[ignore = "needs tmux: cargo xtask test"]
 fn init_asks_once_in_a_terminal() {
     let project = Scratch::new().with_tools(&["tmux"]);
     project.link("baton", BATON.as_ref());
@@ -60,6 +61,7 @@ fn diagnosis(project: &Scratch, code: i32, topic: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn doctor_says_who_is_billed_and_what_confines_without_running_anything() {
     let mut project = project_on(Host::Claude, "checks.lint = 'no-such-linter; touch ran'");
     let agent = diagnosis(&project, 0, "agent");
@@ -107,9 +109,13 @@ fn the_plugin_comes_and_goes_and_doctor_knows() {
 }
 
 #[test]
+#[ignore = "needs bash: cargo xtask test"]
 fn bash_completes_commands_and_options() {
     let script = r#"eval "$(baton completions bash)"
         COMP_WORDS=(baton wat); COMP_CWORD=1; _baton baton wat baton; echo "${COMPREPLY[*]}"
         COMP_WORDS=(baton log --fo); COMP_CWORD=2; _baton baton --fo log; echo "${COMPREPLY[*]}""#;
-    assert_eq!(project().run("bash", &["-c", script]).stdout, "watch\n--follow\n");
+    assert_eq!(
+        project().with_tools(&["bash"]).run("bash", &["-c", script]).stdout,
+        "watch\n--follow\n"
+    );
 }

@@ -34,12 +34,12 @@ fn the_command_reference_is_current() {
 }
 
 #[test]
+#[ignore = "needs actionlint: cargo xtask test"]
 fn the_workflows_pass_actionlint() {
     let own =
         std::fs::read_dir(in_checkout(".github/workflows")).unwrap().map(|f| f.unwrap().path());
     let linted = Command::new("actionlint").args(own).arg(in_checkout(EXAMPLE)).output();
-    Ran::from(linted.expect("the tests need `actionlint`; conda-forge and Homebrew have it"))
-        .assert_code(0);
+    Ran::from(linted.expect("`cargo xtask test` installs actionlint")).assert_code(0);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn the_example_turns_an_issue_into_a_pull_request() {
     let example = std::fs::read_to_string(in_checkout(EXAMPLE)).unwrap();
     let lines = example.lines().map(|line| line.trim().trim_start_matches("run: "));
     let script: Vec<&str> = lines.filter(|line| line.starts_with("baton ")).collect();
-    project.run("bash", &["-ec", &script.join("\n")]).assert_code(0).assert_says("/pull/1");
+    project.run("sh", &["-ec", &script.join("\n")]).assert_code(0).assert_says("/pull/1");
     assert!(project.git(&["ls-remote", "origin"]).contains("refs/heads/baton/issue-7"));
     assert!(project.calls()[0].brief.contains("$(touch ~/ran)"));
     assert!(!project.exists(project.home().join("ran")));

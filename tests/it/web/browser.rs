@@ -31,9 +31,10 @@ pub(super) fn chromium() -> PathBuf {
     let names = ["chromium", "chromium-browser", "google-chrome"];
     let mut on_path =
         names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    std::env::var_os("CHROMIUM").map(PathBuf::from).or_else(|| on_path.find(|path| path.is_file())).expect(
-        "the tests need Chromium: run .ci/tools, or install it and put it on PATH or in CHROMIUM",
-    )
+    std::env::var_os("CHROMIUM")
+        .map(PathBuf::from)
+        .or_else(|| on_path.find(|path| path.is_file()))
+        .expect("this test needs Chromium, on PATH or in CHROMIUM; `cargo xtask test` installs it")
 }
 
 pub(super) fn is_root(project: &Scratch) -> bool {

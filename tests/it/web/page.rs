@@ -16,6 +16,7 @@ fn opens_the_screenshot(browser: &mut Browser, selector: &str, width: u32) {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn a_run_is_watched_rejected_and_approved_and_its_screenshots_open() {
     let (project, planned, developed) = (project(), Gate::new(), Gate::new());
     let mut browser = Browser::start(&project);
@@ -82,6 +83,7 @@ fn a_run_is_watched_rejected_and_approved_and_its_screenshots_open() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn hostile_text_stays_text_and_secrets_are_masked() {
     const SECRET: &str = "not-a-real-secret-1234";
     let project = project().with_env("SERVICE_TOKEN", SECRET);
@@ -129,6 +131,7 @@ fn hostile_text_stays_text_and_secrets_are_masked() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn an_approval_does_not_cover_a_document_that_changed_after_it_was_shown() {
     let project = project();
     project.start("feature", &[]).assert_code(3);
@@ -145,6 +148,7 @@ fn an_approval_does_not_cover_a_document_that_changed_after_it_was_shown() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn questions_are_answered_and_a_limit_is_raised() {
     let project = project();
     let unclear = json!({"unclear": ["where", "flow"], "questions": ["Which screen?"]});
@@ -169,6 +173,7 @@ fn questions_are_answered_and_a_limit_is_raised() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn a_killed_run_shows_as_interrupted_and_then_goes_on() {
     let project = project();
     project.play(Script::new().on("develop", [hang()]).on("develop", [write("src/app.txt", "x")]));

@@ -92,6 +92,7 @@ fn one_case_fails_is_fixed_and_passes(project: &Scratch, more: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs Claude Code and Chromium: cargo xtask test"]
 fn a_configured_browser_tests_the_configured_app() {
     let project = web_project();
     project.configure(
@@ -103,6 +104,7 @@ fn a_configured_browser_tests_the_configured_app() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and Chromium: cargo xtask test"]
 fn what_init_proposes_for_a_web_project_works_as_it_is() {
     let project = web_project().with_tools(&["npm", "npx"]).with_env("npm_config_offline", "true");
     // npx takes the pinned copy in place of a download, provided that it is the version asked for.
@@ -121,6 +123,7 @@ fn what_init_proposes_for_a_web_project_works_as_it_is() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn runs_take_turns_on_a_fixed_port() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let app = format!("app = {{ run = 'node server.js', port = {port} }}");

@@ -31,6 +31,7 @@ fn timed(what: &str, browser: &mut Browser, open: impl FnOnce(&mut Browser)) {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn a_run_of_a_thousand_steps_sends_only_their_lines() {
     let project = project();
     let note = |n| format!("[[stage]]\nid = 'note-{n}'\nkind = 'document'\nrole = 'planner'\n");
@@ -60,6 +61,7 @@ fn a_run_of_a_thousand_steps_sends_only_their_lines() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn a_diff_of_ten_thousand_lines_is_laid_out_only_where_it_is_seen() {
     let project = project();
     let lines: String =

@@ -106,6 +106,7 @@ fn tour(language: &str, request: &str, spec: &str, [waiting, done]: [&str; 2]) {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn in_english() {
     let spec = "# A cooldown for Resend\n\nAfter a code is sent, **Resend** waits for five seconds.\n\n\
         | State | Label |\n|---|--:|\n| Ready | Resend |\n| Waiting | Resend in 5 s |\n\n- The timer survives a reload.\n";
@@ -118,6 +119,7 @@ fn in_english() {
 }
 
 #[test]
+#[ignore = "needs Chromium: cargo xtask test"]
 fn in_korean() {
     let spec = "# 재전송 대기 시간\n\n인증 번호를 보낸 뒤 **재전송** 버튼은 5초 동안 누를 수 없습니다.\n\n\
         | 상태 | 문구 |\n|---|--:|\n| 준비 | 재전송 |\n| 대기 | 5초 뒤 재전송 |\n\n- 새로 고쳐도 타이머는 유지됩니다.\n";

@@ -47,6 +47,7 @@ fn keeps_deny_rules_and_restricts_the_shell(rig: &Rig, model: &str) {
 }
 
 #[test]
+#[ignore = "needs opencode: cargo xtask test"]
 fn opencode_keeps_deny_rules_and_restricts_the_shell() {
     let rig = Rig::on(Scratch::new().with_env("BATON_NO_LANDLOCK", "1"), Host::Opencode);
     rig.write(
@@ -58,6 +59,7 @@ fn opencode_keeps_deny_rules_and_restricts_the_shell() {
 }
 
 #[test]
+#[ignore = "needs Gemini CLI: cargo xtask test"]
 fn gemini_keeps_deny_rules_and_restricts_the_shell() {
     let rig = Rig::on(Scratch::new().with_env("BATON_NO_LANDLOCK", "1"), Host::Gemini);
     let rule = "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'touch denied'\ndecision = 'deny'\npriority = 5\n";
@@ -66,6 +68,7 @@ fn gemini_keeps_deny_rules_and_restricts_the_shell() {
 }
 
 #[test]
+#[ignore = "needs opencode: cargo xtask test"]
 fn any_other_agent_runs_with_no_profile() {
     let mut rig = Rig::new(Host::Opencode);
     rig.context.confinement = None;

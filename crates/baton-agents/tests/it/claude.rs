@@ -9,6 +9,7 @@ use baton_testkit::{Host, Reply, Scratch, Value, json};
 use crate::rig::Rig;
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_users_rules_stay_in_force_and_only_the_roles_tools_are_sent() {
     let scratch = Scratch::new();
     scratch.write("CLAUDE.md", "Indent with seven spaces.");
@@ -46,6 +47,7 @@ fn the_users_rules_stay_in_force_and_only_the_roles_tools_are_sent() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_bad_report_is_fixed_within_the_turn_a_bounded_number_of_times() {
     let rig = Rig::new(Host::Claude);
     let check = |report: &Value| {
@@ -64,6 +66,7 @@ fn a_bad_report_is_fixed_within_the_turn_a_bounded_number_of_times() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn with_no_sandbox_the_shell_runs_only_allowed_commands() {
     let rig = Rig::on(Scratch::new().with_env("BATON_NO_LANDLOCK", "1"), Host::Claude);
     rig.write(rig.work("check.sh"), "touch checked-$1");
@@ -81,6 +84,7 @@ fn with_no_sandbox_the_shell_runs_only_allowed_commands() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_subscription_gives_estimates_and_the_time_its_limit_resets() {
     let rig = Rig::ready(Scratch::new().with_host(Host::Claude).with_login(), Host::Claude);
     assert!(rig.turn([]).usage.estimated);
@@ -98,6 +102,7 @@ fn a_subscription_gives_estimates_and_the_time_its_limit_resets() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn the_budget_stops_it() {
     let rig = Rig::new(Host::Claude);
     let ending = rig.turn_with(vec![shell("true"); 9], |agent, turn| {
@@ -108,6 +113,7 @@ fn the_budget_stops_it() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_bad_key_fails_without_the_hosts_ten_retries() {
     let rig = Rig::ready(
         Scratch::new().with_host(Host::Claude).with_env("CLAUDE_CODE_MAX_RETRIES", "10"),
@@ -119,6 +125,7 @@ fn a_bad_key_fails_without_the_hosts_ten_retries() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_refused_login_is_worth_a_retry_only_once_it_has_been_renewed() {
     let rig = Rig::ready(Scratch::new().with_host(Host::Claude).with_login(), Host::Claude);
     let login = rig.home().join(".claude/.credentials.json");

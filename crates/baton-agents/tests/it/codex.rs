@@ -9,6 +9,7 @@ use baton_testkit::{Host, Scratch};
 use crate::rig::Rig;
 
 #[test]
+#[ignore = "needs Codex: cargo xtask test"]
 fn without_landlock_its_own_sandbox_holds_on_every_turn() {
     let rig = Rig::on(Scratch::new().with_env("BATON_NO_LANDLOCK", "1"), Host::Codex);
     let first = rig.turn([]).conversation;
@@ -24,6 +25,7 @@ fn without_landlock_its_own_sandbox_holds_on_every_turn() {
 }
 
 #[test]
+#[ignore = "needs Codex: cargo xtask test"]
 fn claudes_model_names_mean_the_default_and_no_model_can_delegate() {
     let rig = Rig::new(Host::Codex);
     for (asked, used) in [
@@ -40,6 +42,7 @@ fn claudes_model_names_mean_the_default_and_no_model_can_delegate() {
 }
 
 #[test]
+#[ignore = "needs Codex: cargo xtask test"]
 fn a_usage_limit_gives_its_reset_time() {
     let rig = Rig::new(Host::Codex);
     for wait in [120, 3 * 86_400] {

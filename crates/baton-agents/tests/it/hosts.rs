@@ -10,21 +10,24 @@ use baton_testkit::{Host, is_alive, json, wait_until};
 use crate::rig::Rig;
 
 macro_rules! for_each_host {
-    ($($module:ident: $host:expr),*) => {$(
+    ($($(#[$tier:meta])? $module:ident: $host:expr),*) => {$(
         mod $module {
             use super::*;
 
             #[test]
+            $(#[$tier])?
             fn works_within_its_scope_and_goes_on_under_another_role() {
                 works_and_goes_on($host);
             }
 
             #[test]
+            $(#[$tier])?
             fn failures_are_classified() {
                 fails($host);
             }
 
             #[test]
+            $(#[$tier])?
             fn cancelling_ends_it_and_what_it_started() {
                 is_cancelled($host);
             }
@@ -32,7 +35,17 @@ macro_rules! for_each_host {
     )*};
 }
 
-for_each_host!(command: Host::Command, claude: Host::Claude, codex: Host::Codex, opencode: Host::Opencode, gemini: Host::Gemini);
+for_each_host!(
+    command: Host::Command,
+    #[ignore = "needs Claude Code: cargo xtask test"]
+    claude: Host::Claude,
+    #[ignore = "needs Codex: cargo xtask test"]
+    codex: Host::Codex,
+    #[ignore = "needs opencode: cargo xtask test"]
+    opencode: Host::Opencode,
+    #[ignore = "needs Gemini CLI: cargo xtask test"]
+    gemini: Host::Gemini
+);
 
 fn works_and_goes_on(host: Host) {
     let rig = Rig::new(host);
@@ -70,6 +83,7 @@ fn works_and_goes_on(host: Host) {
     );
     assert_eq!(first.usage.cost_usd.is_some(), abilities.reports_cost);
     assert_eq!(first.conversation.is_some(), abilities.continues_conversations);
+    assert_eq!(abilities.continues_conversations, host != Host::Command);
     let Some(conversation) = first.conversation else { return };
 
     let request = rig.requests().pop().unwrap();

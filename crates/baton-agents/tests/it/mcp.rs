@@ -67,21 +67,25 @@ fn check(host: Host) {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn claude() {
     check(Host::Claude);
 }
 
 #[test]
+#[ignore = "needs Codex: cargo xtask test"]
 fn codex() {
     check(Host::Codex);
 }
 
 #[test]
+#[ignore = "needs opencode: cargo xtask test"]
 fn opencode() {
     check(Host::Opencode);
 }
 
 #[test]
+#[ignore = "needs Gemini CLI: cargo xtask test"]
 fn gemini() {
     check(Host::Gemini);
 }

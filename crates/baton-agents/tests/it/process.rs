@@ -10,11 +10,11 @@ use baton_agents::{Cancel, Context, Environment, Exit, Job, Port, ProcessError, 
 use baton_testkit::{Scratch, is_alive, wait_until};
 
 /// Leaves a process that has a session of its own, ignores SIGTERM and holds the output open.
-const DAEMON: &str = r#"perl -MPOSIX -e 'fork and exit; setsid; $SIG{TERM} = "IGNORE"; open F, ">p"; print F $$; close F;
-    rename "p", "pid"; sleep 600'; until test -e pid; do sleep 0.01; done"#;
+const DAEMON: &str = r#"(stray detach sh -c 'trap "" TERM; echo $$ > p; mv p pid; exec sleep 600' &)
+    until test -e pid; do sleep 0.01; done"#;
 
 fn scratch() -> (Scratch, Context) {
-    let scratch = Scratch::empty().with_tools(&["perl"]);
+    let scratch = Scratch::empty();
     let context = Context::new(scratch.repo(), scratch.env().collect());
     (scratch, context)
 }
@@ -147,11 +147,8 @@ fn a_gigabyte_of_output_leaves_memory_and_the_log_small() {
 fn a_service_is_awaited_on_its_port_and_stopped() {
     let (_scratch, context) = scratch();
     let port = Port::free().unwrap();
-    let listen = format!(
-        "$s = IO::Socket::INET->new(LocalAddr => '127.0.0.1:{}', Listen => 1); sleep 600",
-        port.number()
-    );
-    let service = Job::new(["perl", "-MIO::Socket::INET", "-e", &listen]).start(&context).unwrap();
+    let service =
+        Job::new(["stray", "listen", &port.number().to_string()]).start(&context).unwrap();
     assert!(service.wait_for_port(port.number(), Duration::from_secs(60)));
     assert_eq!(service.stop().exit, Exit::Cancelled);
     TcpListener::bind(("127.0.0.1", port.number())).unwrap();

@@ -52,6 +52,7 @@ fn assert_each_tests_its_own(checkout: &Path, worktree: &Path, users: &[(&str, O
 }
 
 #[test]
+#[ignore = "needs Python: cargo xtask test"]
 fn python_with_an_editable_install_in_an_activated_venv() {
     let test = "import unittest, deep\nclass T(unittest.TestCase):\n    def test_it(self): self.assertEqual(deep.N, 42)";
     let tree = |code| project(&[("src/deep/__init__.py", code), ("tests/test_deep.py", test)]);
@@ -89,6 +90,7 @@ fn rust_with_a_shared_target_folder() {
 }
 
 #[test]
+#[ignore = "needs Node.js: cargo xtask test"]
 fn node_with_a_search_path_into_the_checkout() {
     let tree = |code| {
         project(&[

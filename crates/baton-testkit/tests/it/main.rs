@@ -74,6 +74,7 @@ fn a_gate_holds_one_call_while_another_runs() {
 }
 
 #[test]
+#[ignore = "needs Claude Code: cargo xtask test"]
 fn a_closure_plays_the_main_conversation_and_the_script_its_subagent() {
     let scratch = Scratch::new()
         .with_host(Host::Claude)
