@@ -16,6 +16,9 @@ use std::time::Instant;
 use benchmarks::{Benchmark, Kind};
 use clap::Parser;
 
+/// The file that `benchmarks::api` borrows from the engine names this.
+type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+
 /// Measures baton against its peers and baselines
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench [--debug]")]

@@ -1,6 +1,7 @@
 //! The comparison of the public API, against two everyday git commands on the same repository.
 
 #[path = "../../../baton-engine/src/checks/git_tree.rs"]
+#[allow(dead_code, reason = "the engine uses more of it")]
 mod git_tree;
 
 use baton_inspect::Change;
