@@ -139,6 +139,7 @@ fn a_kill_right_after_any_journal_entry_loses_nothing() {
 }
 
 #[test]
+#[ignore = "slow: cargo xtask test"]
 fn a_kill_at_a_random_moment_loses_nothing() {
     let mut random = fastrand::Rng::with_seed(7);
     for workflow in WORKFLOWS {

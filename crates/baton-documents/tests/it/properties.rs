@@ -19,6 +19,7 @@ fn runs(workflow: &str, seeds: u64) -> impl Iterator<Item = (String, Sim)> {
 }
 
 #[test]
+#[ignore = "slow: cargo xtask test"]
 fn every_finished_run_verifies_from_its_documents() {
     for (workflow, _) in WORKFLOWS {
         let mut finished = 0;
@@ -43,6 +44,7 @@ fn every_finished_run_verifies_from_its_documents() {
 }
 
 #[test]
+#[ignore = "slow: cargo xtask test"]
 fn a_run_cut_at_any_point_is_continued_to_a_folder_that_verifies() {
     for (run, sim) in runs("docs-first", 25) {
         let mut earlier = Files::new();
