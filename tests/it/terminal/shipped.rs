@@ -9,7 +9,7 @@ const EXAMPLE: &str = "examples/github-actions/baton.yml";
 const REFERENCE_OPENS: &str = "# Commands
 
 This page is generated from `baton --help`. To bring it up to date:
-`BATON_UPDATE_DOCS=1 cargo xtask test -p baton --test it command_reference`.
+`BATON_UPDATE_DOCS=1 cargo test -p baton --test it command_reference`.
 
 `RUN` is a run's name. Results go to stdout and progress to stderr. With no terminal baton never
 prompts: it prints the question and the command that answers it, and exits 3. [ci.md](ci.md) has the
