@@ -15,6 +15,9 @@ use clap::Parser;
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    if log::set_logger(&terminal::Logger).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
     let exit = commands::Cli::parse().run().unwrap_or_else(|error| {
         terminal::error(&error);
         Exit::from(&error)

@@ -11,7 +11,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A notification that fails never fails the run.
 pub(crate) fn send(project: &Project, record: &Record, status: &Status) {
-    let message = match (&record.state.waiting, status.state) {
+    let message = match (record.state.questions.shown(), status.state) {
         (Some(question), _) => baton_documents::headline(&record.state, question, status.language),
         (_, RunState::Failed) => status.error.clone().unwrap_or_default(),
         (_, RunState::Done) => {

@@ -1,20 +1,20 @@
-//! Carrying a run on from the command line, through its gates, until it stops.
+//! Carrying a run on from the command line, through its questions, until it stops.
 
 use std::fs::File;
-use std::process::{Command, Stdio};
+use std::process::{self, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
 use baton_agents::Cancel;
-use baton_core::{Choice, Driver, Question, Words};
-use baton_engine::{Error, Project, Record, Run, RunDir, Status};
+use baton_core::Driver;
+use baton_engine::{Answer, Command, Error, Message, Project, Record, Run, RunDir, Status};
 use clap::Args;
 
-use crate::exit::{Exit, usage};
+use crate::exit::Exit;
 use crate::notify;
 use crate::terminal::gate::Reply;
-use crate::terminal::{self, gate, progress, summary};
+use crate::terminal::{self, follow, gate, progress, summary};
 
 /// Cancelled by Ctrl-C, SIGTERM or a closed terminal. A second signal ends baton at once.
 pub(crate) static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
@@ -23,7 +23,7 @@ pub(crate) static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
     // Without a handler a signal still ends baton, and with it every process of the run.
     let _ = ctrlc::set_handler(move || {
         if signalled.is_cancelled() {
-            std::process::exit(Exit::Interrupted as i32);
+            process::exit(Exit::Interrupted as i32);
         }
         signalled.cancel();
     });
@@ -53,49 +53,71 @@ impl Session {
         run.observe(progress::observer(self.json));
     }
 
-    /// Records the user's answer, and goes on.
-    pub(crate) fn answer(&self, mut run: Run, choice: Choice, words: Words) -> Result<Exit> {
-        if matches!(run.state().driver, Driver::Plugin { .. }) && !terminal::is_interactive() {
-            return Err(usage(
-                "this run belongs to a Claude Code conversation; decide there, or in a terminal",
-            ));
-        }
-        record_answer(&mut run, choice, words, None)?;
-        self.carry_on(run)
+    /// Executes the user's command, and goes on with the run.
+    pub(crate) fn send(&self, project: &Project, dir: &RunDir, command: &Command) -> Result<Exit> {
+        let run = self.deliver(project, dir, command)?;
+        self.go_on(project, dir, run)
     }
 
-    /// Goes on with a run as far as its driver allows, asking at each gate if there is a terminal.
-    pub(crate) fn carry_on(&self, mut run: Run) -> Result<Exit> {
-        loop {
-            let project = run.project().clone();
-            let entries = run.read().entries.len();
-            run.resume(run.state().driver.clone())?;
-            if self.detach && run.state().driver == Driver::Headless {
-                return self.detach(run);
-            }
-            let moved = match run.state().driver {
-                Driver::Headless => run.drive(&INTERRUPT),
-                Driver::External | Driver::Plugin { .. } => run.settle(&INTERRUPT).map(drop),
-            };
-            let closed = run.close();
-            let (record, status) = moved.and(closed)?;
-            if record.entries.len() > entries && record.state.driver == Driver::Headless {
-                notify::send(&project, &record, &status);
-            }
+    /// Goes on with a run as far as its driver allows, asking each question if there is a terminal.
+    pub(crate) fn carry_on(&self, run: Run) -> Result<Exit> {
+        let (project, dir) = (run.project().clone(), run.read().dir.clone());
+        self.go_on(&project, &dir, Some(run))
+    }
 
-            let asking =
-                record.state.waiting.as_ref().filter(|_| terminal::is_interactive() && !self.json);
-            let reply = asking
-                .map_or(Ok(Reply::Later), |question| gate::ask(&project, &record, question))?;
-            if let Reply::Later = reply {
-                summary::closing(&project, &record, &status, self.json, asking.is_some())?;
-                return Ok(Exit::from(&status));
+    /// With no `run`, another process has it, and this one follows that until the run stops.
+    fn go_on(&self, project: &Project, dir: &RunDir, mut run: Option<Run>) -> Result<Exit> {
+        let mut seen = 0;
+        loop {
+            let (record, status) = match run {
+                Some(mut run) => {
+                    run.resume(run.state().progress.driver().clone())?;
+                    if self.detach && *run.state().progress.driver() == Driver::Headless {
+                        return self.detach(run);
+                    }
+                    drive(run)?
+                }
+                None => match follow::show(project, dir, self.json, seen)? {
+                    Some(stopped) => stopped,
+                    None => return Ok(Exit::Interrupted),
+                },
+            };
+            seen = record.entries.len();
+            let asking = record.question().filter(|_| terminal::is_interactive() && !self.json);
+            let reply = match &asking {
+                Some((_, question)) => gate::ask(project, &record, question)?,
+                None => Reply::Later,
+            };
+            run = match (reply, asking) {
+                (Reply::Chose(choice, text), Some((question, _))) => {
+                    let message = Message::new(project, &text, &[])?;
+                    let answer = Answer { question, choice, message, allow: Vec::new() };
+                    match self.deliver(project, dir, &Command::Answer(answer)) {
+                        Err(error) if matches!(error.downcast_ref(), Some(Error::QuestionGone)) => {
+                            terminal::note(&error.to_string());
+                            None
+                        }
+                        delivered => delivered?,
+                    }
+                }
+                (Reply::Edited, _) => Some(self.open(project, dir)?),
+                (Reply::Gone, _) => None,
+                (Reply::Chose(..) | Reply::Later, asking) => {
+                    summary::closing(project, &record, &status, self.json, asking.is_some())?;
+                    return Ok(Exit::from(&status));
+                }
+            };
+        }
+    }
+
+    /// An approval of documents that were edited is dropped, and they are then shown again.
+    fn deliver(&self, project: &Project, dir: &RunDir, command: &Command) -> Result<Option<Run>> {
+        match command.send(project, dir, &INTERRUPT, progress::observer(self.json)) {
+            Err(error @ Error::DocumentsChanged) => {
+                terminal::note(&error.to_string());
+                self.open(project, dir).map(Some)
             }
-            // The lock was free while the user thought, so the run may have moved.
-            run = self.open(&project, &record.dir)?;
-            if let Reply::Chose(choice, text) = reply {
-                record_answer(&mut run, choice, project.words(&record.dir, &text, &[])?, asking)?;
-            }
+            sent => Ok(sent?),
         }
     }
 
@@ -104,7 +126,7 @@ impl Session {
         let project = run.project().clone();
         let (record, _) = run.close()?;
         let (dir, log) = (&record.dir, File::create(record.dir.path.join("driver.log"))?);
-        let mut driver = Command::new(std::env::current_exe()?);
+        let mut driver = process::Command::new(std::env::current_exe()?);
         driver.args(["resume", "--", &dir.name]).current_dir(project.root());
         driver.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         baton_agents::detach(&mut driver);
@@ -118,16 +140,14 @@ impl Session {
     }
 }
 
-/// An answer to a question that has changed is dropped, and the new question is then shown.
-fn record_answer(
-    run: &mut Run,
-    choice: Choice,
-    words: Words,
-    shown: Option<&Question>,
-) -> Result<()> {
-    match run.answer(choice, words, shown) {
-        Err(error @ Error::QuestionChanged) => terminal::note(&error.to_string()),
-        answered => answered?,
+/// Drives the run until it stops, and frees it.
+pub(crate) fn drive(mut run: Run) -> Result<(Record, Status)> {
+    let (project, driven) = (run.project().clone(), run.drive(&INTERRUPT));
+    let has_moved = run.has_recorded();
+    let closed = run.close();
+    let (record, status) = driven.and(closed)?;
+    if has_moved && *record.state.progress.driver() == Driver::Headless {
+        notify::send(&project, &record, &status);
     }
-    Ok(())
+    Ok((record, status))
 }

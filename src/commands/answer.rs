@@ -1,15 +1,16 @@
 //! `baton approve`, `reject` and `answer`.
 
-use anyhow::Result;
-use baton_core::{Choice, Refusal, Words};
-use baton_engine::{Error, Wanted};
-use clap::Args;
-use serde::Deserialize;
-use serde::de::value::{Error as NotAChoice, StrDeserializer};
+use std::str::FromStr;
 
-use super::{Message, Which};
+use anyhow::Result;
+use baton_core::{Choice, Driver, Refusal};
+use baton_engine::{Command, Error, Message, Project, Record, RunDir, Wanted};
+use clap::Args;
+
+use super::{Which, Words};
 use crate::exit::{Exit, usage};
 use crate::session::Session;
+use crate::terminal::is_interactive;
 
 /// Approve the plan that a run has shown, and go on
 #[derive(Debug, Args)]
@@ -26,7 +27,7 @@ pub(crate) struct Reject {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    message: Message,
+    words: Words,
     #[command(flatten)]
     session: Session,
 }
@@ -42,7 +43,7 @@ pub(crate) struct Answer {
     #[arg(long, value_name = "PATH")]
     allow: Vec<String>,
     #[command(flatten)]
-    message: Message,
+    words: Words,
     #[command(flatten)]
     session: Session,
 }
@@ -50,15 +51,15 @@ pub(crate) struct Answer {
 impl Approve {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
-        self.session.answer(self.session.open(&project, &dir)?, Choice::Approve, Words::default())
+        send(&self.session, &project, &dir, Ok(Choice::Approve), Message::default(), Vec::new())
     }
 }
 
 impl Reject {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
-        let run = self.session.open(&project, &dir)?;
-        self.session.answer(run, Choice::Reject, self.message.words(&project, &dir)?)
+        let message = self.words.message(&project)?;
+        send(&self.session, &project, &dir, Ok(Choice::Reject), message, Vec::new())
     }
 }
 
@@ -66,31 +67,41 @@ impl Answer {
     pub(super) fn run(mut self) -> Result<Exit> {
         // A lone word is the option if it is one, and otherwise the run.
         if self.option.is_none() {
-            self.option = self.which.run.take_if(|word| choice(word).is_some());
+            self.option = self.which.run.take_if(|word| word.parse::<Choice>().is_ok());
         }
         let may_be_words =
-            self.which.run.is_some() && self.option.is_none() && self.message.message.is_none();
+            self.which.run.is_some() && self.option.is_none() && self.words.message.is_none();
         let (project, dir) = match self.which.find_to_decide(Wanted::Waiting) {
             Err(error) if may_be_words && matches!(error.downcast_ref(), Some(Error::Usage(_))) => {
                 return Err(usage(format!("{error}\nAn answer in words goes after -m.")));
             }
             found => found?,
         };
-        let mut run = self.session.open(&project, &dir)?;
-        let question = run.state().waiting.as_ref().ok_or(Error::from(Refusal::NotWaiting))?;
-        let Some(choice) = self.option.as_deref().map_or(Some(Choice::Answer), choice) else {
-            let options: Vec<String> = question.options.iter().map(Choice::to_string).collect();
-            return Err(usage(format!(
-                "choose one of: {}; put your own words after -m",
-                options.join(", ")
-            )));
-        };
-        let words = self.message.words(&project, &dir)?;
-        let choice = run.allow(self.allow, choice)?;
-        self.session.answer(run, choice, words)
+        let choice = self.option.as_deref().map_or(Ok(Choice::Answer), str::parse);
+        send(&self.session, &project, &dir, choice, self.words.message(&project)?, self.allow)
     }
 }
 
-fn choice(word: &str) -> Option<Choice> {
-    Choice::deserialize(StrDeserializer::<NotAChoice>::new(&word.to_lowercase())).ok()
+/// Answers the question that is open now, and never one that is asked a moment later.
+fn send(
+    session: &Session,
+    project: &Project,
+    dir: &RunDir,
+    choice: Result<Choice, <Choice as FromStr>::Err>,
+    message: Message,
+    allow: Vec<String>,
+) -> Result<Exit> {
+    let record = Record::read(dir)?;
+    let (question, asked) = record.question().ok_or(Error::from(Refusal::NotWaiting))?;
+    let Ok(choice) = choice else {
+        let options: Vec<String> = asked.options.iter().map(Choice::to_string).collect();
+        let options = options.join(", ");
+        return Err(usage(format!("choose one of: {options}; put your own words after -m")));
+    };
+    if matches!(record.state.progress.driver(), Driver::Plugin { .. }) && !is_interactive() {
+        let fix = "decide there, or in a terminal";
+        return Err(usage(format!("this run belongs to a Claude Code conversation; {fix}")));
+    }
+    let answer = baton_engine::Answer { question, choice, message, allow };
+    session.send(project, dir, &Command::Answer(answer))
 }

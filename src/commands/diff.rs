@@ -27,7 +27,7 @@ impl Diff {
         let (project, dir) = self.which.find(Wanted::Any)?;
         let record = Record::read(&dir)?;
         let (base, latest) =
-            (Oid::from(&*record.state.base.tree), Oid::from(&*record.latest().tree));
+            (Oid::from(&*record.state.work.base().tree), Oid::from(&*record.latest().tree));
         let patch =
             || Ok::<_, anyhow::Error>(project.repo.diff(&base, &latest, None, usize::MAX)?.text);
         if self.format.json {

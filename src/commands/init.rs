@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::Format;
 use crate::exit::Exit;
-use crate::terminal::{self, Line, Stream, Tone, prompt};
+use crate::terminal::menu::{self, Picked};
+use crate::terminal::{self, Line, Stream, Tone};
 
 /// Set the project up: show what would be added, and ask once
 #[derive(Debug, Args)]
@@ -51,7 +52,7 @@ impl Init {
             (false, Exit::Done, "The project is set up already; there is nothing to add.")
         } else if !self.yes && (self.format.json || !terminal::is_interactive()) {
             (false, Exit::Waiting, "Nothing was written. To write this:\n  baton init --yes")
-        } else if self.yes || prompt::choose(&["write this", "cancel"])? == Some(0) {
+        } else if self.yes || menu::pick(&["write this", "cancel"], || false)? == Picked::Item(0) {
             plan.write()?;
             let next = "Written. Next:\n  baton doctor   # check the set-up\n  baton run \"…\"  # start a run";
             (true, Exit::Done, next)

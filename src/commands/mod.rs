@@ -32,7 +32,7 @@ mod watch;
 mod workflow;
 
 use anyhow::Result;
-use baton_engine::{Project, RunDir, Wanted};
+use baton_engine::{Message, Project, RunDir, Wanted};
 use clap::{Args, Parser};
 
 use crate::exit::Exit;
@@ -170,7 +170,7 @@ impl Format {
 
 /// What the user says to a run.
 #[derive(Debug, Clone, Args)]
-struct Message {
+struct Words {
     /// Your words, which the roles get as written
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
@@ -179,9 +179,9 @@ struct Message {
     attach: Vec<std::path::PathBuf>,
 }
 
-impl Message {
-    fn words(&self, project: &Project, dir: &RunDir) -> Result<baton_core::Words> {
-        Ok(project.words(dir, self.message.as_deref().unwrap_or_default(), &self.attach)?)
+impl Words {
+    fn message(&self, project: &Project) -> Result<Message> {
+        Ok(Message::new(project, self.message.as_deref().unwrap_or_default(), &self.attach)?)
     }
 }
 

@@ -16,6 +16,9 @@ use crate::terminal::{self, summary};
 pub(crate) struct Next {
     #[command(flatten)]
     which: Which,
+    /// Go on with a paused run
+    #[arg(long)]
+    resume: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -24,8 +27,13 @@ impl Next {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find(Wanted::Unfinished)?;
         let mut run = Session::default().open(&project, &dir)?;
-        run.resume(Driver::External)?;
-        let steps = run.next(&INTERRUPT);
+        let progress = &run.state().progress;
+        let stays_paused = progress.is_paused() && !self.resume;
+        let steps = match stays_paused && *progress.driver() != Driver::External {
+            true => Ok(Vec::new()),
+            false if stays_paused => run.next(&INTERRUPT),
+            false => run.resume(Driver::External).and_then(|()| run.next(&INTERRUPT)),
+        };
         let (record, status) = run.close()?;
         let steps = steps?;
         if self.format.json {

@@ -34,7 +34,7 @@ impl Report {
         }
         let record = Record::read(&dir)?;
         let (state, markdown) = (&record.state, record.report(&project)?);
-        let data = json!({ "status": Status::read(&project, &dir)?, "changed_files": state.changed, "cases": state.cases, "findings": state.findings, "markdown": markdown });
+        let data = json!({ "status": Status::read(&project, &dir)?, "changed_files": state.work.changed(), "cases": state.cases.iter().as_slice(), "findings": state.reviews.findings(), "markdown": markdown });
         self.format.print(&data, || markdown)
     }
 }

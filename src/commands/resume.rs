@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use baton_core::Driver;
-use baton_engine::Wanted;
+use baton_engine::{Overrides, Wanted};
 use clap::Args;
 
 use super::Which;
@@ -31,8 +31,17 @@ impl Resume {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find(Wanted::Unfinished)?;
         let mut run = self.session.open(&project, &dir)?;
-        if self.reload || self.agent.is_some() || self.model.is_some() {
-            run.reload(self.reload, self.agent, self.model)?;
+        let (frozen, is_overridden) =
+            (run.read().setup.overrides.clone(), self.agent.is_some() || self.model.is_some());
+        let overrides = Overrides {
+            agent: self.agent.or(frozen.agent),
+            model: self.model.or(frozen.model),
+            ..frozen
+        };
+        if self.reload {
+            run.reload(overrides)?;
+        } else if is_overridden {
+            run.set_overrides(overrides)?;
         }
         run.resume(Driver::Headless)?;
         self.session.carry_on(run)

@@ -1,10 +1,10 @@
 //! `baton revise`.
 
 use anyhow::Result;
-use baton_engine::Wanted;
+use baton_engine::{Command, Wanted};
 use clap::Args;
 
-use super::{Message, Which};
+use super::{Which, Words};
 use crate::exit::Exit;
 use crate::session::Session;
 
@@ -14,7 +14,7 @@ pub(crate) struct Revise {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    message: Message,
+    words: Words,
     #[command(flatten)]
     session: Session,
 }
@@ -22,8 +22,7 @@ pub(crate) struct Revise {
 impl Revise {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
-        let mut run = self.session.open(&project, &dir)?;
-        run.revise(self.message.words(&project, &dir)?)?;
-        self.session.carry_on(run)
+        let message = self.words.message(&project)?;
+        self.session.send(&project, &dir, &Command::Revise { message })
     }
 }

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use baton_core::Timing;
-use baton_engine::{Order, Project, RunDir, Status, Wanted};
+use baton_engine::{Command, Project, RunDir, Status, Wanted};
 use clap::Args;
 
-use super::{Message, Which};
+use super::{Which, Words};
 use crate::exit::Exit;
+use crate::session::INTERRUPT;
 use crate::terminal::{self, summary};
 
 /// Give a run words that go into every later brief
@@ -15,7 +16,7 @@ pub(crate) struct Tell {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    message: Message,
+    words: Words,
     /// Restart the active steps with them
     #[arg(long)]
     now: bool,
@@ -46,28 +47,26 @@ impl Tell {
             (_, true) => Timing::Replan,
             _ => Timing::Later,
         };
-        give(&project, &dir, Order::Tell { words: self.message.words(&project, &dir)?, timing })
+        send(&project, &dir, Command::Tell { message: self.words.message(&project)?, timing })
     }
 }
 
 impl Pause {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Unfinished)?;
-        give(&project, &dir, Order::Pause)
+        send(&project, &dir, Command::Pause)
     }
 }
 
 impl Abort {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_to_decide(Wanted::Unfinished)?;
-        give(&project, &dir, Order::Abort)
+        send(&project, &dir, Command::Abort)
     }
 }
 
-fn give(project: &Project, dir: &RunDir, order: Order) -> Result<Exit> {
-    if let Some(run) = order.give(project, dir)? {
-        run.close()?;
-    }
+fn send(project: &Project, dir: &RunDir, command: Command) -> Result<Exit> {
+    command.send_only(project, dir, &INTERRUPT)?;
     terminal::print(&summary::brief(&Status::read(project, dir)?));
     Ok(Exit::Done)
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{Format, Which};
 use crate::exit::{Exit, usage};
-use crate::session::{INTERRUPT, Session};
+use crate::session::{Session, drive};
 use crate::terminal::summary;
 
 /// Hand in a step's report; baton compares the tree, and accepts or refuses it
@@ -40,16 +40,14 @@ impl Submit {
         let report = serde_json::from_str(&report)
             .map_err(|cause| format!("the report cannot be read as JSON: {cause}"));
         let mut run = Session::default().open(&project, &dir)?;
-        if run.state().driver != Driver::External {
+        if *run.state().progress.driver() != Driver::External {
             return Err(usage(format!(
                 "this run is not driven from outside; take it over with `baton next {}`",
                 dir.name
             )));
         }
         let event = run.submit(StepId(self.step), report, true)?;
-        let settled = run.settle(&INTERRUPT);
-        let (_, status) = run.close()?;
-        settled?;
+        let (_, status) = drive(run)?;
         let reasons = match &event {
             Event::StepRefused { reasons, .. } => reasons.clone(),
             Event::StepHeld { .. } => {

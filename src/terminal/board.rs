@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use baton_core::{Effect, State};
+use baton_core::{Effect, State, rules};
 use baton_documents::{Language, step_name};
 use jiff::Timestamp;
 
@@ -57,13 +57,13 @@ impl Board {
             let new = || Row { name, task, since: since(id), ..Row::default() };
             rows.insert(id, before.remove(&id).unwrap_or_else(new));
         };
-        for step in state.running() {
+        for step in state.steps.running() {
             let task = state.workflow().stage(&step.stage).map(|stage| stage.task.clone());
             let card = step.card.as_ref().map(|card| card.title.clone());
             keep(Some(step.id), step_name(state, step), card.or(task).unwrap_or_default());
         }
-        if state.pending().contains(&Effect::Check) {
-            keep(None, language.pick("checks", "검사").into(), state.rules.checks.join(", "));
+        if rules::pending(state).contains(&Effect::Check) {
+            keep(None, language.pick("checks", "검사").into(), state.policy().checks.join(", "));
         }
         draw(&rows);
     }

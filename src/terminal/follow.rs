@@ -4,12 +4,44 @@ use std::time::Duration;
 
 use anyhow::Result;
 use baton_core::State;
-use baton_documents::Language;
+use baton_documents::{Language, say};
 use baton_engine::{Entry, Project, Record, RunDir, RunState, Status};
+use jiff::{SignedDuration, Timestamp};
 
+use super::progress::View;
 use crate::session::INTERRUPT;
 
 const POLL: Duration = Duration::from_millis(100);
+/// The page records an answer first, and then starts the driver that goes on.
+const HANDOVER: SignedDuration = SignedDuration::from_secs(2);
+
+/// Shows the run's progress after its first `seen` lines, until it stops. None if Ctrl-C came first.
+pub(crate) fn show(
+    project: &Project,
+    dir: &RunDir,
+    json: bool,
+    seen: usize,
+) -> Result<Option<(Record, Status)>> {
+    let (mut view, mut reader) = (View::new(json), Reader { seen, bytes: 0 });
+    let stopped = until_stopped(project, dir, || {
+        let record = reader.catch_up(dir, |state, entry, lang| view.event(state, entry, lang))?;
+        record.iter().for_each(|record| view.show_active(record));
+        view.listen(dir);
+        Ok(())
+    })?;
+    drop(view);
+    let status = Status::read(project, dir)?;
+    if !stopped {
+        super::note(&say!(
+            status.language,
+            "The run goes on. `baton watch {}` follows it again.",
+            "실행은 계속됩니다. `baton watch {}` 명령으로 다시 볼 수 있습니다.",
+            dir.name
+        ));
+        return Ok(None);
+    }
+    Ok(Some((Record::read(dir)?, status)))
+}
 
 /// Passes each entry to `visit` once, with the state after it.
 #[derive(Default)]
@@ -35,7 +67,7 @@ impl Reader {
             if index > self.seen {
                 visit(state, entry, record.setup.language);
             }
-        })?;
+        });
         self.seen = index;
         Ok(Some(record))
     }
@@ -50,10 +82,16 @@ pub(crate) fn until_stopped(
     let interrupt = &*INTERRUPT;
     loop {
         // While its driver is still tidying up, the run could not yet take an answer.
-        let stopped = !dir.is_live() && Status::read(project, dir)?.state != RunState::Running;
+        let stopped = !dir.is_live() && !goes_on(&Status::read(project, dir)?);
         look()?;
         if stopped || !interrupt.sleep(POLL) {
             return Ok(stopped);
         }
     }
+}
+
+fn goes_on(status: &Status) -> bool {
+    let is_recent = Timestamp::now().duration_since(status.updated).abs() < HANDOVER;
+    status.state == RunState::Running
+        || (status.state == RunState::Interrupted && !status.paused && is_recent)
 }

@@ -8,14 +8,18 @@ use baton_documents::{Language, say};
 use baton_engine::{Project, Record, Status};
 use baton_workspace::Oid;
 
+use super::follow::Reader;
+use super::menu::{self, Picked};
 use super::{Line, Stream, Tone, patch, prompt};
 use crate::session::INTERRUPT;
 
-/// What the user did at a gate.
+/// What became of a question.
 pub(crate) enum Reply {
     Chose(Choice, String),
     /// They edited the documents, which must be taken in and shown again.
     Edited,
+    /// The question was answered or withdrawn elsewhere.
+    Gone,
     Later,
 }
 
@@ -33,8 +37,19 @@ pub(crate) fn ask(project: &Project, record: &Record, question: &Question) -> Re
     let mut offers: Vec<Offer> = question.options.iter().copied().map(Offer::Choose).collect();
     offers.extend((!files.is_empty()).then_some(Offer::Edit).into_iter().chain([Offer::Later]));
     let labels: Vec<&str> = offers.iter().map(|offer| offer.label(language)).collect();
+    let (asked, mut reader) = (record.question().map(|(id, _)| id), Reader::default());
+    // A journal that cannot be read is gone too: following the run then says why.
+    let mut is_gone = || match reader.catch_up(&record.dir, |_, _, _| {}) {
+        Ok(now) => now.is_some_and(|now| now.question().map(|(id, _)| id) != asked),
+        Err(_) => true,
+    };
     while !INTERRUPT.is_cancelled() {
-        match prompt::choose(&labels)?.map_or(Offer::Later, |index| offers[index]) {
+        let offer = match menu::pick(&labels, &mut is_gone)? {
+            Picked::Item(index) => offers[index],
+            Picked::Nothing => Offer::Later,
+            Picked::Withdrawn => return Ok(Reply::Gone),
+        };
+        match offer {
             Offer::Choose(choice) => match words_for(choice, &question.cause, language)? {
                 Some(words) => return Ok(Reply::Chose(choice, words)),
                 None => continue,
@@ -46,7 +61,7 @@ pub(crate) fn ask(project: &Project, record: &Record, question: &Question) -> Re
             Offer::Later => break,
         }
     }
-    Ok(Reply::Later)
+    Ok(if is_gone() { Reply::Gone } else { Reply::Later })
 }
 
 /// The question, after the very bytes of the documents that an approval would cover.
@@ -56,14 +71,14 @@ pub(super) fn show(
     question: &Question,
     stream: Stream,
 ) -> Result<()> {
-    let (language, tree) = (record.setup.language, Oid::from(&*record.state.head.tree));
+    let (language, tree) = (record.setup.language, Oid::from(&*record.state.work.head().tree));
     let paths: Vec<&str> = documents(question).iter().map(|document| &*document.path).collect();
     for (path, blob) in paths.iter().zip(project.repo.read_blobs(&tree, &paths)?) {
         rule(stream, path);
         stream.markdown(&String::from_utf8_lossy(&blob.unwrap_or_default()));
     }
     for document in documents(question) {
-        let Some(earlier) = tree_last_shown(record, document)? else { continue };
+        let Some(earlier) = tree_last_shown(record, document) else { continue };
         let path = std::slice::from_ref(&document.path);
         let diff = project.repo.diff(&earlier, &tree, Some(path), usize::MAX)?;
         rule(stream, &say!(language, "What changed in {}", "바뀐 내용: {}", document.path));
@@ -93,16 +108,17 @@ fn documents(question: &Question) -> &[Document] {
 }
 
 /// The run's tree when the user was last asked about this document, if it has changed since.
-fn tree_last_shown(record: &Record, document: &Document) -> Result<Option<Oid>> {
+fn tree_last_shown(record: &Record, document: &Document) -> Option<Oid> {
     let mut showings = Vec::new();
     record.replay(|state, entry| {
         let Event::Asked { question } = &entry.event else { return };
         let shown = documents(question).iter().find(|shown| shown.path == document.path);
-        showings
-            .extend(shown.map(|shown| (shown != document).then(|| Oid::from(&*state.head.tree))));
-    })?;
+        showings.extend(
+            shown.map(|shown| (shown != document).then(|| Oid::from(&*state.work.head().tree))),
+        );
+    });
     // The last showing is this one.
-    Ok(showings.into_iter().nth_back(1).flatten())
+    showings.into_iter().nth_back(1).flatten()
 }
 
 /// The documents as files in the run's folder. A link could lead the editor anywhere.

@@ -8,6 +8,7 @@ pub(crate) mod follow;
 pub(crate) mod gate;
 mod line;
 mod markdown;
+pub(crate) mod menu;
 pub(crate) mod patch;
 pub(crate) mod progress;
 pub(crate) mod prompt;
@@ -62,6 +63,23 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// Prints progress or advice.
 pub(crate) fn note(text: &str) {
     Stream::Err.write(&(inert(text.trim_end_matches('\n')) + "\n"));
+}
+
+/// Shows what the libraries log, which is what they are waiting for.
+pub(crate) struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("baton")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            note(&record.args().to_string());
+        }
+    }
+
+    fn flush(&self) {}
 }
 
 pub(crate) fn error(error: &anyhow::Error) {

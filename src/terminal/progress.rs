@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use baton_core::{CaseStatus, CheckRun, Event, Outcome, State, StepId};
 use baton_documents::{Language, describe};
-use baton_engine::{Activity, Entry, News, Record, RunDir};
+use baton_engine::{Activity, Entry, Record, RunDir, RunUpdate};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -19,15 +19,15 @@ const OUTPUT_LINES: usize = 6;
 /// A quicker step is shown without its time.
 const NOTABLE_SECONDS: i64 = 10;
 
-pub(crate) fn observer(json: bool) -> impl FnMut(&Record, News) + Send {
+pub(crate) fn observer(json: bool) -> impl FnMut(&Record, RunUpdate) + Send {
     let (mut view, mut pulses) = (View::new(json), Pulses::default());
-    move |record, news| match news {
-        News::Recorded(entry) => {
+    move |record, update| match update {
+        RunUpdate::Recorded(entry) => {
             pulses.prune(record);
             view.event(&record.state, entry, record.setup.language);
             view.show_active(record);
         }
-        News::Activity(job, activity) => {
+        RunUpdate::Activity(job, activity) => {
             let pulse = pulses.hear(&record.dir, job, activity);
             match (&view.board, activity) {
                 (Some(board), _) => {
@@ -64,7 +64,7 @@ impl View {
     /// `state` is the state after the entry.
     pub(crate) fn event(&mut self, state: &State, entry: &Entry, language: Language) {
         if self.json {
-            return drop(print_json(&event_line(&state.name, entry)));
+            return drop(print_json(&event_line(state.name(), entry)));
         }
         if let Event::StepStarted { step, .. } = entry.event {
             self.began.insert(step, entry.at);
@@ -120,7 +120,7 @@ pub(crate) fn mark(state: &State, event: &Event, stream: Stream) -> Line {
     }
     let went_well = match event {
         Event::StepAccepted { step, report, .. } => {
-            let review = state.reviews.last().filter(|round| round.steps.contains(step));
+            let review = state.reviews.rounds().last().filter(|round| round.steps.contains(step));
             let has_failed_case = report.results.iter().any(|r| r.status == CaseStatus::Fail);
             !has_failed_case && review.is_none_or(|round| !round.rejected)
         }

@@ -42,7 +42,7 @@ impl Pulses {
 
     /// Forgets the jobs that are over.
     pub(super) fn prune(&mut self, record: &Record) {
-        self.0.retain(|job, _| record.state.running().any(|step| Some(step.id) == *job));
+        self.0.retain(|job, _| record.state.steps.running().any(|step| Some(step.id) == *job));
     }
 
     /// Overwrites the first line in place: truncating a file makes some file systems flush it.

@@ -19,7 +19,7 @@ pub(crate) fn closing(
     if json {
         return print_json(status);
     }
-    match (&record.state.waiting, status.state) {
+    match (record.state.questions.shown(), status.state) {
         (Some(question), _) if !asked => gate::show(project, record, question, Stream::Out)?,
         (_, RunState::Done) => {
             Stream::Out.blank();

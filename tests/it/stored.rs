@@ -69,6 +69,8 @@ impl Stored {
         self.assert_verifies(&driver);
         let folder = project.baton(&["path", &self.name]).assert_code(0).stdout.clone();
         assert!(Path::new(folder.trim_end()).join("agent.sh").exists());
+        // Now there is a worktree, so its documents are verified too.
+        self.assert_verifies(&driver);
         assert_eq!(driver.journal(), self.journal, "reading changed the journal");
         if self.status["state"] == "aborted" {
             return;

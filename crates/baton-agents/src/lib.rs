@@ -20,7 +20,7 @@ pub use agent::{
 pub use cancel::Cancel;
 pub use confine::{Confinement, Layer, Policy, UnsafeFolder, resolve};
 pub use environment::Environment;
-pub use platform::{detach, notification};
+pub use platform::{detach, notification, wake};
 pub use port::Port;
 pub use process::{Context, Exit, Finished, Job, ProcessError, Service, Warm};
 pub use secrets::Secrets;

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scope, glob};
+use crate::{CardId, Scope, glob};
 
 pub const MAX_CARDS: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
-    pub id: String,
+    pub id: CardId,
     pub role: String,
     #[serde(default)]
     pub title: String,
@@ -22,7 +22,7 @@ pub struct Card {
     pub done_when: Vec<String>,
     /// Ids of the cards whose work it needs.
     #[serde(default)]
-    pub after: Vec<String>,
+    pub after: Vec<CardId>,
 }
 
 /// Every reason why these cards cannot be built, given the scope of each role that may take one.

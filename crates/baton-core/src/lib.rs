@@ -1,30 +1,43 @@
 //! The rules of a baton run, with no files, processes, clock or randomness.
 //!
-//! A [`Workflow`] is data. A run of one is a [`State`], and three calls move it:
+//! A [`Workflow`] is data. A run of one is a list of [`Transition`]s: an [`Event`], and the
+//! [`Consequence`]s that the rules drew from it at the time.
 //!
-//! - [`State::pending`] says what is due,
-//! - [`State::decide`] turns what happened into an [`Event`], or refuses it,
-//! - [`State::apply`] takes an event in, and rejects one that the rules do not allow.
-//!
-//! Every way of driving a run, and the verifier, goes through these three.
+//! - [`State::apply`] folds a transition into the [`State`]. It needs no rules and refuses nothing.
+//! - [`rules::pending`] says what is due.
+//! - [`rules::decide`] turns what happened into the next transition, or refuses it.
 
 mod cards;
+mod check;
+mod event;
+mod id;
+mod question;
 mod report;
-mod run;
+pub mod rules;
 mod schema;
 mod scope;
+mod start;
+mod state;
+mod step;
 mod tree;
 pub mod workflow;
 
 use baton_glob as glob;
 pub use cards::{Card, MAX_CARDS};
+pub use check::*;
+pub use event::*;
 pub use glob::matcher;
+pub use id::*;
+pub use question::*;
 pub use report::*;
-pub use run::*;
+pub use rules::{Concern, Effect, Exception, Input, Refusal, ScopeRules, Sorted, Submission};
 pub use schema::report_schema;
 pub use scope::{Scope, any_matches};
+pub use start::*;
+pub use state::*;
+pub use step::*;
 pub use tree::{Change, ChangeKind, Revision, displaced_file};
-pub use workflow::{Stage, StageKind, Workflow};
+pub use workflow::{CONDUCTOR_HANDOFF, SESSION_DOCUMENT, Stage, StageKind, Workflow};
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Card;
+use crate::{Card, CaseId, FindingId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,7 +111,7 @@ pub enum Unclear {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Response {
-    pub finding: String,
+    pub finding: FindingId,
     pub action: Action,
     #[serde(default)]
     pub reason: String,
@@ -136,7 +136,7 @@ pub struct DeclaredGap {
 pub struct ReportedFinding {
     /// Only for an earlier finding that still stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
+    pub id: Option<FindingId>,
     pub class: Class,
     pub severity: Severity,
     pub summary: String,
@@ -174,7 +174,7 @@ pub enum Severity {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CaseResult {
-    pub case: String,
+    pub case: CaseId,
     pub status: CaseStatus,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
@@ -213,8 +213,8 @@ pub enum BlockedKind {
 }
 
 impl BlockedKind {
-    /// Whether the matter is a promise of the project's, rather than the role's own difficulty.
-    pub fn is_promise(self) -> bool {
+    /// Whether the matter is a contract of the project's, rather than the role's own difficulty.
+    pub fn is_contract(self) -> bool {
         matches!(self, BlockedKind::Contract | BlockedKind::Structure | BlockedKind::SideEffect)
     }
 }

@@ -10,6 +10,9 @@ use crate::{Change, glob};
 pub(crate) const RULE_FILES: [&str; 4] =
     [".claude/**", "**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md"];
 
+/// baton's own folder in a project, which no step may write.
+pub(crate) const OWN_FOLDER: &str = ".baton";
+
 const LOCK_FILES: [(&str, &[&str]); 11] = [
     (
         "package.json",
@@ -34,33 +37,36 @@ const LOCK_FILES: [(&str, &[&str]); 11] = [
     ("build.gradle.kts", &["gradle.lockfile"]),
 ];
 
-/// A path is in scope when `allow` and `within` match it and nothing shields it.
+/// A path is in scope when `allow` and `within` match it and it is not protected.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
     pub allow: Vec<String>,
     /// The role's own scope, where a card narrows it. Empty means no further bound.
     pub(crate) within: Vec<String>,
-    /// The project's rule files. A pattern in `named` that lies among them lifts the shield.
+    /// The project's rule files. A pattern in `named` that lies among them lifts the protection.
     pub(crate) rules: Vec<String>,
     pub(crate) named: Vec<String>,
-    /// baton's own folder and the run's documents. Nothing lifts this shield.
-    pub(crate) sealed: Vec<String>,
+    /// baton's own folder and the run's documents. Nothing lifts their protection.
+    #[serde(rename = "sealed")]
+    pub(crate) reserved: Vec<String>,
 }
 
 impl Scope {
     pub fn allows(&self, path: &str) -> bool {
         let lifted = || {
-            self.named.iter().any(|named| shields(&self.rules, named) && glob::matches(named, path))
+            self.named
+                .iter()
+                .any(|named| protects(&self.rules, named) && glob::matches(named, path))
         };
         glob::is_inside(path)
             && any_matches(&self.allow, path)
             && (self.within.is_empty() || any_matches(&self.within, path))
-            && !self.is_sealed(path)
-            && (!shields(&self.rules, path) || lifted())
+            && !self.is_reserved(path)
+            && (!protects(&self.rules, path) || lifted())
     }
 
-    pub(crate) fn is_sealed(&self, path: &str) -> bool {
-        shields(&self.sealed, path)
+    pub(crate) fn is_reserved(&self, path: &str) -> bool {
+        protects(&self.reserved, path)
     }
 
     /// Whether all that a pattern names is in scope, as far as its spelling shows.
@@ -132,8 +138,8 @@ pub fn any_matches(patterns: &[String], path: &str) -> bool {
     glob::matcher(patterns)(path)
 }
 
-/// Shields ignore letter case, as some file systems do.
-fn shields(patterns: &[String], path: &str) -> bool {
+/// Protection ignores letter case, as some file systems do.
+fn protects(patterns: &[String], path: &str) -> bool {
     let path = path.to_lowercase();
     patterns.iter().any(|pattern| glob::matches(&pattern.to_lowercase(), &path))
 }
@@ -171,7 +177,7 @@ mod tests {
             allow: with_lock_files(&allow),
             named: allow,
             rules: RULE_FILES.map(String::from).to_vec(),
-            sealed: vec![".baton/**".into()],
+            reserved: vec![".baton/**".into()],
             within: vec![],
         }
     }
@@ -186,7 +192,7 @@ mod tests {
     }
 
     #[test]
-    fn naming_a_rule_file_lifts_its_shield_but_never_batons() {
+    fn naming_a_rule_file_lifts_its_protection_but_never_batons() {
         let scope = scope(&["**", "CLAUDE.md", ".baton/config.toml"]);
         assert!(scope.allows("CLAUDE.md"));
         assert!(!scope.allows("AGENTS.md"));

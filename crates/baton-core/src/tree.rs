@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{BlobId, CommitId, TreeId};
+
 /// A commit and its tree, by object id.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Revision {
-    pub commit: String,
-    pub tree: String,
+    pub commit: CommitId,
+    pub tree: TreeId,
 }
 
 /// One changed path. A rename is a deletion and an addition, so both ends must be in scope.
@@ -17,7 +19,7 @@ pub struct Change {
     pub path: String,
     pub kind: ChangeKind,
     /// The new content's object id; none for a deletion.
-    pub blob: Option<String>,
+    pub blob: Option<BlobId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

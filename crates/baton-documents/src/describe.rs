@@ -10,10 +10,10 @@ const GIST: usize = 160;
 
 /// `state` is the state after the event.
 pub fn describe(state: &State, event: &Event, language: Language) -> Option<String> {
-    let name = |id: &StepId| state.step(*id).map(|step| step_name(state, step));
+    let name = |id: &StepId| state.steps.get(*id).map(|step| step_name(state, step));
     let line = match event {
         Event::Started(start) => {
-            let (name, workflow) = (&start.name, &start.rules.workflow_name);
+            let (name, workflow) = (&start.name, &start.policy.workflow_name);
             say!(language, "{name} started ({workflow})", "{name} 시작 ({workflow})")
         }
         Event::Imported(_) => say!(
@@ -36,7 +36,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             say!(language, "{} started attempt {attempt}", "{} {attempt}번째 시도", name(step)?)
         }
         Event::StepAccepted { step, report, .. } => {
-            let result = result(state, state.step(*step)?, report, language);
+            let result = result(state, state.steps.get(*step)?, report, language);
             format!("{} {result}: {}", name(step)?, gist(&report.summary))
         }
         Event::StepRefused { step, reasons, .. } => {
@@ -61,7 +61,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             name(step)?
         ),
         Event::Checked(run) => checks(run, language),
-        Event::Unexplained { .. } => return None,
+        Event::Unexplained { .. } | Event::Migrated => return None,
         Event::Asked { question } => {
             say!(
                 language,
@@ -79,8 +79,8 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
         Event::Answered { choice, words } => {
             with_words(say!(language, "you chose {choice}", "사용자 선택 {choice}"), words)
         }
-        Event::UserEdited { landing } => {
-            let paths: Vec<_> = landing.changes.iter().map(|change| &*change.path).collect();
+        Event::UserEdited { accepted } => {
+            let paths: Vec<_> = accepted.changes.iter().map(|change| &*change.path).collect();
             say!(language, "you edited {}", "사용자가 직접 수정: {}", gist(&paths.join(", ")))
         }
         Event::Told { words, timing: Timing::Replan } => {
@@ -126,14 +126,14 @@ fn round(state: &State, step: &Step) -> Option<(u32, u32)> {
     if stage.counter() != stage.id {
         return None;
     }
-    let (used, allowed) = state.rounds(stage);
+    let (used, allowed) = (state.rounds.used(stage), state.rounds.allowed(stage));
     if stage.converge {
-        let is_made = state.last_review(stage).is_some_and(|r| r.steps.contains(&step.id));
-        return Some((state.reviews_made(stage) + u32::from(!is_made), allowed));
+        let is_made = state.reviews.last_of(stage).is_some_and(|r| r.steps.contains(&step.id));
+        return Some((state.reviews.made_by(stage) + u32::from(!is_made), allowed));
     }
     // A step that has just sent the work back has already used up its round.
     let sent_back = step.status == StepStatus::Accepted
-        && (state.current_steps().first().filter(|next| next.id > step.id))
+        && (state.steps.current().first().filter(|next| next.id > step.id))
             .is_some_and(|next| next.reason != Reason::InTurn);
     Some((used + u32::from(!sent_back), allowed + 1))
 }
@@ -157,7 +157,8 @@ fn result(state: &State, step: &Step, report: &Report, language: Language) -> St
 fn review(state: &State, step: &Step, report: &Report, language: Language) -> String {
     let found = report.findings.iter().flatten().count();
     let own = say!(language, "found {found}", "{found}건 지적");
-    let Some(round) = state.reviews.last().filter(|round| round.steps.contains(&step.id)) else {
+    let Some(round) = state.reviews.rounds().last().filter(|round| round.steps.contains(&step.id))
+    else {
         return own;
     };
     let verdict = wording::verdict_in_words(round, language);

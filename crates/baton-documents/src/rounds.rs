@@ -22,9 +22,8 @@ pub(crate) fn document(
     let looks = chronicle.looks.iter().filter(|look| look.steps(state).any(renders_here));
     let first = looks.clone().next()?;
     let mut page = Page::default();
-    let (name, mut number) = (text(&state.name), 0);
-    match state.imported.as_ref().and_then(|import| Some((import, import.session.texts.get(path)?)))
-    {
+    let (name, mut number) = (text(state.name()), 0);
+    match state.imported().and_then(|import| Some((import, import.session.texts.get(path)?))) {
         Some((import, earlier)) => {
             page.add(earlier);
             number = import.history.iter().filter(|past| past.stage == first.stage).count();
@@ -44,7 +43,7 @@ pub(crate) fn document(
             page.add(format!("{}:", code(&step.role)));
             page.add(quote(step.report.as_ref().map_or("", |report| &report.summary)));
         }
-        match look.review.and_then(|index| state.reviews.get(index)) {
+        match look.review.and_then(|index| state.reviews.rounds().get(index)) {
             Some(round) => page.list(findings(state, round, language)),
             None => page.list(look.cases.iter().map(|case| tried(case, path, language))),
         }
@@ -54,11 +53,11 @@ pub(crate) fn document(
 
 impl Look {
     pub(crate) fn steps<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Step> {
-        self.steps.iter().filter_map(|id| state.step(*id))
+        self.steps.iter().filter_map(|id| state.steps.get(*id))
     }
 
     pub(crate) fn result(&self, state: &State, language: Language) -> String {
-        if let Some(round) = self.review.and_then(|index| state.reviews.get(index)) {
+        if let Some(round) = self.review.and_then(|index| state.reviews.rounds().get(index)) {
             return wording::verdict_in_words(round, language).into();
         }
         let count = |status| {
@@ -73,12 +72,12 @@ impl Look {
 
 /// Each finding, with the answer that it got before the stage looked again.
 fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<String> {
-    let after = state.steps.iter().skip(round.steps.last().map_or(0, |id| id.0));
+    let after = state.steps.after(round.steps.last().copied().unwrap_or(StepId(0))).iter();
     let between = after.take_while(|s| s.stage != round.stage || s.status != StepStatus::Accepted);
     let mut answers: BTreeMap<&str, &Response> = BTreeMap::new();
     for step in between.filter(|step| step.status == StepStatus::Accepted) {
         for response in step.report.iter().flat_map(|report| &report.responses) {
-            if step.overrules(answers.get(&*response.finding).copied()) {
+            if rules::overrules(step, answers.get(&*response.finding).copied()) {
                 answers.insert(&response.finding, response);
             }
         }
@@ -89,7 +88,7 @@ fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<Strin
             let mut reported = step.report.iter().flat_map(|r| r.findings.iter().flatten());
             round.steps.len() > 1 && reported.any(|own| own.summary == finding.summary)
         };
-        let reviewers = round.steps.iter().filter_map(|id| state.step(*id)).filter(raised);
+        let reviewers = round.steps.iter().filter_map(|id| state.steps.get(*id)).filter(raised);
         reviewers.map(|step| format!("{}: ", code(&step.role))).chain([line]).collect()
     };
     round.findings.iter().map(line).collect()

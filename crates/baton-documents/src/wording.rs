@@ -140,27 +140,27 @@ pub fn check(result: &CheckResult, language: Language) -> String {
     format!("{}{command}: {}", text(&result.name), parts.join("; "))
 }
 
-pub(crate) fn broken(broken: &Break, language: Language) -> String {
-    let (name, path) = (code(&broken.name), code(&broken.path));
-    match (broken.kind, &broken.after) {
-        (BreakKind::Api, None) => {
+pub(crate) fn violation(violation: &Violation, language: Language) -> String {
+    let (name, path) = (code(&violation.name), code(&violation.path));
+    match (violation.kind, &violation.after) {
+        (ViolationKind::Api, None) => {
             say!(
                 language,
                 "Public name removed from {path}: {name}",
                 "{path}에서 공개 API 삭제: {name}"
             )
         }
-        (BreakKind::Api, Some(_)) => {
+        (ViolationKind::Api, Some(_)) => {
             say!(
                 language,
                 "Public name changed in {path}: {name}",
                 "{path}에서 공개 API 변경: {name}"
             )
         }
-        (BreakKind::ContractFile, _) => {
+        (ViolationKind::ContractFile, _) => {
             say!(language, "Contract file changed: {path}", "계약 파일 변경: {path}")
         }
-        (BreakKind::Structure, _) => {
+        (ViolationKind::Structure, _) => {
             say!(language, "Forbidden import in {path}: {name}", "{path}에 금지된 import: {name}")
         }
     }

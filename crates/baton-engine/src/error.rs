@@ -25,7 +25,9 @@ pub enum Error {
     #[error("the run `{run}` is being driven by process {pid}; follow it with `baton watch {run}`")]
     Busy { run: String, pid: String },
     #[error("the documents have changed since they were shown, so look at them again")]
-    QuestionChanged,
+    DocumentsChanged,
+    #[error("that question is no longer open; the answer was not recorded")]
+    QuestionGone,
 
     /// Something outside the run is wrong. The run stops, and can be resumed once it is fixed.
     #[error("{0}")]
@@ -47,6 +49,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it says that a run's journal or frozen settings cannot be used.
+    pub(crate) fn is_unreadable_record(&self) -> bool {
+        matches!(self, Error::Journal(_) | Error::Io { .. })
+    }
+
     /// Whether the user's command, configuration or input is at fault, rather than the machinery.
     pub fn is_bad_input(&self) -> bool {
         match self {
@@ -54,6 +61,7 @@ impl Error {
             Error::Usage(_)
             | Error::Files(_)
             | Error::Refused(_)
+            | Error::QuestionGone
             | Error::NoAgent(_)
             | Error::UnsafeFolder(_)
             | Error::Busy { .. } => true,

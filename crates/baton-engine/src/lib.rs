@@ -4,10 +4,11 @@
 //! [`Run`] is a record whose writer's lock this process holds.
 
 mod checks;
+mod command;
 mod context;
 mod error;
 mod folders;
-mod outlook;
+mod preflight;
 mod project;
 mod record;
 mod run;
@@ -19,15 +20,16 @@ mod store;
 pub mod verify;
 pub mod workflows;
 
+pub use command::{Answer, Command, Message};
 pub use context::App;
 pub use error::{Error, Result};
-pub use project::{Project, Wanted};
-pub use record::Record;
-pub use run::{Activity, Delivery, Launch, News, Order, Run, SESSION_VARIABLE};
+pub use project::{Project, SESSION_VARIABLE, Wanted};
+pub use record::{QuestionId, Record};
+pub use run::{Activity, Delivery, Launch, Run, RunUpdate};
 pub use setup::{Overrides, RoleAgent, Setup};
 pub use status::{RunState, Status};
 pub use step::Assignment;
-pub use store::{Entry, JournalError, RunDir};
+pub use store::{DocumentDigests, Entry, JournalError, RunDir};
 
 use sha2::{Digest, Sha256};
 

@@ -4,12 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use baton_agents::Environment;
+use baton_core::{Driver, State};
 use baton_project::{Roles, did_you_mean};
 use baton_workspace::{Pool, Repo, write_whole};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::context::INSIDE_A_RUN;
 use crate::error::At;
 use crate::{Error, Result, RunDir, RunState, Status};
+
+/// Claude Code names the conversation in this variable, for every process that it starts.
+pub const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -45,6 +50,26 @@ impl Project {
     /// The values to mask in whatever shows this project's files.
     pub fn secrets(&self) -> baton_agents::Secrets {
         crate::context::secrets(self, None)
+    }
+
+    /// What is the user's to decide cannot be done by an agent or a check.
+    pub fn refuse_inside_a_run(&self, what: &str) -> Result<()> {
+        if [INSIDE_A_RUN, "BATON_STEP"].iter().any(|variable| self.env.get(variable).is_some()) {
+            let fix = "report `blocked` instead, and the user will be asked";
+            return Err(Error::Usage(format!("{what} is not allowed from inside a step; {fix}")));
+        }
+        Ok(())
+    }
+
+    /// A model's shell may not steer its own run, nor take it to a driver that asks for no terminal.
+    pub(crate) fn refuse_own_conversation(&self, state: &State) -> Result<()> {
+        let is_own = matches!(state.progress.driver(), Driver::Plugin { session }
+            if self.env.get(SESSION_VARIABLE) == Some(session.as_ref()));
+        if is_own && !state.progress.has_ended() {
+            let why = "this is the user's to do, with a /baton: command or in a terminal";
+            return Err(Error::Usage(why.into()));
+        }
+        Ok(())
     }
 
     pub fn pool(&self) -> Result<Pool> {

@@ -1,13 +1,17 @@
-//! A run as its journal tells it, by a replay through the core.
+//! A run as its journal tells it.
 
 use std::sync::Arc;
 
-use baton_core::{Event, Revision, State};
+use baton_core::{
+    Consequence, Event, ProgressChange, Question, QuestionsChange, Revision, State, StepsChange,
+    Transition, rules,
+};
 use baton_documents::{Chronicle, Facts};
 use baton_workspace::Oid;
+use serde::{Deserialize, Serialize};
 
-use crate::store::{Chain, read_journal};
-use crate::{Entry, JournalError, Project, Result, RunDir, Setup};
+use crate::store::{Abandoned, Chain, Lines, complete_old_entries, read_journal};
+use crate::{DocumentDigests, Entry, JournalError, Project, Result, RunDir, Setup, digest};
 
 #[derive(Clone)]
 pub struct Record {
@@ -18,50 +22,86 @@ pub struct Record {
     pub setup: Arc<Setup>,
     pub chronicle: Chronicle,
     pub(crate) chain: Chain,
+    /// Set if the run was aborted when it could not be opened. `entries` are then the sound ones.
+    pub(crate) abandoned: Option<Abandoned>,
 }
 
-impl Record {
-    pub fn read(dir: &RunDir) -> Result<Record> {
-        let (entries, chain) = read_journal(&dir.journal())?;
-        let mut entries = entries.into_iter();
-        let mut record = Record::begin(dir, entries.next(), chain)?;
-        entries.try_for_each(|entry| record.take_in(entry))?;
-        Ok(record)
-    }
+/// Names one asking of a question: the hash of the line that asked it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QuestionId(pub String);
 
-    pub(crate) fn begin(dir: &RunDir, first: Option<Entry>, chain: Chain) -> Result<Record> {
-        let Some(first @ Entry { event: Event::Started(start), .. }) = &first else {
+impl Record {
+    /// Folds the journal into a state. No rule is consulted, so no line is refused.
+    pub fn read(dir: &RunDir) -> Result<Record> {
+        let Lines { mut entries, chain, fault } = read_journal(&dir.journal());
+        let abandoned = dir.abandoned();
+        if let Some(fault) = fault.filter(|_| abandoned.is_none() || entries.is_empty()) {
+            return Err(fault.into());
+        }
+        complete_old_entries(&mut entries);
+        let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
             let cause = "it does not begin with the start of a run".into();
             return Err(JournalError::Damaged { path: dir.journal(), line: 1, cause }.into());
         };
-        let state = State::new((**start).clone());
-        let mut chronicle = Chronicle::default();
-        chronicle.observe(&state, first.at, &first.event);
+        let (mut state, mut chronicle) = (State::new((**start).clone()), Chronicle::default());
+        for Entry { at, event, consequences, .. } in &entries {
+            state.apply(event, consequences);
+            chronicle.observe(&state, *at, event, consequences);
+        }
+        if abandoned.is_some() {
+            state.apply(&Event::Aborted, &abort_consequences(&state));
+        }
+        Ok(Record { entries, chronicle, chain, abandoned, ..Record::new(dir, state)? })
+    }
+
+    /// A record with no lines yet.
+    pub(crate) fn new(dir: &RunDir, state: State) -> Result<Record> {
         Ok(Record {
             dir: dir.clone(),
-            setup: Arc::new(Setup::load(dir, &state.rules.setup)?),
+            setup: Arc::new(Setup::load(dir, &state.policy().setup)?),
             state: Arc::new(state),
-            entries: vec![first.clone()],
-            chronicle,
-            chain,
+            entries: Vec::new(),
+            chronicle: Chronicle::default(),
+            chain: Chain::default(),
+            abandoned: None,
         })
     }
 
-    /// The one path by which an event takes effect, live or in a replay.
-    pub(crate) fn take_in(&mut self, entry: Entry) -> Result<()> {
-        Arc::make_mut(&mut self.state).apply(&entry.event).map_err(|refusal| {
-            JournalError::Illegal {
-                path: self.dir.journal(),
-                line: self.entries.len() + 1,
-                refusal,
-            }
-        })?;
-        if let Event::Reloaded { rules } = &entry.event {
-            self.setup = Arc::new(Setup::load(&self.dir, &rules.setup)?);
+    /// Moves the state on by an event, and gives the line that must now be appended.
+    pub(crate) fn decide(&mut self, event: Event) -> Result<Entry> {
+        let transition = rules::decide(Arc::make_mut(&mut self.state), event.into())?;
+        if let Event::Reloaded { policy } = &transition.event {
+            self.setup = Arc::new(Setup::load(&self.dir, &policy.setup)?);
         }
-        self.chronicle.observe(&self.state, entry.at, &entry.event);
-        self.entries.push(entry);
-        Ok(())
+        Ok(self.observe(transition))
+    }
+
+    /// Gives the line for a transition that the state has made.
+    pub(crate) fn observe(&mut self, transition: Transition) -> Entry {
+        let mut entry = Entry::new(transition);
+        self.chronicle.observe(&self.state, entry.at, &entry.event, &entry.consequences);
+        let has_stopped = self.state.questions.shown().is_some() || self.state.progress.has_ended();
+        if has_stopped && !entry.event.is_annotation() {
+            let digests = |documents: Vec<(String, String)>| {
+                documents.into_iter().map(|(path, text)| (path, text_digest(&text))).collect()
+            };
+            let (repository, beside) = (digests(self.rendered()), digests(self.side_documents()));
+            entry.documents = Some(DocumentDigests { repository, beside });
+        }
+        entry
+    }
+
+    /// The question that the run waits on.
+    pub fn question(&self) -> Option<(QuestionId, &Question)> {
+        let question = self.state.questions.shown()?;
+        let asked =
+            self.entries.iter().rfind(|entry| matches!(entry.event, Event::Asked { .. }))?;
+        Some((QuestionId(asked.hash.clone()), question))
+    }
+
+    /// What the documents were when the run stopped. None while it moves, and in journal version 1.
+    pub(crate) fn recorded_documents(&self) -> Option<&DocumentDigests> {
+        self.entries.iter().rfind(|entry| !entry.event.is_annotation())?.documents.as_ref()
     }
 
     /// The message of the commit that anchors the journal as it is now.
@@ -87,27 +127,28 @@ impl Record {
     }
 
     /// Calls `visit` with each entry, and the state right after it.
-    pub fn replay(&self, mut visit: impl FnMut(&State, &Entry)) -> Result<()> {
-        let mut state: Option<State> = None;
+    pub fn replay(&self, mut visit: impl FnMut(&State, &Entry)) {
+        let Some(Entry { event: Event::Started(start), .. }) = self.entries.first() else { return };
+        let mut state = State::new((**start).clone());
         for entry in &self.entries {
-            match (&mut state, &entry.event) {
-                (Some(state), event) => state.apply(event)?,
-                (None, Event::Started(start)) => state = Some(State::new((**start).clone())),
-                (None, _) => {}
-            }
-            state.iter().for_each(|state| visit(state, entry));
+            state.apply(&entry.event, &entry.consequences);
+            visit(&state, entry);
         }
-        Ok(())
     }
 
     /// The result of a finished run, or else its work so far.
     pub fn latest(&self) -> &Revision {
-        self.state.result().unwrap_or(&self.state.head)
+        self.state.progress.result().unwrap_or(self.state.work.head())
     }
 
     /// The files that baton writes into the repository, as they stand now.
     pub fn rendered(&self) -> Vec<(String, String)> {
         self.chronicle.repository_documents(&self.state, self.setup.language)
+    }
+
+    /// The documents that baton writes beside the journal, as they stand now.
+    pub(crate) fn side_documents(&self) -> Vec<(String, String)> {
+        self.chronicle.side_documents(&self.state, self.setup.language)
     }
 
     /// The final report, as Markdown.
@@ -118,15 +159,16 @@ impl Record {
             report_asked: setup.report_asked.clone(),
             ..Facts::default()
         };
-        if state.changed.keys().any(|path| path.ends_with(".gitignore")) {
-            let (base, head) = (Oid::from(&*state.base.tree), Oid::from(&*state.head.tree));
+        if state.work.changed().keys().any(|path| path.ends_with(".gitignore")) {
+            let (base, head) =
+                (Oid::from(&*state.work.base().tree), Oid::from(&*state.work.head().tree));
             let rules = project.repo.new_ignore_rules(&base, &head)?.into_iter();
             facts.new_ignore_rules = rules.map(|r| format!("{}: {}", r.file, r.pattern)).collect();
         }
         Ok(baton_documents::final_report(state, &self.chronicle, &facts, setup.language))
     }
 
-    /// Every layer that held one of the run's attempts.
+    /// Every layer that confined one of the run's attempts.
     pub fn protection(&self) -> String {
         let mut layers: Vec<&str> = Vec::new();
         for attempt in self.entries.iter().filter_map(|entry| entry.event.attempt()) {
@@ -136,4 +178,17 @@ impl Record {
         }
         layers.join("; ")
     }
+}
+
+/// A document's digest. Line endings do not count, since git may convert them.
+pub(crate) fn text_digest(text: &str) -> String {
+    digest(text.lines().flat_map(|line| [line, "\n"]))
+}
+
+/// What an abort that could not be recorded does, whatever state the sound lines end in.
+fn abort_consequences(state: &State) -> Vec<Consequence> {
+    let cancelled = state.steps.running().map(|step| StepsChange::Cancelled(step.id).into());
+    cancelled
+        .chain([QuestionsChange::AllWithdrawn.into(), ProgressChange::Aborted.into()])
+        .collect()
 }

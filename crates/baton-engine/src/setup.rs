@@ -1,4 +1,4 @@
-//! What a run freezes at its start besides the core's rules: prompts, commands and agents.
+//! What a run freezes at its start besides the core's policy: prompts, commands and agents.
 //!
 //! It lies beside the journal, which names it by digest. Commands and MCP settings may hold
 //! secrets that masking would break, so they stay out of the journal itself.
@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use baton_agents::{Agent, Environment, Host, Layer};
-use baton_core::{Budget, Rules, Workflow};
+use baton_core::{Budget, Policy, Workflow};
 use baton_documents::Language;
 use baton_project::config::SandboxMode;
 use baton_project::{Config, FileError, Role, Toolchain};
@@ -16,7 +16,11 @@ use baton_workspace::{IgnoreRules, write_whole};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::{Error, Project, Result, RunDir, digest, workflows};
+use crate::{Error, JournalError, Project, Result, RunDir, digest, workflows};
+
+/// The format of the frozen settings. A new field needs a default; any other change needs a new
+/// version, and a migration in [`Setup::load`].
+const VERSION: u32 = 1;
 
 /// What `--model` takes to mean each agent's own default.
 const DEFAULT_MODEL: &str = "default";
@@ -55,7 +59,7 @@ pub struct RoleAgent<'a> {
 
 impl Setup {
     /// Reads the project as it is now. Nothing is written.
-    pub fn read(project: &Project, mut overrides: Overrides) -> Result<(Setup, Rules)> {
+    pub fn read(project: &Project, mut overrides: Overrides) -> Result<(Setup, Policy)> {
         let root = project.root();
         let config = Config::load(root)?;
         let roles = project.roles()?;
@@ -89,18 +93,18 @@ impl Setup {
             overrides,
             config,
         };
-        let rules = setup.core_rules(source.name, workflow, scopes);
-        Ok((setup, rules))
+        let policy = setup.policy(source.name, workflow, scopes);
+        Ok((setup, policy))
     }
 
-    fn core_rules(
+    fn policy(
         &self,
         name: String,
         workflow: Workflow,
         scopes: BTreeMap<String, Vec<String>>,
-    ) -> Rules {
+    ) -> Policy {
         let limits = &self.config.limits;
-        Rules {
+        Policy {
             workflow_name: name,
             workflow,
             scopes,
@@ -122,7 +126,14 @@ impl Setup {
 
     /// Stores it durably, and gives the digest that the journal names it by.
     pub(crate) fn save(&self, dir: &RunDir) -> Result<String> {
-        let bytes = serde_json::to_vec(self).at(&dir.path)?;
+        #[derive(Serialize)]
+        struct Versioned<'a> {
+            version: u32,
+            #[serde(flatten)]
+            setup: &'a Setup,
+        }
+        let bytes =
+            serde_json::to_vec(&Versioned { version: VERSION, setup: self }).at(&dir.path)?;
         let name = digest([&bytes]);
         let path = Setup::file(dir, &name);
         write_whole(&path, bytes)?.sync_all().at(&path)?;
@@ -130,16 +141,29 @@ impl Setup {
     }
 
     pub(crate) fn load(dir: &RunDir, name: &str) -> Result<Setup> {
+        /// The first release wrote version 1 without saying so.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
         let path = Setup::file(dir, name);
         let bytes = fs::read(&path).at(&path)?;
         if digest([&bytes]) != name {
             return Err(std::io::Error::other("it was changed after the run froze it")).at(&path);
+        }
+        if serde_json::from_slice::<Versioned>(&bytes).at(&path)?.version > Some(VERSION) {
+            return Err(JournalError::Newer { path }.into());
         }
         serde_json::from_slice(&bytes).at(&path)
     }
 
     fn file(dir: &RunDir, name: &str) -> PathBuf {
         dir.path.join(format!("setup-{}.json", name.get(..12).unwrap_or(name)))
+    }
+
+    /// Fails unless every role's agent is installed.
+    pub(crate) fn find_agents(&self, workflow: &Workflow, env: &Environment) -> Result<()> {
+        self.roles.keys().try_for_each(|role| self.role_agent(role, workflow, env).map(drop))
     }
 
     /// Finds the agent and the model for one of the run's roles.

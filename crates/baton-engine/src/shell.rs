@@ -21,7 +21,7 @@ impl Record {
             })
         };
         let due = layer == Layer::Unavailable
-            && self.state.driver == Driver::Headless
+            && *self.state.progress.driver() == Driver::Headless
             && !project.allowed_file().exists()
             && setup.roles.keys().any(is_restricted);
         if due { setup.build_commands() } else { Vec::new() }

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use baton_core::{
-    CheckStatus, Choice, Driver, End, Outcome, QuestionKind, ReportKind, Step, StepStatus,
+    CardId, CheckStatus, Choice, Driver, End, Outcome, QuestionKind, ReportKind, StageId, Step,
+    StepStatus,
 };
 use baton_documents::Language;
 use baton_workspace::Pool;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{read_disposable, write_json};
+use crate::store::{Abandoned, read_disposable, write_json};
 use crate::{Project, Record, Result, RunDir};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,13 +31,13 @@ pub struct Status {
     pub cost_is_estimate: bool,
     pub tokens: u64,
     pub agent_calls: u32,
-    pub stage: Option<String>,
+    pub stage: Option<StageId>,
     pub route: Option<String>,
     pub driver: Driver,
     pub in_place: bool,
     pub applied: bool,
     pub paused: bool,
-    /// Why a failed run stopped.
+    /// Why a failed run stopped, or why an aborted one could not be read.
     pub error: Option<String>,
     pub language: Language,
     pub updated: Timestamp,
@@ -70,10 +71,10 @@ pub struct Waiting {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepLine {
     pub id: String,
-    pub stage: String,
+    pub stage: StageId,
     pub role: String,
     pub kind: ReportKind,
-    pub card: Option<String>,
+    pub card: Option<CardId>,
     /// `accepted`, `refused`, `blocked`, `running`, `interrupted` or `cancelled`.
     pub result: String,
 }
@@ -99,9 +100,9 @@ struct Stamp {
 }
 
 impl Status {
-    /// Reads the run's summary, or replays its journal if that has moved on.
+    /// Reads the run's summary, or its journal if that has moved on.
     pub fn read(project: &Project, dir: &RunDir) -> Result<Status> {
-        let summary = read_disposable::<Summary>(&summary_file(dir));
+        let summary = read_disposable::<Summary>(&dir.summary());
         let status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
             Some(Summary { mut status, .. }) => {
                 // The pool gives an ended run's folder away without touching its journal.
@@ -110,7 +111,10 @@ impl Status {
                     .take_if(|path| !status.in_place && !Pool::is_owners(path, &status.run));
                 status
             }
-            None => Status::of(project, &Record::read(dir)?)?,
+            None => match (Record::read(dir), dir.abandoned()) {
+                (Err(_), Some(abandoned)) => Status::of_unreadable(dir, abandoned),
+                (record, _) => Status::of(project, &record?)?,
+            },
         };
         Ok(status.checking_driver(dir))
     }
@@ -130,61 +134,98 @@ impl Status {
     /// The status that the record has while no process drives it.
     pub fn of(project: &Project, record: &Record) -> Result<Status> {
         let (state, language) = (&record.state, record.setup.language);
-        let (run_state, outcome, branch) = match &state.end {
+        let (run_state, outcome, branch) = match state.progress.end() {
             Some(End::Done { outcome, branch, .. }) => {
                 (RunState::Done, Some(*outcome), branch.clone())
             }
             Some(End::Aborted) => (RunState::Aborted, None, None),
             None => {
-                let run_state = match &state.driver {
-                    _ if state.waiting.is_some() => RunState::Waiting,
-                    _ if state.halted.is_some() => RunState::Failed,
-                    Driver::External | Driver::Plugin { .. } if !state.paused => RunState::Running,
+                let run_state = match state.progress.driver() {
+                    _ if state.questions.shown().is_some() => RunState::Waiting,
+                    _ if state.progress.halted().is_some() => RunState::Failed,
+                    Driver::External | Driver::Plugin { .. } if !state.progress.is_paused() => {
+                        RunState::Running
+                    }
                     _ => RunState::Interrupted,
                 };
-                (run_state, None, (!state.in_place).then(|| format!("baton/{}", state.name)))
+                (run_state, None, (!state.in_place()).then(|| format!("baton/{}", state.name())))
             }
         };
         let results = state.checks.last().into_iter().flat_map(|run| &run.results);
         Ok(Status {
-            run: state.name.clone(),
-            workflow: state.rules.workflow_name.clone(),
+            run: state.name().into(),
+            workflow: state.policy().workflow_name.clone(),
             state: run_state,
             outcome,
             branch,
-            workdir: match state.in_place {
+            workdir: match state.in_place() {
                 true => Some(record.setup.checkout.clone()),
-                false => project.pool()?.path_of(&state.name)?,
+                false => project.pool()?.path_of(state.name())?,
             },
             journal: record.dir.journal(),
-            waiting: state.waiting.as_ref().map(|question| Waiting {
+            waiting: state.questions.shown().map(|question| Waiting {
                 kind: question.cause.kind(),
                 message: baton_documents::question(state, question, language),
                 options: question.options.clone(),
             }),
             steps: state.steps.iter().filter(|step| step.has_started()).map(step_line).collect(),
             checks: results.map(|r| CheckLine { name: r.name.clone(), status: r.status }).collect(),
-            cost_usd: state.usage.cost_usd,
-            cost_is_estimate: state.usage.estimated,
-            tokens: state.usage.tokens(),
-            agent_calls: state.usage.calls,
-            stage: state.at.clone(),
-            route: state.route.clone(),
-            driver: state.driver.clone(),
-            in_place: state.in_place,
+            cost_usd: state.spending.total().cost_usd,
+            cost_is_estimate: state.spending.total().estimated,
+            tokens: state.spending.total().tokens(),
+            agent_calls: state.spending.total().calls,
+            stage: state.progress.at().cloned(),
+            route: state.progress.route().map(String::from),
+            driver: state.progress.driver().clone(),
+            in_place: state.in_place(),
             applied: state
+                .progress
                 .result()
-                .is_some_and(|r| state.in_place || state.applied.as_ref() == Some(r)),
-            paused: state.paused,
-            error: state.halted.clone(),
+                .is_some_and(|r| state.in_place() || state.work.applied() == Some(r)),
+            paused: state.progress.is_paused(),
+            error: record
+                .abandoned
+                .as_ref()
+                .map(|abandoned| &*abandoned.cause)
+                .or(state.progress.halted())
+                .map(String::from),
             language,
             updated: record.entries.last().map(|entry| entry.at).unwrap_or_default(),
         })
     }
 
+    /// The status of an aborted run of which not even the start can be read.
+    fn of_unreadable(dir: &RunDir, abandoned: Abandoned) -> Status {
+        Status {
+            run: dir.name.clone(),
+            workflow: String::new(),
+            state: RunState::Aborted,
+            outcome: None,
+            branch: None,
+            workdir: None,
+            journal: dir.journal(),
+            waiting: None,
+            steps: Vec::new(),
+            checks: Vec::new(),
+            cost_usd: None,
+            cost_is_estimate: false,
+            tokens: 0,
+            agent_calls: 0,
+            stage: None,
+            route: None,
+            driver: Driver::Headless,
+            in_place: false,
+            applied: false,
+            paused: false,
+            error: Some(abandoned.cause),
+            language: Language::English,
+            updated: abandoned.at,
+        }
+    }
+
     pub(crate) fn save(self, dir: &RunDir) -> Result<()> {
         let Some(journal) = stamp(dir) else { return Ok(()) };
-        write_json(&summary_file(dir), &Summary { journal, status: self })
+        write_json(&dir.summary(), &Summary { journal, status: self })
     }
 }
 
@@ -205,10 +246,6 @@ fn step_line(step: &Step) -> StepLine {
         card: step.card.as_ref().map(|card| card.id.clone()),
         result: result.into(),
     }
-}
-
-fn summary_file(dir: &RunDir) -> PathBuf {
-    dir.path.join("summary.json")
 }
 
 fn stamp(dir: &RunDir) -> Option<Stamp> {

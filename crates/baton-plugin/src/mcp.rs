@@ -7,8 +7,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use baton_agents::{Environment, report_in};
-use baton_core::{Choice, Question};
-use baton_engine::{Record, SESSION_VARIABLE};
+use baton_core::Choice;
+use baton_engine::{Answer, Command, Message, QuestionId, Record, SESSION_VARIABLE};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ClientResult, ContentBlock,
     ElicitRequest, ElicitationAction, Implementation, ListToolsResult, PaginatedRequestParams,
@@ -103,14 +103,14 @@ impl Server {
         if !hook_saw_call {
             return off_thread(&store, |store| without_hooks(store, report)).await;
         }
-        let Some((shown, headline)) = open_question(&store)? else {
+        let Some(Dialog { question: shown, options, headline }) = open_question(&store)? else {
             return off_thread(&store, |store| advance(store, report)).await;
         };
         let mut message = headline.clone();
-        while let Some(form) = ask(context, &message, &shown.options).await {
+        while let Some(form) = ask(context, &message, &options).await {
             let question = shown.clone();
-            match off_thread(&store, move |store| answer(store, form, &question)).await {
-                Err(error) if open_question(&store)?.is_some_and(|(now, _)| now == shown) => {
+            match off_thread(&store, move |store| answer(store, form, question)).await {
+                Err(error) if open_question(&store)?.is_some_and(|now| now.question == shown) => {
                     message = format!("{headline}\nbaton: {error:#}");
                 }
                 Err(error) => bail!("{error:#}\n{}", instructions::for_the_pm(&store.load()?)),
@@ -151,7 +151,7 @@ fn advance(store: &SessionStore, report: Option<Value>) -> Result<String> {
     let session = store.load()?;
     match report {
         _ if !session.is_active() => store.instruct_pm(&session),
-        None => store.advance(|_| Ok(())),
+        None => store.advance(),
         Some(report) => {
             let Some(intake) = session.intake().filter(|step| step.is_running) else {
                 bail!("No report is due from you. {}", instructions::for_the_pm(&session));
@@ -164,25 +164,34 @@ fn advance(store: &SessionStore, report: Option<Value>) -> Result<String> {
     }
 }
 
-/// The question and its first line. The dialog has no room for more, so a question is asked only
-/// once a hook has shown it whole.
-fn open_question(store: &SessionStore) -> Result<Option<(Question, String)>> {
+/// A question as the dialog puts it.
+struct Dialog {
+    question: QuestionId,
+    options: Vec<Choice>,
+    headline: String,
+}
+
+/// The dialog has room only for a question's first line, so a question is asked only once a hook
+/// has shown it whole.
+fn open_question(store: &SessionStore) -> Result<Option<Dialog>> {
     let session = store.load()?;
     if !matches!(session.phase, Phase::Waiting { .. }) {
         return Ok(None);
     }
-    let dir = store.run_dir(&session.run);
-    let Record { state, setup, .. } = Record::read(&dir)?;
-    let text = |question| baton_documents::headline(&state, question, setup.language);
-    let shown = state.waiting.as_ref().filter(|_| journal_stamp(&dir) == session.shown_at);
-    Ok(shown.map(|question| (question.clone(), text(question))))
+    let record = Record::read(&store.run_dir(&session.run))?;
+    let shown = record.question().filter(|_| journal_stamp(&record.dir) == session.shown_at);
+    Ok(shown.map(|(question, asked)| Dialog {
+        question,
+        options: asked.options.clone(),
+        headline: baton_documents::headline(&record.state, asked, record.setup.language),
+    }))
 }
 
-fn answer(store: &SessionStore, form: Form, shown: &Question) -> Result<String> {
-    store.advance(|open_run| {
-        let words = open_run.run.project().words(&open_run.run.read().dir, &form.words, &[])?;
-        open_run.answer(form.choice, words, shown)
-    })
+fn answer(store: &SessionStore, form: Form, question: QuestionId) -> Result<String> {
+    let message = Message::new(&store.project()?, &form.words, &[])?;
+    let answer = Answer { question, choice: form.choice, message, allow: Vec::new() };
+    store.send(&Command::Answer(answer))?;
+    store.advance()
 }
 
 /// None if the user put the question off, or the host cannot ask them.

@@ -1,20 +1,16 @@
 //! Changes a conversation's run: opens it, has the core decide, and updates the session's state.
 
 use std::fs;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use baton_agents::{Cancel, Host};
-use baton_core::{Choice, Event, Question, Refusal, ReportKind, StepId, Words};
-use baton_engine::{Error, Project, Run, RunDir};
+use baton_core::{Event, Refusal, ReportKind, StepId};
+use baton_engine::{Command, Error, Run};
 use serde_json::{Value, json};
 
 use crate::session_state::{Phase, SessionState, SubagentBinding};
 use crate::session_store::{SessionStore, journal_stamp};
 use crate::{instructions, subagent_type};
-
-/// Long enough for a terminal's command to release the run. A headless driver never releases it.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A locked run, with the session's state.
 pub(crate) struct OpenRun<'a> {
@@ -29,7 +25,7 @@ impl SessionStore {
             if session.phase == Phase::DrivenElsewhere {
                 bail!("{}", instructions::for_the_user(session));
             }
-            let run = open(&self.project()?, &self.run_dir(&session.run))?;
+            let run = Run::open_when_free(&self.project()?, &self.run_dir(&session.run))?;
             let mut open_run = OpenRun { run, session, store: self };
             let result = change(&mut open_run);
             open_run.sync();
@@ -38,11 +34,21 @@ impl SessionStore {
         })
     }
 
-    /// Makes the `first` change, runs what is then due, and returns the PM's instructions.
-    pub(crate) fn advance(&self, first: impl FnOnce(&mut OpenRun) -> Result<()>) -> Result<String> {
+    /// Sends the user's command to the run. It takes no lock of the session's, so it also reaches
+    /// a run whose checks a hook is waiting for.
+    pub(crate) fn send(&self, command: &Command) -> Result<()> {
+        let session = self.load()?;
+        if session.phase == Phase::DrivenElsewhere {
+            bail!("{}", instructions::for_the_user(&session));
+        }
+        let sent = command.send_only(&self.project()?, &self.run_dir(&session.run), &Cancel::new());
+        sent.map_err(reword_for_plugin)
+    }
+
+    /// Runs what is due, and returns the PM's instructions.
+    pub(crate) fn advance(&self) -> Result<String> {
         let intake = self.with_run(|open_run| {
-            first(open_run)?;
-            open_run.settle()?;
+            open_run.drive()?;
             let intake = open_run.session.intake().map(|step| step.id);
             intake.map(|id| open_run.brief(id, false)).transpose()
         })?;
@@ -81,24 +87,19 @@ impl SessionStore {
 
 impl OpenRun<'_> {
     /// Does all the work that needs no agent, such as running the checks.
-    pub(crate) fn settle(&mut self) -> Result<()> {
+    pub(crate) fn drive(&mut self) -> Result<()> {
         // Hooks go on answering meanwhile, from what is saved here.
         self.sync();
         self.store.save(self.session)?;
-        self.run.settle(&Cancel::new())?;
+        self.run.drive(&Cancel::new())?;
         self.sync();
         Ok(())
-    }
-
-    /// Records the user's answer to the question that they were `shown`.
-    pub(crate) fn answer(&mut self, choice: Choice, words: Words, shown: &Question) -> Result<()> {
-        self.run.answer(choice, words, Some(shown)).map_err(reword_for_plugin)
     }
 
     /// Starts a step for the Agent call `call`, and gives that call's input. None if it is no
     /// longer due, as when the checkout turns out to have changed.
     pub(crate) fn dispatch(&mut self, id: StepId, call: &str) -> Result<Option<Value>> {
-        self.settle()?;
+        self.drive()?;
         let Some(step) = self.session.due().find(|step| step.id == id).cloned() else {
             return Ok(None);
         };
@@ -123,12 +124,12 @@ impl OpenRun<'_> {
         report: Result<Value, String>,
     ) -> Result<Option<String>> {
         let event = self.run.submit(step, report, true)?;
-        let restarted = self.run.state().running().any(|running| running.id == step);
+        let restarted = self.run.state().steps.running().any(|running| running.id == step);
         if matches!(event, Event::StepRefused { .. }) && restarted {
             return self.brief(step, true).map(Some);
         }
         self.session.bindings.retain(|binding| binding.step != step);
-        self.settle().map(|()| None)
+        self.drive().map(|()| None)
     }
 
     /// Counts an attempt against each of these subagents, which ended with no stop event.
@@ -138,7 +139,7 @@ impl OpenRun<'_> {
         for binding in dead {
             self.run.submit(binding.step, Err("the subagent ended with no report".into()), true)?;
         }
-        self.settle()
+        self.drive()
     }
 
     /// Requeues the steps of subagents that the user interrupted, or that ended with the host.
@@ -151,18 +152,18 @@ impl OpenRun<'_> {
 
     /// Submits the active steps as unguarded, which makes the core ask the user about them.
     pub(crate) fn submit_without_hooks(&mut self, intake: Option<Value>) -> Result<()> {
-        self.settle()?;
+        self.drive()?;
         let steps: Vec<StepId> = self.session.steps.iter().map(|step| step.id).collect();
         for &step in &steps {
             self.run.hand_out(step, false, &Cancel::new())?;
         }
         for step in steps {
             let is_intake =
-                self.run.state().step(step).is_some_and(|s| s.kind == ReportKind::Intake);
+                self.run.state().steps.get(step).is_some_and(|s| s.kind == ReportKind::Intake);
             let report = intake.clone().filter(|_| is_intake).ok_or_else(String::new);
             self.run.submit(step, report, false)?;
         }
-        self.settle()
+        self.drive()
     }
 
     fn brief(&mut self, step: StepId, continued: bool) -> Result<String> {
@@ -173,16 +174,6 @@ impl OpenRun<'_> {
     fn sync(&mut self) {
         let record = self.run.read();
         self.session.sync(record, &self.store.session_id, journal_stamp(&record.dir));
-    }
-}
-
-pub(crate) fn open(project: &Project, dir: &RunDir) -> Result<Run> {
-    let started = Instant::now();
-    loop {
-        match Run::open(project, dir) {
-            Err(Error::Busy { .. }) if started.elapsed() < LOCK_TIMEOUT => {}
-            opened => return Ok(opened?),
-        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use baton_agents::AllowedTools;
-use baton_core::{Choice, Driver, Effect, End, ReportKind, Scope, Step, StepId, StepStatus};
+use baton_core::{Choice, Driver, Effect, End, ReportKind, Scope, Step, StepId, StepStatus, rules};
 use baton_engine::Record;
 use baton_project::Role;
 use serde::{Deserialize, Serialize};
@@ -101,20 +101,22 @@ impl SessionState {
         session_id: &str,
         journal: Option<JournalStamp>,
     ) {
-        let (state, pending) = (&record.state, record.state.pending());
+        let (state, pending) = (&record.state, rules::pending(&record.state));
         let was_active = self.is_active();
-        let is_ours = matches!(&state.driver, Driver::Plugin { session: own } if own == session_id);
+        let is_ours =
+            matches!(state.progress.driver(), Driver::Plugin { session: own } if own == session_id);
         let is_active = |step: &&Step| {
             step.status == StepStatus::Running
                 || (step.held.is_none() && pending.contains(&Effect::Step(step.id)))
         };
-        let steps = state.current_steps().iter().filter(|_| is_ours && state.end.is_none());
+        let steps = state.steps.current().iter().filter(|_| is_ours && !state.progress.has_ended());
         self.steps =
             steps.clone().filter(is_active).map(|step| ActiveStep::of(record, step)).collect();
         self.has_unjudged_edits = steps
-            .filter(|step| step.is_open() && step.has_started())
-            .any(|step| !state.scope(step).is_read_only());
-        self.phase = match (&state.end, &state.waiting, &state.halted) {
+            .filter(|step| step.is_in_progress())
+            .any(|step| !rules::scope(state, step).is_read_only());
+        self.phase = match (state.progress.end(), state.questions.shown(), state.progress.halted())
+        {
             _ if !is_ours => Phase::DrivenElsewhere,
             (Some(End::Done { outcome, .. }), ..) => Phase::Ended(format!("done: {outcome}")),
             (Some(End::Aborted), ..) => Phase::Ended("aborted".into()),
@@ -123,7 +125,7 @@ impl SessionState {
                 options: question.options.clone(),
             },
             (.., Some(cause)) => Phase::Stopped(format!("stopped: {cause}")),
-            _ if state.paused => Phase::Stopped("paused".into()),
+            _ if state.progress.is_paused() => Phase::Stopped("paused".into()),
             _ if self.steps.is_empty() => Phase::ChecksDue,
             _ => Phase::Steps,
         };
@@ -132,7 +134,7 @@ impl SessionState {
         if self.is_active() != was_active {
             (self.final_report_sent, self.shown_at) = (false, None);
         }
-        (self.run, self.checkout) = (state.name.clone(), record.setup.checkout.clone());
+        (self.run, self.checkout) = (state.name().into(), record.setup.checkout.clone());
         self.journal = journal;
     }
 
@@ -186,7 +188,7 @@ impl ActiveStep {
             role: step.role.clone(),
             is_intake: step.kind == ReportKind::Intake,
             is_running: step.status == StepStatus::Running,
-            scope: record.state.scope(step),
+            scope: rules::scope(&record.state, step),
             tools: role.map(tools).unwrap_or_default(),
         }
     }

@@ -148,9 +148,8 @@ impl SessionStore {
     }
 
     fn lock(&self) -> Result<File> {
-        let lock = self.lock_file()?;
-        lock.lock()?;
-        Ok(lock)
+        self.lock_file()?;
+        Ok(baton_workspace::lock(&self.file("lock"))?)
     }
 
     fn lock_file(&self) -> Result<File> {

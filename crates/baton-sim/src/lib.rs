@@ -39,7 +39,7 @@ pub fn start(workflow: &str) -> Start {
         in_place: false,
         driver: Driver::Headless,
         base: Revision { commit: "commit-0".into(), tree: "tree-0".into() },
-        rules: Rules {
+        policy: Policy {
             workflow_name: workflow.into(),
             workflow: Workflow::load(text, &ROLES).expect("a valid workflow"),
             scopes: Default::default(),
@@ -56,13 +56,13 @@ pub fn start(workflow: &str) -> Start {
 
 pub struct Sim {
     pub state: State,
-    pub events: Vec<Event>,
+    pub journal: Vec<Transition>,
 }
 
 impl Sim {
     pub fn new(start: Start) -> Sim {
-        let events = vec![Event::Started(Box::new(start.clone()))];
-        let mut sim = Sim { state: State::new(start), events };
+        let (state, started) = rules::start(start);
+        let mut sim = Sim { state, journal: vec![started] };
         sim.settle();
         sim
     }
@@ -74,20 +74,21 @@ impl Sim {
     /// Records an input, and then whatever needs nobody's help.
     #[track_caller]
     pub fn feed(&mut self, input: impl Into<Input>) -> Event {
-        let event = self.state.decide(input.into()).expect("the input is allowed");
-        self.state.apply(&event).expect("a decided event applies");
-        self.events.push(event.clone());
+        let transition =
+            rules::decide(&mut self.state, input.into()).expect("the input is allowed");
+        let event = transition.event.clone();
+        self.journal.push(transition);
         self.settle();
         event
     }
 
     fn settle(&mut self) {
-        let event = match self.state.pending().pop() {
+        let event = match rules::pending(&self.state).pop() {
             Some(Effect::Ask(question)) => Event::Asked { question },
             Some(Effect::ApproveAhead(documents)) => Event::ApprovedAhead { documents },
             Some(Effect::MapStructure) => Event::StructureGiven { text: "a map".into() },
             Some(Effect::Finish(outcome)) => {
-                Event::Finished { outcome, result: self.state.head.clone(), branch: None }
+                Event::Finished { outcome, result: self.state.work.head().clone(), branch: None }
             }
             Some(Effect::Step(_) | Effect::Check) | None => return,
         };
@@ -97,10 +98,10 @@ impl Sim {
     /// The steps that may start now.
     pub fn ready(&self) -> Vec<&Step> {
         let step = |effect| match effect {
-            Effect::Step(id) => self.state.step(id),
+            Effect::Step(id) => self.state.steps.get(id),
             _ => None,
         };
-        self.state.pending().into_iter().filter_map(step).collect()
+        rules::pending(&self.state).into_iter().filter_map(step).collect()
     }
 
     /// Starts the next step, which must belong to this stage or card.
@@ -108,7 +109,11 @@ impl Sim {
     pub fn begin(&mut self, name: &str) -> StepId {
         let is_named = |s: &&Step| s.stage == name || s.card.as_ref().is_some_and(|c| c.id == name);
         let Some(id) = self.ready().into_iter().find(is_named).map(|step| step.id) else {
-            panic!("`{name}` is not due at {:?}: {:?}", self.state.at, self.state.waiting);
+            panic!(
+                "`{name}` is not due at {:?}: {:?}",
+                self.state.progress.at(),
+                self.state.questions.shown()
+            );
         };
         self.feed(Input::Start(id));
         id
@@ -122,7 +127,7 @@ impl Sim {
     }
 
     pub fn submission(&self, id: StepId, fields: Value, files: &[&str]) -> Submission {
-        let step = self.state.step(id).expect("a known step");
+        let step = self.state.steps.get(id).expect("a known step");
         let mut report = json!({
             "summary": format!("{} is done", step.stage),
             "evidence_paths": ["docs/PRD.md"],
@@ -140,11 +145,11 @@ impl Sim {
         for (name, value) in fields.as_object().into_iter().flatten() {
             report[name] = value.clone();
         }
-        let sorted = self.state.sort_changes(step, self.changes(files));
+        let sorted = rules::sort_changes(&self.state, step, self.changes(files));
         Submission {
             step: id,
             report: Report::parse(report),
-            landing: self.landing(sorted.allowed),
+            accepted: self.accepted(sorted.allowed),
             forbidden: sorted.forbidden,
             absent: Vec::new(),
             conflicted: Vec::new(),
@@ -173,10 +178,12 @@ impl Sim {
     }
 
     fn own_files(&self, id: StepId) -> Vec<String> {
-        let step = self.state.step(id).expect("a known step");
+        let step = self.state.steps.get(id).expect("a known step");
         match step.kind {
-            ReportKind::Work => vec![self.state.scope(step).allow[0].replace("**", "src/app.js")],
-            _ => self.state.documents_due(step),
+            ReportKind::Work => {
+                vec![rules::scope(&self.state, step).allow[0].replace("**", "src/app.js")]
+            }
+            _ => rules::documents_due(&self.state, step),
         }
     }
 
@@ -195,9 +202,9 @@ impl Sim {
             status: CheckStatus::Pass,
             ..CheckResult::default()
         };
-        let results = self.state.rules.checks.iter().map(pass).collect();
+        let results = self.state.policy().checks.iter().map(pass).collect();
         let mut run =
-            CheckRun { tree: self.state.head.tree.clone(), results, ..Default::default() };
+            CheckRun { tree: self.state.work.head().tree.clone(), results, ..Default::default() };
         change(&mut run);
         self.feed(Event::Checked(Box::new(run)));
     }
@@ -208,39 +215,42 @@ impl Sim {
     }
 
     pub fn user_edits(&mut self, files: &[&str]) {
-        self.feed(Event::UserEdited { landing: self.landing(self.changes(files)) });
+        self.feed(Event::UserEdited { accepted: self.accepted(self.changes(files)) });
     }
 
     pub fn waiting(&self) -> Option<QuestionKind> {
-        self.state.waiting.as_ref().map(|question| question.cause.kind())
+        self.state.questions.shown().map(|question| question.cause.kind())
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
-        self.state.result().map(|_| self.state.outcome())
+        self.state.progress.result().map(|_| rules::outcome(&self.state))
     }
 
     fn changes(&self, files: &[&str]) -> Vec<Change> {
         let change = |file: &&str| Change {
             path: file.trim_start_matches('+').into(),
             kind: if file.starts_with('+') { ChangeKind::Added } else { ChangeKind::Modified },
-            blob: Some(format!("blob-{}", self.events.len())),
+            blob: Some(format!("blob-{}", self.journal.len()).into()),
         };
         files.iter().map(change).collect()
     }
 
-    fn landing(&self, changes: Vec<Change>) -> Landing {
+    fn accepted(&self, changes: Vec<Change>) -> AcceptedChanges {
         let has_cases = self.state.case_documents().any(|d| changes.iter().any(|c| c.path == d));
         let case = |id: &str| Item { id: id.into(), summary: format!("case {id}") };
-        Landing {
-            head: if changes.is_empty() { self.state.head.clone() } else { self.revision() },
+        AcceptedChanges {
+            head: if changes.is_empty() { self.state.work.head().clone() } else { self.revision() },
             cases: has_cases.then(|| vec![case("TC-001"), case("TC-002")]),
             changes,
         }
     }
 
     fn revision(&self) -> Revision {
-        let number = self.events.len();
-        Revision { commit: format!("commit-{number}"), tree: format!("tree-{number}") }
+        let number = self.journal.len();
+        Revision {
+            commit: format!("commit-{number}").into(),
+            tree: format!("tree-{number}").into(),
+        }
     }
 }
 
@@ -249,6 +259,6 @@ pub fn words(text: &str) -> Words {
 }
 
 /// A QA report's `results`.
-pub fn results(cases: &[String], mut status: impl FnMut(&str) -> &'static str) -> Value {
+pub fn results(cases: &[CaseId], mut status: impl FnMut(&str) -> &'static str) -> Value {
     cases.iter().map(|case| json!({ "case": case, "status": status(case) })).collect()
 }

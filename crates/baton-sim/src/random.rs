@@ -30,17 +30,17 @@ pub fn random_run(
 ) -> Sim {
     let mut rng = Rng::with_seed(seed);
     let mut start = start(workflow);
-    start.rules.parallel = rng.usize(1..5);
-    start.rules.approve_ahead = rng.u8(..4) == 0;
-    start.rules.structure.take_if(|_| rng.bool());
-    start.rules.budget.usd = (rng.u8(..4) == 0).then_some(5.0);
+    start.policy.parallel = rng.usize(1..5);
+    start.policy.approve_ahead = rng.u8(..4) == 0;
+    start.policy.structure.take_if(|_| rng.bool());
+    start.policy.budget.usd = (rng.u8(..4) == 0).then_some(5.0);
     start.in_place = rng.u8(..4) == 0;
     start.mode = if rng.bool() { Mode::Delivery } else { Mode::Chain };
     let mut player = Player { sim: Sim::new(start), rng, steering, interventions: 0 };
     for _ in 0..MOST_MOVES {
         watch(&player.sim);
         if !player.steer() {
-            if player.sim.state.end.is_some() {
+            if player.sim.state.progress.has_ended() {
                 return player.sim;
             }
             player.act();
@@ -67,8 +67,8 @@ impl Player {
 
     fn act(&mut self) {
         let state = &self.sim.state;
-        let running: Vec<StepId> = state.running().map(|step| step.id).collect();
-        let pending = state.pending();
+        let running: Vec<StepId> = state.steps.running().map(|step| step.id).collect();
+        let pending = rules::pending(state);
         if let Some(Effect::Step(id)) = pending.first()
             && (running.is_empty() || !self.one_in(4))
         {
@@ -78,11 +78,15 @@ impl Player {
             self.end_step(id);
         } else if pending == [Effect::Check] {
             self.check();
-        } else if let Some(question) = self.sim.state.waiting.clone() {
+        } else if let Some(question) = self.sim.state.questions.shown().cloned() {
             self.answer(&question);
         } else {
             let state = &self.sim.state;
-            assert!(state.paused || state.halted.is_some(), "stuck at {:?}", state.at);
+            assert!(
+                state.progress.is_paused() || state.progress.halted().is_some(),
+                "stuck at {:?}",
+                state.progress.at()
+            );
             self.sim.feed(Event::Resumed { driver: Driver::Headless });
         }
     }
@@ -99,7 +103,7 @@ impl Player {
         };
         self.sim.answer(choice);
         if let (Cause::Unexplained { paths }, Choice::Accept) = (&question.cause, choice)
-            && self.sim.state.end.is_none()
+            && !self.sim.state.progress.has_ended()
         {
             self.sim.user_edits(&paths.iter().map(String::as_str).collect::<Vec<_>>());
         }
@@ -107,7 +111,7 @@ impl Player {
 
     /// Perhaps does something unasked. Returns whether it did.
     fn steer(&mut self) -> bool {
-        let odds = if self.sim.state.end.is_some() { 2 } else { 15 };
+        let odds = if self.sim.state.progress.has_ended() { 2 } else { 15 };
         if self.steering != Steering::Everything
             || self.interventions > MOST_INTERVENTIONS
             || !self.one_in(odds)
@@ -117,18 +121,18 @@ impl Player {
         let timing = self.pick(&[Timing::Later, Timing::Now, Timing::Replan]);
         let conflicts = self.pick(&[vec![], vec!["ui/a.js".to_string()]]);
         let edited = self.pick(&["ui/a.js", "docs/specs/demo-spec.md", "docs/plans/demo-plan.md"]);
-        let (base, head) = (self.sim.state.base.clone(), self.sim.revision());
+        let (base, head) = (self.sim.state.work.base().clone(), self.sim.revision());
         let events = [
             Event::Told { words: words("mind the colours"), timing },
             Event::Revised { words: words("make it blue") },
             Event::Synced { base, head, applied: None, conflicts },
-            Event::UserEdited { landing: self.sim.landing(self.sim.changes(&[edited])) },
+            Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[edited])) },
             Event::Paused,
             Event::Halted { cause: "no credit".into() },
             Event::Resumed { driver: Driver::Plugin { session: "s".into() } },
             Event::Applied,
         ];
-        let allowed = |event: &Event| self.sim.state.decide(event.clone().into()).is_ok();
+        let allowed = |event: &Event| rules::judge(&self.sim.state, event.clone().into()).is_ok();
         let events: Vec<Event> = events.into_iter().filter(allowed).collect();
         if events.is_empty() {
             return false;
@@ -148,8 +152,8 @@ impl Player {
                 (result.status, result.failed_before) = (CheckStatus::Fail, before);
                 result.files.push(file.into());
             }
-            run.inspection.breaks.extend(promise.then(|| Break {
-                kind: BreakKind::Api,
+            run.inspection.violations.extend(promise.then(|| Violation {
+                kind: ViolationKind::Api,
                 name: "send".into(),
                 path: file.into(),
                 before: Some("send(a)".into()),
@@ -160,7 +164,7 @@ impl Player {
     }
 
     fn end_step(&mut self, id: StepId) {
-        let step = self.sim.state.step(id).expect("a running step").clone();
+        let step = self.sim.state.steps.get(id).expect("a running step").clone();
         let mut fields = self.fields(&step);
         let mut files = self.sim.own_files(id);
         match self.rng.u8(..40) {

@@ -4,6 +4,8 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -144,10 +146,18 @@ pub(crate) fn write_json(path: &Path, note: &impl Serialize) -> Result<()> {
 }
 
 /// Waits for a file lock, which works across threads and processes and is released when its process
-/// dies.
-pub(crate) fn lock(path: &Path) -> Result<File> {
+/// dies. A long wait is logged.
+pub fn lock(path: &Path) -> Result<File> {
     let file = File::options().create(true).append(true).open(path).at(path)?;
-    file.lock().at(path)?;
+    if file.try_lock().is_err() {
+        let ((_waiting, done), name) = (mpsc::channel::<()>(), path.display().to_string());
+        std::thread::spawn(move || {
+            if done.recv_timeout(Duration::from_secs(2)) == Err(RecvTimeoutError::Timeout) {
+                log::warn!("waiting for other work of baton's, which holds the lock {name}");
+            }
+        });
+        file.lock().at(path)?;
+    }
     Ok(file)
 }
 

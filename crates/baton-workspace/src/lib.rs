@@ -24,7 +24,7 @@ mod repo;
 mod snapshot;
 
 pub use deliver::{Applied, Branch, BranchHeld};
-pub use disk::write_whole;
+pub use disk::{lock, write_whole};
 pub use error::{Error, Result};
 pub use folder::{CaptureOptions, Folder};
 pub use git::{GitError, both};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use baton_core::{Driver, Event, Mode};
-use baton_engine::{Launch, News, Overrides, Project, Record, Run, RunState};
+use baton_engine::{Launch, Overrides, Project, Record, Run, RunState, RunUpdate};
 use baton_project::Request;
 use baton_workspace::Oid;
 use clap::Args;
@@ -51,9 +51,9 @@ impl Demo {
         let mut run = Run::start(&project, launch(&request)?)?;
         introduce(&request);
         let mut show = progress::observer(false);
-        run.observe(move |record, news| {
-            show(record, news);
-            comment_on(news);
+        run.observe(move |record, update| {
+            show(record, update);
+            comment_on(update);
         });
         let driven = run.drive(interrupt);
         let (record, status) = driven.and(run.close())?;
@@ -105,8 +105,8 @@ fn introduce(request: &str) {
     Stream::Err.item(&Line::of("$ ", Tone::Faint), &command);
 }
 
-fn comment_on(news: News) {
-    let News::Recorded(entry) = news else { return };
+fn comment_on(update: RunUpdate) {
+    let RunUpdate::Recorded(entry) = update else { return };
     let comment = match &entry.event {
         Event::ApprovedAhead { .. } => "Without --yes, baton shows you the spec here and waits.",
         Event::StepRefused { .. } => "Caught: baton compares the whole tree after every step.",
@@ -125,8 +125,8 @@ fn aside(text: &str) {
 
 fn conclude(project: &Project, record: &Record) -> Result<()> {
     let (state, out) = (&record.state, Stream::Out);
-    let (base, result) = (Oid::from(&*state.base.tree), Oid::from(&*record.latest().tree));
-    for path in state.changed_code() {
+    let (base, result) = (Oid::from(&*state.work.base().tree), Oid::from(&*record.latest().tree));
+    for path in state.work.changed_code() {
         let diff =
             project.repo.diff(&base, &result, Some(std::slice::from_ref(path)), usize::MAX)?;
         out.lines(&[Line::default(), Line::of(path, Tone::Strong)]);

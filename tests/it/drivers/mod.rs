@@ -11,6 +11,7 @@ enum User {
     /// The kind, the choice, and any words.
     Answers(&'static str, &'static str, &'static str),
     Tells(&'static str),
+    Pauses,
     Aborts,
 }
 use User::*;
@@ -39,6 +40,8 @@ scenarios! {
         "quick", "1.1=blocked", [Answers("blocked", "accept", "")], "approved";
     an_unclear_request_becomes_cards:
         "team", "1=unclear intake=small", [Answers("questions", "answer", "The blue one")], "approved";
+    a_pause_at_a_question_and_then_its_answer:
+        "quick", "1.1=blocked", [Pauses, Answers("blocked", "retry", "")], "approved";
     abort_as_an_answer: "quick", "develop=blocked", [Answers("blocked", "abort", "")], "aborted";
     abort_as_a_command_at_a_question: "quick", "develop=blocked", [Aborts], "aborted";
 }
@@ -89,6 +92,7 @@ fn journal(way: Way, workflow: &str, twists: &str, user: &[User], ending: &str) 
                 driver.answer(choice, words)
             }
             Tells(words) => driver.order("tell", words),
+            Pauses => driver.order("pause", ""),
             Aborts => driver.order("abort", ""),
         };
     }
@@ -111,15 +115,15 @@ fn journal(way: Way, workflow: &str, twists: &str, user: &[User], ending: &str) 
 }
 
 /// Trees and blobs stay, so the work itself is compared too. `setup` and `fingerprint` are digests
-/// that cover the checkout's path.
+/// that cover the checkout's path, and a line's `documents` are digests that cover times.
 fn blank_what_must_differ(value: &mut Value) {
-    const KEYS: [&str; 9] =
-        ["hash", "at", "commit", "setup", "driver", "protection", "usage", "millis", "fingerprint"];
+    const KEYS: [&str; 10] =
+        ["hash", "at", "commit", "setup", "driver", "protection", "usage", "millis", "fingerprint", "documents"];
     match value {
         Value::Array(items) => items.iter_mut().for_each(blank_what_must_differ),
         Value::Object(fields) => {
             for (key, field) in fields {
-                match KEYS.contains(&key.as_str()) {
+                match KEYS.contains(&key.as_str()) && !field.is_array() {
                     true => *field = Value::Null,
                     false => blank_what_must_differ(field),
                 }

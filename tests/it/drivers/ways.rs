@@ -78,7 +78,7 @@ impl Driver<'_> {
         self.play_on()
     }
 
-    /// Gives `tell` or `abort`. The page has no button for either.
+    /// Gives `tell`, `pause` or `abort`. The page has no buttons for these.
     pub(crate) fn order(&self, name: &str, words: &str) -> Value {
         match self.way {
             Way::Plugin | Way::Dialog => self.type_in(name, words),

@@ -19,6 +19,13 @@ pub fn detach(command: &mut std::process::Command) {
     unsafe { std::os::unix::process::CommandExt::pre_exec(command, new_session) };
 }
 
+/// Lets a process that was suspended, as by Ctrl-Z, go on. It does nothing to any other.
+pub fn wake(pid: i32) {
+    use rustix::process::{Pid, Signal, kill_process};
+    // It may have ended since.
+    let _ = Pid::from_raw(pid.max(0)).map(|pid| kill_process(pid, Signal::CONT));
+}
+
 /// The command that shows a desktop notification. The texts travel as plain arguments.
 pub fn notification<'a>(title: &'a str, body: &'a str) -> Vec<&'a str> {
     if cfg!(target_os = "macos") {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Flow, Stage, StageKind};
-use crate::ATTEMPTS;
+use super::{Flow, Move, Rounds, RoundsChange, Stage, StageKind};
+use crate::rules::ATTEMPTS;
 
 const MAX_POSITIONS: usize = 50_000;
 const MAX_PATH: usize = 1_000;
@@ -19,7 +19,7 @@ pub struct Calls {
 
 pub(super) enum Endless<'a> {
     Cycle(Vec<&'a str>),
-    TooTangled,
+    TooLarge,
 }
 
 impl<'a> Flow<'a> {
@@ -36,13 +36,11 @@ impl<'a> Flow<'a> {
             known: BTreeMap::new(),
             path: Vec::new(),
         };
-        walk.from(self.first(), BTreeMap::new())
+        walk.from(self.first(), Rounds::default())
     }
 }
 
-/// How often each back edge has been taken.
-type Counts<'a> = BTreeMap<&'a str, u32>;
-type Position<'a> = (&'a str, Counts<'a>);
+type Position<'a> = (&'a str, Rounds);
 
 struct Walk<'a> {
     flow: Flow<'a>,
@@ -53,18 +51,14 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn from(
-        &mut self,
-        stage: Option<&'a Stage>,
-        mut counts: Counts<'a>,
-    ) -> Result<Calls, Endless<'a>> {
+    fn from(&mut self, stage: Option<&'a Stage>, mut rounds: Rounds) -> Result<Calls, Endless<'a>> {
         let Some(stage) = stage else { return Ok(Calls::default()) };
         // A loop that is behind for good must not multiply the positions of those ahead.
         let flow = self.flow;
         let ahead =
             self.ahead.entry(&stage.id).or_insert_with(|| flow.reachable_from(Some(stage), None));
-        counts.retain(|counter, _| ahead.iter().any(|stage| stage.counter() == *counter));
-        let position = (stage.id.as_str(), counts);
+        rounds.retain(|counter| ahead.iter().any(|stage| stage.counter() == counter));
+        let position = (stage.id.as_str(), rounds);
         if let Some(calls) = self.known.get(&position) {
             return Ok(*calls);
         }
@@ -72,7 +66,7 @@ impl<'a> Walk<'a> {
             return Err(Endless::Cycle(self.path[start..].iter().map(|(id, _)| *id).collect()));
         }
         if self.known.len() > MAX_POSITIONS || self.path.len() > MAX_PATH {
-            return Err(Endless::TooTangled);
+            return Err(Endless::TooLarge);
         }
         self.path.push(position.clone());
         let calls = self.visit(stage, &position.1)?;
@@ -81,33 +75,36 @@ impl<'a> Walk<'a> {
         Ok(calls)
     }
 
-    fn visit(&mut self, stage: &'a Stage, counts: &Counts<'a>) -> Result<Calls, Endless<'a>> {
-        let used = counts.get(stage.counter()).copied().unwrap_or(0);
-        let counting = |count: u32| {
-            let mut counts = counts.clone();
-            counts.insert(stage.counter(), count);
-            counts.retain(|_, count| *count > 0);
-            counts
-        };
-        if stage.converge && used >= stage.limit() {
-            return self.from(self.flow.next(stage), counts.clone());
+    fn take(&mut self, step: Move<'a>, mut rounds: Rounds) -> Result<Calls, Endless<'a>> {
+        step.rounds.iter().for_each(|change| rounds.apply(change));
+        self.from(step.to, rounds)
+    }
+
+    fn visit(&mut self, stage: &'a Stage, rounds: &Rounds) -> Result<Calls, Endless<'a>> {
+        let failure = self.flow.on_failure(stage, rounds);
+        if stage.converge && failure.is_none() {
+            return self.from(self.flow.next(stage), rounds.clone());
         }
-        let after_pass = match &stage.on_fail {
-            Some(_) if stage.converge => stage.limit(),
-            Some(edge) if edge.in_a_row => 0,
-            _ => used,
+        let onward = if stage.converge {
+            // Once it has passed, a converging review never looks again.
+            let mut used_up = rounds.clone();
+            while used_up.has_left(stage) {
+                used_up.apply(&RoundsChange::Used(stage.counter().into()));
+            }
+            self.from(self.flow.next(stage), used_up)?
+        } else {
+            self.take(self.flow.on_pass(stage, rounds), rounds.clone())?
         };
-        let onward = self.from(self.flow.next(stage), counting(after_pass))?;
         let mut most = onward.most.max(if stage.escalate.is_some() { ATTEMPTS } else { 0 });
-        if used < stage.limit() {
-            most = most.max(self.from(self.flow.back(stage), counting(used + 1))?.most);
+        if let Some(failure) = failure {
+            most = most.max(self.take(failure, rounds.clone())?.most);
         }
         let steps = match stage.kind {
             StageKind::Build => self.cards,
             kind if kind.report().is_some() => self.flow.group(stage).len() as u32,
             _ => 0,
         };
-        let optional = self.flow.route.is_some_and(|route| stage.above_files.contains_key(route));
+        let optional = self.flow.skipped_up_to(stage).is_some();
         Ok(Calls {
             least: onward.least + if optional { 0 } else { steps },
             most: most + steps * ATTEMPTS,

@@ -1,6 +1,7 @@
-//! Which stage follows which, on one route. The run, the lints and the pictures all ask here.
+//! Which stage follows which, on one route. The run, the count of calls, the check of a hand-off
+//! folder, the lints and the pictures all ask here.
 
-use super::{DONE, Stage, StageKind, Workflow};
+use super::{DONE, Rounds, RoundsChange, Stage, StageKind, Workflow};
 
 /// A workflow as one route sees it: stages off the route are as if not written.
 /// Wherever a stage is optional, none means the end of the run.
@@ -8,6 +9,13 @@ use super::{DONE, Stage, StageKind, Workflow};
 pub struct Flow<'a> {
     pub workflow: &'a Workflow,
     pub route: Option<&'a str>,
+}
+
+/// Where a stage's result leads, and what that does to the rounds.
+#[derive(Debug, Clone)]
+pub struct Move<'a> {
+    pub to: Option<&'a Stage>,
+    pub rounds: Option<RoundsChange>,
 }
 
 impl Workflow {
@@ -33,11 +41,10 @@ impl<'a> Flow<'a> {
         self.workflow.stages.iter().find(|stage| self.leads(stage))
     }
 
-    /// Where a jump to `id` lands: on the stage that leads it, or the first one on the route after it.
+    /// Where a jump to `id` goes: to the stage that leads it, or the first one on the route after it.
     pub fn target(self, id: &str) -> Option<&'a Stage> {
         let named = self.workflow.stage(id).filter(|_| id != DONE)?;
-        let leader = named.beside.as_deref().unwrap_or(id);
-        self.onward_from(leader).find(|stage| self.leads(stage))
+        self.onward_from(named.leader()).find(|stage| self.leads(stage))
     }
 
     pub fn next(self, stage: &Stage) -> Option<&'a Stage> {
@@ -52,9 +59,35 @@ impl<'a> Flow<'a> {
         self.target(&stage.on_fail.as_ref()?.to)
     }
 
+    pub fn on_pass(self, stage: &Stage, rounds: &Rounds) -> Move<'a> {
+        let resets = stage.on_fail.as_ref().is_some_and(|edge| edge.in_a_row);
+        let reset = || RoundsChange::Reset(stage.counter().into());
+        Move { to: self.next(stage), rounds: (resets && rounds.used(stage) > 0).then(reset) }
+    }
+
+    /// None once the stage's rounds are used up, and only the user can go on.
+    pub fn on_failure(self, stage: &Stage, rounds: &Rounds) -> Option<Move<'a>> {
+        let used = Some(RoundsChange::Used(stage.counter().into()));
+        rounds.has_left(stage).then(|| Move { to: self.back(stage), rounds: used })
+    }
+
+    /// The user sends the work back, in a round that they grant for it.
+    pub fn on_retry(self, stage: Option<&Stage>) -> Move<'a> {
+        let again = stage.and_then(|stage| self.workflow.stage(&stage.id));
+        Move {
+            to: stage.and_then(|stage| self.back(stage)).or(self.reopening()).or(again),
+            rounds: stage.map(|stage| RoundsChange::Granted(stage.counter().into())),
+        }
+    }
+
+    /// The most changed files for which this route skips the stage, if it ever does.
+    pub fn skipped_up_to(self, stage: &Stage) -> Option<usize> {
+        stage.above_files.get(self.route?).copied()
+    }
+
     /// The stage, and those that run beside it.
     pub fn group(self, leader: &Stage) -> Vec<&'a Stage> {
-        let belongs = |s: &Stage| s.id == leader.id || s.beside.as_ref() == Some(&leader.id);
+        let belongs = |s: &Stage| s.id == leader.id || *s.leader() == leader.id;
         self.workflow.stages.iter().filter(|s| belongs(s) && self.includes(s)).collect()
     }
 

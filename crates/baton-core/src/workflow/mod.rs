@@ -4,21 +4,27 @@ mod calls;
 mod flow;
 mod lint;
 mod load;
+mod rounds;
 
 use std::collections::BTreeMap;
 
 pub use calls::Calls;
-pub use flow::Flow;
+pub use flow::{Flow, Move};
 pub use load::Problem;
+pub use rounds::{Rounds, RoundsChange};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ReportKind;
+use crate::{ReportKind, StageId};
 
 pub const VERSION: u32 = 1;
 
 /// What `next` says to end the run.
 pub const DONE: &str = "done";
+
+// The file names, in a workflow's `handoffs` folder, that belong to the conductor.
+pub const SESSION_DOCUMENT: &str = "session-context.md";
+pub const CONDUCTOR_HANDOFF: &str = "orchestrator-handoff.md";
 
 /// What stands for the run's name in a path.
 pub(crate) const NAME: &str = "{name}";
@@ -43,10 +49,10 @@ pub struct Workflow {
     pub handoffs: Option<String>,
     /// Where `tell --replan` returns to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replan: Option<String>,
+    pub replan: Option<StageId>,
     /// The work stage that `revise` and `sync` start at. Default: the first one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub revise: Option<String>,
+    pub revise: Option<StageId>,
     #[serde(rename = "stage")]
     pub stages: Vec<Stage>,
 }
@@ -55,7 +61,7 @@ pub struct Workflow {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Stage {
-    pub id: String,
+    pub id: StageId,
     pub kind: StageKind,
     /// Who plays the stage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,19 +74,19 @@ pub struct Stage {
     pub routes: Vec<String>,
     /// The stage above, to run at the same time as it. That stage's `next` and `on_fail` hold for both.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub beside: Option<String>,
+    pub beside: Option<StageId>,
     /// The stage that follows, or `done`. Default: the next one in the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub next: Option<String>,
+    pub next: Option<StageId>,
     /// Where a failed check, a blocking finding or a failed case goes. Default: to the user.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_fail: Option<BackEdge>,
     /// The escalation stage that lays out impact and options before the user is asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub escalate: Option<String>,
+    pub escalate: Option<StageId>,
     /// Earlier stages whose hand-offs and documents this one gets. An approval shows their documents.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub reads: Vec<String>,
+    pub reads: Vec<StageId>,
     /// Files that a document stage must write, or that a precondition needs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub documents: Vec<String>,
@@ -151,7 +157,7 @@ pub enum StageKind {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BackEdge {
-    pub to: String,
+    pub to: StageId,
     /// How many times. After that the user decides.
     pub limit: Option<u32>,
     /// Count only failures in a row: a pass starts the count again.
@@ -184,6 +190,11 @@ impl StageKind {
 }
 
 impl Stage {
+    /// The stage that it runs beside, or else itself.
+    pub fn leader(&self) -> &StageId {
+        self.beside.as_ref().unwrap_or(&self.id)
+    }
+
     /// The name of the count that this stage's back edge uses.
     pub fn counter(&self) -> &str {
         self.on_fail.as_ref().and_then(|edge| edge.counter.as_deref()).unwrap_or(&self.id)
@@ -226,6 +237,19 @@ impl Workflow {
     pub fn rendered_for(&self, name: &str) -> impl Iterator<Item = String> {
         let paths = self.stages.iter().filter_map(|stage| stage.render.as_ref());
         paths.filter(|path| path.contains(NAME)).map(move |path| path.replace(NAME, name))
+    }
+
+    /// The files in the repository that baton itself writes from the journal of a run of this name.
+    pub fn rendered_paths(&self, name: &str) -> Vec<String> {
+        let mut paths: Vec<String> = self.stages.iter().filter_map(|s| s.render.clone()).collect();
+        if let Some(folder) = &self.handoffs {
+            let played = self.stages.iter().filter(|stage| stage.kind.report().is_some());
+            let files = played
+                .map(Stage::handoff_file)
+                .chain([SESSION_DOCUMENT, CONDUCTOR_HANDOFF].map(String::from));
+            paths.extend(files.map(|file| format!("{folder}/{file}")));
+        }
+        paths.iter().map(|path| path.replace(NAME, name)).collect()
     }
 
     pub fn has(&self, kind: StageKind) -> bool {

@@ -74,7 +74,7 @@ fn a_hand_off_needs_evidence_next_actions_and_paths() {
 #[test]
 fn an_unresolved_issue_is_carried_until_a_report_resolves_it() {
     let mut sim = at_review(json!({ "unresolved_issues": ["app.kt has no retry"] }));
-    assert_eq!(sim.state.agreement.unresolved.len(), 1);
+    assert_eq!(sim.state.agreement.unresolved().len(), 1);
     sim.play("review", json!({ "resolved_issues": ["U1"], "next_actions": [] }), &[]);
-    assert!(sim.state.agreement.unresolved.is_empty());
+    assert!(sim.state.agreement.unresolved().is_empty());
 }

@@ -25,7 +25,7 @@ fn second_review_is_critical() -> Sim {
     ];
     sim.play("review", findings(&new), &[]);
     assert_eq!(sim.ready()[0].findings, ["F2"]);
-    assert_eq!(sim.state.finding("F3").unwrap().class, Class::FollowUp);
+    assert_eq!(sim.state.reviews.finding(&"F3".into()).unwrap().class, Class::FollowUp);
     sim
 }
 
@@ -34,15 +34,15 @@ fn a_clean_run_makes_five_calls() {
     let mut sim = feature_at_review();
     sim.pass("review");
     sim.pass("qa");
-    assert_eq!((sim.outcome(), sim.state.usage.calls), (Some(Outcome::Approved), 5));
+    assert_eq!((sim.outcome(), sim.state.spending.total().calls), (Some(Outcome::Approved), 5));
 }
 
 #[test]
 fn a_missing_structure_section_stops_the_run_before_any_call() {
     let mut start = start("feature");
-    start.rules.structure = None;
+    start.policy.structure = None;
     let mut sim = Sim::new(start);
-    assert_eq!((sim.waiting(), sim.state.steps.len()), (Some(QuestionKind::Structure), 0));
+    assert_eq!((sim.waiting(), sim.state.steps.iter().len()), (Some(QuestionKind::Structure), 0));
     sim.answer(Choice::Generate);
     sim.pass("refine");
 }
@@ -52,7 +52,7 @@ fn the_user_is_asked_three_questions_at_most_and_only_when_two_things_are_unclea
     let ask = |unclear| {
         let mut sim = Sim::of("feature");
         sim.play("refine", json!({ "unclear": unclear, "questions": ["a", "b", "c", "d"] }), &[]);
-        sim.state.waiting.map(|question| question.cause)
+        sim.state.questions.shown().map(|question| question.cause.clone())
     };
     assert_eq!(ask(["flow", "flow"]), None);
     let questions = ["a", "b", "c"].map(String::from).to_vec();
@@ -154,5 +154,5 @@ fn only_failed_cases_are_tried_again_three_times_at_most() {
         sim.play("qa", json!({ "results": given }), &["+docs/qa/screenshots/demo/a.png"]);
     }
     assert_eq!(sim.waiting(), Some(QuestionKind::Limit));
-    assert_eq!(sim.state.reviews.len(), 1);
+    assert_eq!(sim.state.reviews.rounds().len(), 1);
 }

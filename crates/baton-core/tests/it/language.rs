@@ -55,7 +55,7 @@ fn stages_side_by_side_cannot_share_a_document() {
 
 #[test]
 fn calls_are_counted_with_repairs() {
-    let calls = |name, route, cards| start(name).rules.workflow.flow(route).calls(cards);
+    let calls = |name, route, cards| start(name).policy.workflow.flow(route).calls(cards);
     assert_eq!(calls("quick", None, 0), Calls { least: 1, most: 4 * 3 });
     // Two to plan; six stretches of up to four developer steps; two reviews; four QA rounds.
     assert_eq!(calls("feature", None, 0), Calls { least: 5, most: (2 + 6 * 4 + 2 + 4) * 3 });

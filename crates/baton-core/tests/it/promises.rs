@@ -5,8 +5,8 @@ use baton_sim::{Sim, start};
 use serde_json::json;
 
 fn breaks_promises(run: &mut CheckRun) {
-    run.inspection.breaks.push(Break {
-        kind: BreakKind::Api,
+    run.inspection.violations.push(Violation {
+        kind: ViolationKind::Api,
         name: "Client.send".into(),
         path: "src/client.ts".into(),
         before: Some("send(text)".into()),
@@ -44,7 +44,7 @@ fn contract_and_tests_are_one_question_and_the_answer_is_remembered() {
 fn a_plan_covers_what_it_declares_only_if_the_user_saw_it() {
     for approve_ahead in [false, true] {
         let mut start = start("feature");
-        start.rules.approve_ahead = approve_ahead;
+        start.policy.approve_ahead = approve_ahead;
         let mut sim = Sim::new(start);
         sim.pass("refine");
         let plan =

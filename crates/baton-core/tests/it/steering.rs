@@ -17,14 +17,14 @@ fn editing_the_approved_spec_asks_for_approval_again() {
     let mut sim = feature_at_review();
     sim.user_edits(&["docs/specs/demo-spec.md"]);
     assert_eq!(sim.waiting(), Some(QuestionKind::Approval));
-    assert!(sim.state.approvals.is_empty());
+    assert!(sim.state.approvals.iter().next().is_none());
 }
 
 #[test]
 fn editing_checked_code_runs_the_checks_before_any_reviewer() {
     let mut sim = feature_at_review();
     sim.user_edits(&["src/app.js"]);
-    assert_eq!(sim.state.pending(), [Effect::Check]);
+    assert_eq!(rules::pending(&sim.state), [Effect::Check]);
     sim.check(true);
     sim.pass("review");
 }

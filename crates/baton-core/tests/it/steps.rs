@@ -29,13 +29,13 @@ fn the_same_failure_on_the_same_code_goes_to_the_user_early() {
     sim.check(false);
     sim.play("develop", json!({}), &[]);
     sim.check(false);
-    assert_eq!(sim.state.waiting.unwrap().cause, Cause::NoProgress);
+    assert_eq!(sim.state.questions.shown().unwrap().cause, Cause::NoProgress);
 }
 
 #[test]
 fn a_run_with_no_checks_is_never_approved() {
     let mut start = start("quick");
-    start.rules.checks.clear();
+    start.policy.checks.clear();
     let mut sim = Sim::new(start);
     sim.pass("develop");
     sim.check_with(|_| {});
@@ -51,7 +51,8 @@ fn a_step_gets_two_repairs_which_use_no_round() {
     assert_eq!(sim.waiting(), Some(QuestionKind::Blocked));
     sim.answer(Choice::Retry);
     sim.pass("develop");
-    assert_eq!(sim.state.rounds(sim.state.stage().unwrap()), (0, 3));
+    let (rounds, stage) = (&sim.state.rounds, sim.state.stage().unwrap());
+    assert_eq!((rounds.used(stage), rounds.allowed(stage)), (0, 3));
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn a_reviewer_that_edits_loses_its_verdict_but_litter_costs_nothing() {
     assert_refused(&sim.play("review", json!({}), &["src/app.js"]), "verdict is void");
     assert_refused(&sim.play("review", json!({"findings": null}), &[]), "must give `findings`");
     let event = sim.play("review", json!({}), &["+coverage/index.html"]);
-    assert!(matches!(event, Event::StepAccepted { landing, .. } if landing.changes.is_empty()));
+    assert!(matches!(event, Event::StepAccepted { accepted, .. } if accepted.changes.is_empty()));
 }
 
 #[test]
@@ -85,24 +86,27 @@ fn a_replay_rejects_what_the_rules_would_not_have_accepted() {
     let mut sim = Sim::of("quick");
     let id = sim.begin("develop");
     let accepted =
-        sim.state.decide(Input::Submit(Box::new(sim.submission(id, json!({}), &["a.js"]))));
+        rules::judge(&sim.state, Input::Submit(Box::new(sim.submission(id, json!({}), &["a.js"]))));
     let mut forged = accepted.unwrap();
-    if let Event::StepAccepted { landing, .. } = &mut forged {
-        landing.changes[0].path = ".claude/settings.json".into();
+    if let Event::StepAccepted { accepted, .. } = &mut forged {
+        accepted.changes[0].path = ".claude/settings.json".into();
     }
-    assert!(matches!(sim.state.apply(&forged), Err(Refusal::Unacceptable { .. })));
+    assert!(matches!(
+        rules::decide(&mut sim.state, forged.into()),
+        Err(Refusal::Unacceptable { .. })
+    ));
     let early = Event::Finished {
         outcome: Outcome::Approved,
-        result: sim.state.head.clone(),
+        result: sim.state.work.head().clone(),
         branch: None,
     };
-    assert!(sim.state.apply(&early).is_err());
+    assert!(rules::decide(&mut sim.state, early.into()).is_err());
 }
 
 #[test]
 fn a_spent_budget_stops_the_next_agent_until_it_is_granted_again() {
     let mut start = start("feature");
-    start.rules.budget.usd = Some(1.0);
+    start.policy.budget.usd = Some(1.0);
     let mut sim = Sim::new(start);
     let id = sim.begin("refine");
     let mut submission = sim.submission(id, json!({}), &[]);

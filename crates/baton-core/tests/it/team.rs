@@ -17,7 +17,7 @@ fn at_cards() -> Sim {
 fn at_cards_with(scopes: &[(&str, &[&str])]) -> Sim {
     let mut start = baton_sim::start("team");
     let owned = |globs: &[&str]| globs.iter().map(|glob| glob.to_string()).collect();
-    start.rules.scopes.extend(scopes.iter().map(|(role, globs)| (role.to_string(), owned(globs))));
+    start.policy.scopes.extend(scopes.iter().map(|(role, globs)| (role.to_string(), owned(globs))));
     let mut sim = Sim::new(start);
     sim.play("intake", json!({ "route": "small" }), &[]);
     sim.pass("impact");
@@ -61,8 +61,8 @@ fn the_direct_route_makes_two_calls_unless_it_spans_more_than_three_files() {
         sim.play("intake", json!({ "route": "direct" }), &[]);
         sim.play("develop", json!({}), files);
         sim.check(true);
-        assert_eq!((sim.outcome(), sim.state.usage.calls), (outcome, 2));
-        assert_eq!(sim.state.at.as_deref(), outcome.is_none().then_some("qa"));
+        assert_eq!((sim.outcome(), sim.state.spending.total().calls), (outcome, 2));
+        assert_eq!(sim.state.progress.at().map(StageId::as_str), outcome.is_none().then_some("qa"));
     }
 }
 
@@ -75,7 +75,7 @@ fn the_large_route_plans_side_by_side_and_shows_all_three_documents() {
     assert_eq!(sim.ready().len(), 2);
     sim.pass("architecture");
     sim.pass("design");
-    let cause = sim.state.waiting.unwrap().cause;
+    let cause = sim.state.questions.shown().unwrap().cause.clone();
     assert!(matches!(cause, Cause::Approval { documents, .. } if documents.len() == 3));
 }
 
@@ -117,7 +117,7 @@ fn a_blocked_card_lets_the_others_finish_and_can_be_widened() {
     assert_eq!(sim.waiting(), Some(QuestionKind::Blocked));
     sim.answer(Choice::Accept);
     sim.play("link", json!({}), &["api.js", "lib.js"]);
-    assert_eq!(sim.state.pending(), [Effect::Check]);
+    assert_eq!(rules::pending(&sim.state), [Effect::Check]);
 }
 
 #[test]
@@ -130,7 +130,10 @@ fn a_fault_goes_to_its_owner_and_the_fourth_to_the_user_with_options() {
     ] {
         fail_in(&mut sim, files);
         let step = sim.ready()[0];
-        assert_eq!((step.role.as_str(), sim.state.scope(step).allow.len()), (owner, scope));
+        assert_eq!(
+            (step.role.as_str(), rules::scope(&sim.state, step).allow.len()),
+            (owner, scope)
+        );
         sim.pass("rework");
     }
     sim.check(true);
@@ -138,7 +141,10 @@ fn a_fault_goes_to_its_owner_and_the_fourth_to_the_user_with_options() {
     sim.play("qa", json!({ "results": failed }), &[]);
     sim.pass("escalate");
     assert_eq!(sim.waiting(), Some(QuestionKind::Limit));
-    assert_eq!(sim.state.waiting.unwrap().advice.unwrap().options, ["wait", "ship"]);
+    assert_eq!(
+        sim.state.questions.shown().unwrap().advice.clone().unwrap().options,
+        ["wait", "ship"]
+    );
 }
 
 #[test]
@@ -165,7 +171,7 @@ fn one_card(file: &str, scopes: &[(&str, &[&str])]) -> Sim {
 }
 
 fn next_scope(sim: &Sim) -> (&str, Vec<String>) {
-    (&sim.ready()[0].role, sim.state.scope(sim.ready()[0]).allow)
+    (&sim.ready()[0].role, rules::scope(&sim.state, sim.ready()[0]).allow)
 }
 
 #[test]
@@ -185,24 +191,24 @@ fn accept_grants_what_was_asked_for_and_never_reads_paths_out_of_the_users_words
     sim.feed(Event::Answered { choice: Choice::Accept, words });
     assert_eq!(next_scope(&sim).1, ["a.html", ".eslintrc.json", "CLAUDE.md"]);
     sim.play("a", json!({}), &[".eslintrc.json", "CLAUDE.md"]);
-    assert_eq!(sim.state.pending(), [Effect::Check]);
+    assert_eq!(rules::pending(&sim.state), [Effect::Check]);
 }
 
 #[test]
 fn the_user_can_name_the_files_also_for_a_step_that_never_asked() {
     let mut sim = one_card("a.html", &[("markup", &["*.html"])]);
-    for _ in 0..ATTEMPTS {
+    for _ in 0..rules::ATTEMPTS {
         assert_refused(&sim.play("a", json!({}), &["a.html", "Makefile"]), "Makefile");
     }
     let allow = |path: &str| Event::Widened { paths: vec![path.into()] };
     for path in [".baton/config.toml", "../x", "docs/plans/demo-plan.md"] {
-        let refusal = sim.state.decide(allow(path).into());
+        let refusal = rules::judge(&sim.state, allow(path).into());
         assert!(matches!(refusal, Err(Refusal::NotAllowed { .. })), "{path}");
     }
     sim.feed(allow("Makefile"));
     sim.answer(Choice::Retry);
     sim.play("a", json!({}), &["a.html", "Makefile"]);
-    assert_eq!(sim.state.pending(), [Effect::Check]);
+    assert_eq!(rules::pending(&sim.state), [Effect::Check]);
 }
 
 #[test]
@@ -247,7 +253,7 @@ fn a_card_with_nothing_to_do_can_be_passed_over_and_the_outcome_says_so() {
     assert_eq!(sim.ready()[0].cases.len(), 3);
     sim.pass("qa");
     assert_eq!(sim.outcome(), Some(Outcome::AcceptedByUser));
-    assert_eq!(sim.state.exceptions(), [Exception::SkippedCard(&sim.state.cards[1])]);
+    assert_eq!(rules::exceptions(&sim.state), [Exception::SkippedCard(&sim.state.cards.all()[1])]);
 }
 
 #[test]
@@ -255,7 +261,7 @@ fn a_changed_manifest_brings_its_lock_file_whatever_pattern_holds_it() {
     let mut sim = one_card("pkg/**", &[("markup", &["pkg/**"])]);
     assert_refused(&sim.play("a", json!({}), &["pkg/a.js", "yarn.lock"]), "yarn.lock");
     sim.play("a", json!({}), &["pkg/package.json", "yarn.lock"]);
-    assert_eq!(sim.state.pending(), [Effect::Check]);
+    assert_eq!(rules::pending(&sim.state), [Effect::Check]);
 }
 
 #[test]
@@ -264,7 +270,7 @@ fn a_way_back_to_the_build_gives_each_card_only_what_concerns_it() {
     let review = "[[stage]]\nid = 'review'\nkind = 'review'\nrole = 'code-reviewer'\n\
                   on_fail = { to = 'build', limit = 2 }\n[[stage]]\nid = \"checks\"";
     let text = baton_sim::WORKFLOWS[2].1.replace("[[stage]]\nid = \"checks\"", review);
-    start.rules.workflow = Workflow::load(&text, &baton_sim::ROLES).unwrap();
+    start.policy.workflow = Workflow::load(&text, &baton_sim::ROLES).unwrap();
     let mut sim = Sim::new(start);
     sim.play("intake", json!({ "route": "small" }), &[]);
     sim.pass("impact");
@@ -282,15 +288,15 @@ fn a_way_back_to_the_build_gives_each_card_only_what_concerns_it() {
     sim.pass("a");
     let kept = json!({"responses": [{"finding": "F2", "action": "kept", "reason": "not mine"}]});
     sim.play("b", kept, &[]);
-    assert_eq!(sim.state.findings[1].response.as_ref().unwrap().action, Action::Fixed);
-    assert_eq!(sim.state.at.as_deref(), Some("review"));
+    assert_eq!(sim.state.reviews.findings()[1].response.as_ref().unwrap().action, Action::Fixed);
+    assert_eq!(sim.state.progress.at().map(StageId::as_str), Some("review"));
 }
 
 #[test]
 fn rules_that_would_strand_a_card_are_not_reloaded() {
     let sim = one_card("ui/a", &[]);
-    let mut rules = (*sim.state.rules).clone();
+    let mut rules = (**sim.state.policy()).clone();
     rules.scopes.insert("markup".into(), vec!["zz/**".into()]);
-    let refusal = sim.state.decide(Event::Reloaded { rules: Box::new(rules) }.into());
+    let refusal = rules::judge(&sim.state, Event::Reloaded { policy: Box::new(rules) }.into());
     assert_eq!(refusal.unwrap_err(), Refusal::CardStranded("a".into()));
 }

@@ -39,12 +39,13 @@ pub struct Verdict {
     pub notes: Vec<Fault>,
     /// For a run that stopped part-way, what comes next: a stage, `stop` or `user-decision`.
     pub unfinished: Option<String>,
-    pub not_checked: Vec<&'static str>,
+    pub not_checked: Vec<String>,
 }
 
 /// Checks the workflow's `handoffs` folder.
 pub fn verify_folder(workflow: &Workflow, files: &dyn Folder) -> Verdict {
-    let mut verdict = Verdict { not_checked: NOT_CHECKED.into(), ..Verdict::default() };
+    let mut verdict =
+        Verdict { not_checked: NOT_CHECKED.map(String::from).into(), ..Verdict::default() };
     if workflow.handoffs.is_none() {
         let message = "this workflow names no `handoffs` folder; verify the run instead";
         verdict.findings.push(Fault::new("", "handoffs", message));

@@ -2,6 +2,7 @@
 
 mod options;
 
+use baton_core::rules::ATTEMPTS;
 use baton_core::*;
 
 use crate::markdown::{Page, block, code, codes, plain, quote, text};
@@ -12,7 +13,7 @@ const DIFF_LINES: usize = 300;
 
 /// The question in one plain line.
 pub fn headline(state: &State, question: &Question, language: Language) -> String {
-    let role = |id: &StepId| state.step(*id).map_or("", |step| &step.role);
+    let role = |id: &StepId| state.steps.get(*id).map_or("", |step| &step.role);
     plain(&match &question.cause {
         Cause::NoStructure => say!(
             language,
@@ -69,12 +70,12 @@ pub fn headline(state: &State, question: &Question, language: Language) -> Strin
             "A step ran without baton's hooks watching",
             "baton 훅의 감시 없이 실행된 단계가 있습니다"
         ),
-        Cause::Promise { breaks, .. } if breaks.is_empty() => say!(
+        Cause::ContractChange { violations, .. } if violations.is_empty() => say!(
             language,
             "Tests were changed, and the originals fail",
             "테스트가 수정되었고 원래 테스트는 실패합니다"
         ),
-        Cause::Promise { .. } => say!(
+        Cause::ContractChange { .. } => say!(
             language,
             "The change breaks the public API, a contract or a structure rule",
             "이번 변경이 공개 API, 계약 또는 구조 규칙을 깹니다"
@@ -107,8 +108,11 @@ pub fn question(state: &State, question: &Question, language: Language) -> Strin
 }
 
 fn facts(page: &mut Page, state: &State, cause: &Cause, language: Language) {
-    let cases = |ids: &[String]| -> Vec<String> {
-        ids.iter().filter_map(|id| state.case(id)).map(|c| wording::case(c, language)).collect()
+    let cases = |ids: &[CaseId]| -> Vec<String> {
+        ids.iter()
+            .filter_map(|id| state.cases.get(id))
+            .map(|c| wording::case(c, language))
+            .collect()
     };
     match cause {
         Cause::NoStructure => page.add(language.pick(
@@ -140,7 +144,7 @@ fn facts(page: &mut Page, state: &State, cause: &Cause, language: Language) {
             }
             match failure {
                 Reason::Findings(ids) => page.list(
-                    (ids.iter().filter_map(|id| state.finding(id)))
+                    (ids.iter().filter_map(|id| state.reviews.finding(id)))
                         .map(|f| wording::answered_finding(f, f.response.as_ref(), language)),
                 ),
                 Reason::CasesFailed(ids) => page.list(cases(ids)),
@@ -150,7 +154,7 @@ fn facts(page: &mut Page, state: &State, cause: &Cause, language: Language) {
         Cause::NoProgress | Cause::FailingBefore { .. } => failures(page, state, language),
         Cause::Unverified { cases: ids } => page.list(cases(ids)),
         Cause::Reported { step, blocked } => {
-            let report = state.step(*step).and_then(|step| step.report.as_ref());
+            let report = state.steps.get(*step).and_then(|step| step.report.as_ref());
             page.add(quote(report.map_or("", |report| &report.summary)));
             if !blocked.impact.trim().is_empty() {
                 page.add(language.pick("The impact:", "영향:"));
@@ -178,8 +182,8 @@ fn facts(page: &mut Page, state: &State, cause: &Cause, language: Language) {
             "훅 기록이 없어서 어느 역할이 작업했는지 알 수 없습니다. `baton doctor`로 훅이 설치되어 \
              있는지 확인하세요.",
         )),
-        Cause::Promise { breaks, tests } => {
-            page.list(breaks.iter().map(|broken| promise(broken, language)));
+        Cause::ContractChange { violations, tests } => {
+            page.list(violations.iter().map(|violation| violation_in_full(violation, language)));
             if let Some(edit) = tests {
                 let (files, checks) = (codes(&edit.files), codes(&edit.originals_fail));
                 page.add(say!(
@@ -196,7 +200,7 @@ fn facts(page: &mut Page, state: &State, cause: &Cause, language: Language) {
 
 fn approval(page: &mut Page, state: &State, documents: &[Document], language: Language) {
     let read = state.stage().into_iter().flat_map(|stage| &stage.reads);
-    for report in read.filter_map(|id| state.latest(id)?.report.as_ref()) {
+    for report in read.filter_map(|id| state.steps.latest(id)?.report.as_ref()) {
         page.add(quote(&report.summary));
     }
     page.titled(
@@ -221,21 +225,21 @@ fn failures(page: &mut Page, state: &State, language: Language) {
     }
 }
 
-fn promise(broken: &Break, language: Language) -> String {
+fn violation_in_full(violation: &Violation, language: Language) -> String {
     let signature = |side: &Option<String>| side.as_deref().map(|side| code(&plain(side)));
-    let uses = (!broken.uses.is_empty()).then(|| wording::some_paths(&broken.uses, language));
+    let uses = (!violation.uses.is_empty()).then(|| wording::some_paths(&violation.uses, language));
     let details = [
-        (language.pick("Before", "변경 전"), signature(&broken.before)),
-        (language.pick("After", "변경 후"), signature(&broken.after)),
+        (language.pick("Before", "변경 전"), signature(&violation.before)),
+        (language.pick("After", "변경 후"), signature(&violation.after)),
         (language.pick("Used in", "사용하는 곳"), uses),
     ];
     let details = details.into_iter().filter_map(|(label, v)| Some(format!("\n- {label}: {}", v?)));
-    wording::broken(broken, language) + &details.collect::<String>()
+    wording::violation(violation, language) + &details.collect::<String>()
 }
 
 fn budget(page: &mut Page, state: &State, language: Language) {
-    let Budget { usd, tokens } = state.rules.budget;
-    let dollars = usd.zip(state.usage.cost_usd).map(|(limit, spent)| {
+    let Budget { usd, tokens } = state.policy().budget;
+    let dollars = usd.zip(state.spending.total().cost_usd).map(|(limit, spent)| {
         say!(
             language,
             "${spent:.2} spent; the budget is ${limit:.2}",
@@ -243,7 +247,7 @@ fn budget(page: &mut Page, state: &State, language: Language) {
         )
     });
     let tokens = tokens.map(|limit| {
-        let spent = state.usage.tokens();
+        let spent = state.spending.total().tokens();
         say!(
             language,
             "{spent} tokens used; the budget is {limit}",

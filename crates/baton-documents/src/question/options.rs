@@ -29,7 +29,7 @@ pub(super) fn effect(state: &State, cause: &Cause, choice: Choice, language: Lan
         Choice::Retry => retry(state, cause),
         Choice::Accept => accept(state, cause),
     };
-    let (effect, widening) = (language.pick(english, korean), state.widening(cause));
+    let (effect, widening) = (language.pick(english, korean), rules::widening(state, cause));
     match choice == Choice::Accept && !widening.is_empty() {
         true => format!("{effect} {}", codes(&widening)),
         false => effect.into(),
@@ -39,7 +39,7 @@ pub(super) fn effect(state: &State, cause: &Cause, choice: Choice, language: Lan
 fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
     let judging = state.stage().is_some_and(|stage| stage.kind.judges());
     match cause {
-        Cause::Promise { .. } => (
+        Cause::ContractChange { .. } => (
             "send it back, to do the work without this change.",
             "이 변경 없이 작업하도록 되돌려 보냅니다.",
         ),
@@ -50,11 +50,11 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
         Cause::Unverified { .. } => {
             ("have QA try these cases again.", "QA가 이 케이스를 다시 확인합니다.")
         }
-        Cause::Reported { blocked, .. } if judging && blocked.kind.is_promise() => (
+        Cause::Reported { blocked, .. } if judging && blocked.kind.is_contract() => (
             "send it back to development, to mend what was reported.",
             "보고된 문제를 고치도록 개발 단계로 되돌려 보냅니다.",
         ),
-        _ if state.stuck_step(cause).is_some() => (
+        _ if rules::stuck_step(state, cause).is_some() => (
             "run the step again, with any words that you add. To let it write other files, answer with `--allow PATH`.",
             "이 단계를 다시 실행합니다. 덧붙인 말은 함께 전달됩니다. 다른 파일을 허용하려면 `--allow 경로`로 답하세요.",
         ),
@@ -76,11 +76,11 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
 
 fn accept(state: &State, cause: &Cause) -> (&'static str, &'static str) {
     match cause {
-        _ if state.can_skip(cause) => (
+        _ if rules::can_skip(state, cause) => (
             "go on without this step's changes. The code is checked and judged as it is.",
             "이 단계의 변경 없이 계속합니다. 지금의 코드를 그대로 검사하고 판정합니다.",
         ),
-        _ if state.stuck_step(cause).is_some() => (
+        _ if rules::stuck_step(state, cause).is_some() => (
             "run the step again, and let it also write:",
             "다음 파일도 수정할 수 있게 하고 다시 실행합니다:",
         ),
@@ -88,7 +88,7 @@ fn accept(state: &State, cause: &Cause) -> (&'static str, &'static str) {
             "these changes are mine: keep them and go on.",
             "직접 고친 내용으로 보고 그대로 둔 채 계속합니다.",
         ),
-        Cause::Promise { .. } => (
+        Cause::ContractChange { .. } => (
             "allow this change and go on. The report lists it as an exception.",
             "이 변경을 허용하고 계속합니다. 보고서에 예외로 기록됩니다.",
         ),

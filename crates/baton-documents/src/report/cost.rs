@@ -8,11 +8,11 @@ use crate::markdown::cell;
 impl Writer<'_> {
     pub(super) fn cost(&mut self) {
         let Writer { state, language, .. } = *self;
-        let mut roles = state.usage_by_role();
+        let mut roles = state.steps.usage_by_role();
         match roles.len() {
             0 => return,
             1 => {}
-            _ => roles.push((language.pick("Total", "합계"), state.usage)),
+            _ => roles.push((language.pick("Total", "합계"), state.spending.total())),
         }
         let row = |(role, usage): &(&str, Usage)| {
             let tokens =
@@ -28,13 +28,15 @@ impl Writer<'_> {
         self.page.add(language.pick("## Cost", "## 비용"));
         let rows: String = roles.iter().map(row).collect();
         self.page.add(format!("{head}\n|---|--:|--:|--:|--:|\n{rows}"));
-        if state.usage.estimated {
+        if state.spending.total().estimated {
             self.page.add(language.pick(
                 "On a subscription, dollars are what the same calls would cost on the API.",
                 "구독으로 실행했으므로, 금액은 같은 호출을 API로 했을 때의 추정치입니다.",
             ));
         }
-        if state.usage.cost_usd.is_some() && roles.iter().any(|(_, u)| u.cost_usd.is_none()) {
+        if state.spending.total().cost_usd.is_some()
+            && roles.iter().any(|(_, u)| u.cost_usd.is_none())
+        {
             self.page.add(language.pick(
                 "The total leaves out the roles whose agent reported no cost.",
                 "비용을 보고하지 않은 역할은 합계에서 빠져 있습니다.",

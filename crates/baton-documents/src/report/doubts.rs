@@ -12,14 +12,14 @@ impl Writer<'_> {
         let mut lines = self.doubts_of_checks();
         lines.extend(self.doubts_of_review());
         lines.extend(self.doubts_of_qa());
-        if state.mode == Mode::Chain {
+        if state.mode() == Mode::Chain {
             lines.push(say!(
                 language,
                 "Chain mode tests the hand-offs on one path. The product's quality was not judged.",
                 "chain 모드는 대표 경로 하나로 인수인계만 시험합니다. 제품의 품질은 판단하지 않았습니다."
             ));
         }
-        if let Some(import) = state.imported.as_ref().filter(|import| !import.history.is_empty()) {
+        if let Some(import) = state.imported().filter(|import| !import.history.is_empty()) {
             let stages = codes(import.history.iter().map(|past| &past.stage));
             lines.push(say!(
                 language,
@@ -36,17 +36,18 @@ impl Writer<'_> {
     }
 
     fn doubts_of_checks(&self) -> Vec<String> {
-        let Writer { state, chronicle, language, .. } = *self;
+        let Writer { state, language, .. } = *self;
         let mut lines = Vec::new();
-        if state.rules.checks.is_empty() {
+        if state.policy().checks.is_empty() {
             lines.push(say!(
                 language,
                 "No checks are configured, so baton built and tested nothing.",
                 "설정된 검사가 없어서 baton은 빌드도 테스트도 하지 않았습니다."
             ));
-        } else if state.checks.is_empty() {
+        } else if state.checks.runs().is_empty() {
             lines.push(say!(language, "The checks have not run.", "검사를 실행하지 않았습니다."));
-        } else if let Some(since) = self.changed_since(chronicle.checked) {
+        } else if let Some(since) = state.checks.version().and_then(|seen| self.changed_since(seen))
+        {
             lines.push(say!(
                 language,
                 "The last check run is outdated; {since}.",
@@ -83,7 +84,7 @@ impl Writer<'_> {
                 "이번 실행에서는 코드 리뷰를 하지 않았습니다."
             )];
         };
-        let outdated = self.changed_since(last.moment).map(|since| {
+        let outdated = self.changed_since(last.version).map(|since| {
             say!(
                 language,
                 "The last review did not see the final code; {since}.",
@@ -104,8 +105,7 @@ impl Writer<'_> {
 
     fn doubts_of_qa(&self) -> Vec<String> {
         let Writer { state, chronicle, language, .. } = *self;
-        let looks = || chronicle.looks.iter().filter(|look| look.review.is_none());
-        if looks().next().is_none() {
+        if chronicle.looks.iter().all(|look| look.review.is_some()) {
             return vec![say!(
                 language,
                 "No QA tried the result as a user would.",
@@ -115,9 +115,7 @@ impl Writer<'_> {
         let untried = |case: &&Case| matches!(case.status(), None | Some(CaseStatus::Unchecked));
         // Only failed cases are tried again, so a pass may be older than the code.
         let outdated = |case: &&Case| {
-            let tried = looks().rfind(|look| look.cases.iter().any(|tried| tried.id == case.id));
-            case.status() == Some(CaseStatus::Pass)
-                && tried.is_some_and(|look| self.changed_since(look.moment).is_some())
+            case.status() == Some(CaseStatus::Pass) && state.work.is_stale(case.version)
         };
         let ids =
             |keep: &dyn Fn(&&Case) -> bool| codes(state.cases.iter().filter(keep).map(|c| &c.id));
@@ -142,7 +140,7 @@ impl Writer<'_> {
 fn shares_authors_conversation(state: &State, review: &Step) -> bool {
     let shared = |step: &Step| state.workflow().stage(&step.stage)?.conversation.as_ref();
     let Some(conversation) = &review.conversation else { return false };
-    let mut work = state.accepted().filter(|step| step.kind == ReportKind::Work);
+    let mut work = state.steps.accepted().filter(|step| step.kind == ReportKind::Work);
     work.any(|work| {
         work.conversation.as_ref().is_some_and(|theirs| theirs.agent == conversation.agent)
             && shared(work) == shared(review)

@@ -10,26 +10,30 @@ use crate::{Language, headline, say};
 impl Writer<'_> {
     pub(super) fn outcome(&mut self) {
         let Writer { state, language, .. } = *self;
-        let standing = match (&state.end, &state.waiting) {
+        let standing = match (state.progress.end(), state.questions.shown()) {
             (Some(End::Done { outcome, .. }), _) => wording::outcome(*outcome, language),
             (Some(End::Aborted), _) => language.pick("aborted", "취소됨"),
             (None, Some(_)) => language.pick("not finished, waiting for you", "미완료(결정 대기)"),
             (None, None) => language.pick("not finished", "미완료"),
         };
-        self.page.add(format!("# {}: {standing}", text(&state.name)));
+        self.page.add(format!("# {}: {standing}", text(state.name())));
 
-        let workflow = code(&state.rules.workflow_name);
+        let workflow = code(&state.policy().workflow_name);
         let mut facts = vec![say!(language, "Workflow {workflow}", "워크플로 {workflow}")];
-        facts.extend(state.route.iter().map(|r| say!(language, "route {}", "경로 {}", code(r))));
-        facts.extend(state.at.iter().map(|at| say!(language, "at {}", "현재 단계 {}", code(at))));
+        facts.extend(
+            state.progress.route().iter().map(|r| say!(language, "route {}", "경로 {}", code(r))),
+        );
+        facts.extend(
+            state.progress.at().iter().map(|at| say!(language, "at {}", "현재 단계 {}", code(at))),
+        );
         if !self.facts.protection.is_empty() {
             facts.push(say!(language, "protection: {}", "보호: {}", text(&self.facts.protection)));
         }
         self.page.add(facts.join(" · "));
-        if let Some(question) = &state.waiting {
+        if let Some(question) = state.questions.shown() {
             self.page.add(text(&headline(state, question, language)) + ".");
         }
-        if let Some(cause) = &state.halted {
+        if let Some(cause) = state.progress.halted() {
             self.page.add(remarked(say!(language, "Stopped", "멈춘 이유"), cause));
         }
         self.exceptions_and_concerns();
@@ -37,7 +41,7 @@ impl Writer<'_> {
 
     pub(super) fn exceptions_and_concerns(&mut self) {
         let Writer { state, language, .. } = *self;
-        let exceptions = state.exceptions();
+        let exceptions = rules::exceptions(state);
         let exceptions = exceptions.iter().map(|e| exception(e, language));
         self.section("Exceptions that you accepted", "수용한 예외", exceptions);
         self.section("Concerns", "확인할 점", concerns(state, language));
@@ -52,7 +56,7 @@ impl Writer<'_> {
 
     pub(super) fn decisions(&mut self) {
         let Writer { state, language, .. } = *self;
-        let answers = state.decisions.iter().map(|decision| {
+        let answers = state.questions.decisions().iter().map(|decision| {
             let asked = text(&headline(state, &decision.question, language));
             remarked(format!("{asked} → `{}`", decision.choice), &decision.words.text)
         });
@@ -64,7 +68,8 @@ impl Writer<'_> {
                 "내용을 보지 않고 사전 승인: {paths}"
             )
         });
-        let is_answer = |note: &&Note| state.decisions.iter().any(|d| d.words == note.words);
+        let is_answer =
+            |note: &&Note| state.questions.decisions().iter().any(|d| d.words == note.words);
         let notes = state.notes.iter().filter(|note| !is_answer(note));
         let notes = notes.map(|n| remarked(say!(language, "You said", "추가 지시"), &n.words.text));
         self.section("Your decisions", "사용자 결정", answers.chain(ahead).chain(notes));
@@ -72,12 +77,12 @@ impl Writer<'_> {
 
     pub(super) fn open_matters(&mut self) {
         let Writer { state, language, .. } = *self;
-        let findings = state.findings.iter().filter(|finding| finding.is_open());
+        let findings = state.reviews.findings().iter().filter(|finding| finding.is_open());
         let findings =
             findings.map(|f| wording::answered_finding(f, f.response.as_ref(), language));
-        let issues = state.agreement.unresolved.iter();
+        let issues = state.agreement.unresolved().iter();
         let issues = issues.map(|issue| format!("**{}**: {}", issue.id, text(&issue.summary)));
-        let gaps = state.agreement.gaps.iter().map(|gap| {
+        let gaps = state.agreement.gaps().iter().map(|gap| {
             let kind = match gap.agreed {
                 true => language.pick("Out of scope", "범위 밖"),
                 false => language.pick("Left out by development", "개발에서 제외"),
@@ -92,7 +97,7 @@ impl Writer<'_> {
 fn exception(exception: &Exception, language: Language) -> String {
     match exception {
         Exception::FailingCheck(result) => wording::check(result, language),
-        Exception::Break(broken) => wording::broken(broken, language),
+        Exception::Violation(violation) => wording::violation(violation, language),
         Exception::TestEdit(edit) => say!(
             language,
             "Tests were changed, and the originals fail: {}",
@@ -119,7 +124,7 @@ fn exception(exception: &Exception, language: Language) -> String {
 fn concerns(state: &State, language: Language) -> Vec<String> {
     let (mut lines, mut open, mut unreviewed) = (vec![], vec![], vec![]);
     let (mut unchecked, mut gaps) = (vec![], vec![]);
-    for concern in state.concerns() {
+    for concern in rules::concerns(state) {
         match concern {
             Concern::NoChecks => {
                 lines.push(say!(language, "No checks are configured", "설정된 검사가 없음"))

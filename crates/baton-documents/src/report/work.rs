@@ -17,9 +17,9 @@ impl Writer<'_> {
             self.page.add(language.pick("## What you asked to be told", "## 요청하신 보고 항목"));
             self.page.add(quote(asked));
         }
-        let work = || state.accepted().filter(|step| step.kind == ReportKind::Work);
+        let work = || state.steps.accepted().filter(|step| step.kind == ReportKind::Work);
         let is_last = |step: &&Step| {
-            let mends = matches!(step.reason, Reason::ChecksFailed | Reason::PromiseBroken);
+            let mends = matches!(step.reason, Reason::ChecksFailed | Reason::ContractChangeRefused);
             !mends || work().next_back().is_some_and(|last| last.id == step.id)
         };
         let claims = work().filter(is_last).filter_map(|step| {
@@ -49,7 +49,7 @@ impl Writer<'_> {
                 case.card.iter().map(|id| say!(language, " (card {})", " (카드 {})", code(id)));
             format!("{title}\n- {claim}{} · {result}", card.collect::<String>())
         };
-        let all = state.cases.len();
+        let all = state.cases.iter().len();
         let passed = state.cases.iter().filter(|c| c.status() == Some(CaseStatus::Pass)).count();
         let title = say!(
             language,
@@ -61,7 +61,7 @@ impl Writer<'_> {
 
     pub(super) fn files(&mut self) {
         let Writer { state, language, .. } = *self;
-        let lines = state.changed.iter().take(FILES_SHOWN).map(|(path, kind)| {
+        let lines = state.work.changed().iter().take(FILES_SHOWN).map(|(path, kind)| {
             let how = match kind {
                 ChangeKind::Added => language.pick(" (new)", " (추가)"),
                 ChangeKind::Modified => "",
@@ -69,7 +69,7 @@ impl Writer<'_> {
             };
             code(path) + how
         });
-        let more = state.changed.len().checked_sub(FILES_SHOWN).filter(|more| *more > 0);
+        let more = state.work.changed().len().checked_sub(FILES_SHOWN).filter(|more| *more > 0);
         let more = more.map(|more| {
             say!(language, "and {more} more: see `baton diff`", "외 {more}개: `baton diff`로 확인")
         });
@@ -83,7 +83,7 @@ impl Writer<'_> {
         let title = say!(language, "## Checks, on tree {tree}", "## 검사 (트리 {tree})");
         self.page.titled(&title, run.results.iter().map(|result| wording::check(result, language)));
 
-        let Inspection { dropped_tests, test_edit, breaks, .. } = &run.inspection;
+        let Inspection { dropped_tests, test_edit, violations, .. } = &run.inspection;
         let dropped = dropped_tests.iter().map(|test| {
             say!(
                 language,
@@ -104,10 +104,12 @@ impl Writer<'_> {
             }
         });
         self.section("Changes to tests", "테스트 변경", dropped.chain(edited));
-        let accepted = state.exceptions();
-        let breaks = breaks.iter().filter(|broken| !accepted.contains(&Exception::Break(broken)));
-        let breaks = breaks.map(|broken| wording::broken(broken, language));
-        self.section("Changes to the public API and rules", "공개 API와 규칙 변경", breaks);
+        let accepted = rules::exceptions(state);
+        let violations = violations
+            .iter()
+            .filter(|violation| !accepted.contains(&Exception::Violation(violation)));
+        let violations = violations.map(|violation| wording::violation(violation, language));
+        self.section("Changes to the public API and rules", "공개 API와 규칙 변경", violations);
     }
 
     pub(super) fn looks(&mut self) {
@@ -117,7 +119,7 @@ impl Writer<'_> {
             let stages: Vec<&str> = std::iter::once(&*look.stage).chain(beside).collect();
             let (stage, tree) = (text(&stages.join(" + ")), wording::tree(&look.tree));
             let result = look.result(state, language);
-            let since = self.changed_since(look.moment).unwrap_or_else(|| {
+            let since = self.changed_since(look.version).unwrap_or_else(|| {
                 say!(language, "no code changed after it", "그 뒤로 바뀐 코드 없음")
             });
             say!(
@@ -130,18 +132,16 @@ impl Writer<'_> {
         self.section("Reviews and QA", "리뷰와 QA", lines);
     }
 
-    /// In words, the code that changed after a moment of the run, if any did.
-    pub(super) fn changed_since(&self, moment: usize) -> Option<String> {
-        let Writer { state, chronicle, language, .. } = *self;
-        let touched = chronicle.touched.iter().filter(|(_, when)| **when > moment);
-        let paths: Vec<_> =
-            touched.map(|(path, _)| path).filter(|p| !state.is_document(p)).collect();
+    /// In words, what has changed since evidence saw this version of the code, if anything has.
+    pub(super) fn changed_since(&self, seen: CodeVersion) -> Option<String> {
+        let Writer { state, language, .. } = *self;
+        let ChangedSince { paths, synced } = state.work.changed_since(seen)?;
         let mut what = vec![wording::some_paths(&paths, language)];
-        if chronicle.synced > moment {
+        if synced {
             what.push(say!(language, "what `baton sync` brought in", "`baton sync`로 가져온 변경"));
         }
         what.retain(|part| !part.is_empty());
-        let what = (!what.is_empty()).then(|| what.join(", "))?;
+        let what = what.join(", ");
         Some(say!(language, "changed after it: {what}", "그 뒤에 바뀐 것: {what}"))
     }
 
@@ -160,7 +160,7 @@ impl Writer<'_> {
         let ignored = facts.new_ignore_rules.iter();
         let ignored = ignored
             .map(|rule| say!(language, "New ignore rule: {}", "새 ignore 규칙: {}", code(rule)));
-        let remarks = state.remarks.iter().map(|remark| text(remark));
+        let remarks = state.notes.remarks().iter().map(|remark| text(remark));
         self.section("Remarks", "참고", taken_out.chain(ignored).chain(remarks));
     }
 }

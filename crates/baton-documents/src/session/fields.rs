@@ -44,7 +44,7 @@ impl<'a> Place<'a> {
             Body::Played(played) => &played.steps[..],
             Body::Dispatch(_) => &[],
         });
-        let steps = ids.filter_map(|id| state.step(*id)).collect();
+        let steps = ids.filter_map(|id| state.steps.get(*id)).collect();
         Place { log, state, language, index, entry: &log.entries[index], steps }
     }
 
@@ -59,7 +59,7 @@ impl<'a> Place<'a> {
         self.shared(name).or_else(|| match &self.entry.body {
             Body::Dispatch(dispatch) => self.of_dispatch(dispatch, name),
             Body::Played(played) => {
-                let round = played.review.and_then(|index| self.state.reviews.get(index));
+                let round = played.review.and_then(|index| self.state.reviews.rounds().get(index));
                 self.of_steps(played, name).or_else(|| self.of_review(round?, name))
             }
         })
@@ -67,7 +67,7 @@ impl<'a> Place<'a> {
 
     fn shared(&self, name: &str) -> Option<Value> {
         let Place { state, entry, .. } = *self;
-        let earlier = state.imported.as_ref().map(|import| &import.session);
+        let earlier = state.imported().map(|import| &import.session);
         let earlier = earlier.filter(|session| session.sections > 0);
         let before = self.index.checked_sub(1).map(|index| &self.log.entries[index]);
         let id =
@@ -76,11 +76,13 @@ impl<'a> Place<'a> {
         Some(match name {
             "pipeline_id" => match earlier {
                 Some(session) => line(&session.pipeline_id),
-                None => {
-                    line(&format!("{}-{}", state.name, self.log.started.strftime("%Y%m%d-%H%M%S")))
-                }
+                None => line(&format!(
+                    "{}-{}",
+                    state.name(),
+                    self.log.started.strftime("%Y%m%d-%H%M%S")
+                )),
             },
-            "run_mode" => line(format::mode_name(state.mode)),
+            "run_mode" => line(format::mode_name(state.mode())),
             "current_stage" => line(entry.stage()),
             "review_cycle" => {
                 Line((earlier.map_or(0, |e| e.review_cycle as usize) + entry.reviews).to_string())
@@ -96,12 +98,12 @@ impl<'a> Place<'a> {
             },
             "latest_handoff" => line(&self.handoff_path(entry)),
             "session_context_path" => line(&self.path(entry, SESSION_DOCUMENT)),
-            "in_scope" => texts(entry.agreement.in_scope.iter().map(|item| &item.summary)),
+            "in_scope" => texts(entry.agreement.in_scope().iter().map(|item| &item.summary)),
             "out_of_scope" => texts(entry.agreement.out_of_scope().map(|gap| &gap.summary)),
-            "unresolved_issues" => texts(entry.agreement.unresolved.iter().map(|i| &i.summary)),
+            "unresolved_issues" => texts(entry.agreement.unresolved().iter().map(|i| &i.summary)),
             "resolved_issues" => {
-                let known = before.map_or(0, |before| before.agreement.resolved.len());
-                texts(entry.agreement.resolved.iter().skip(known).map(|issue| &issue.summary))
+                let known = before.map_or(0, |before| before.agreement.resolved().len());
+                texts(entry.agreement.resolved().iter().skip(known).map(|issue| &issue.summary))
             }
             "carry_forward_rules" => {
                 texts(state.notes.iter().take(entry.notes).map(|note| &note.words.text))
@@ -112,7 +114,7 @@ impl<'a> Place<'a> {
     }
 
     fn of_dispatch(&self, dispatch: &Dispatch, name: &str) -> Option<Value> {
-        let workflow = &self.entry.rules.workflow;
+        let workflow = &self.entry.policy.workflow;
         Some(match name {
             "completed_agent" => Line(code(CONDUCTOR)),
             "dispatch_target" => Line(code(&dispatch.target)),
@@ -171,23 +173,27 @@ impl<'a> Place<'a> {
             | "test_coverage_status"
             | "security_checklist_status" => not_measured(),
             "implemented_scope" => {
-                let gaps = &entry.agreement.gaps;
+                let gaps = &entry.agreement.gaps();
                 let is_claimed =
                     |i: &&Item| !gaps.iter().any(|gap| gap.undone.as_ref() == Some(&i.id));
-                texts(entry.agreement.in_scope.iter().filter(is_claimed).map(|item| &item.summary))
+                texts(
+                    entry.agreement.in_scope().iter().filter(is_claimed).map(|item| &item.summary),
+                )
             }
             "declared_gaps" => {
                 let undone = |gap: &Gap| gap.undone.iter().map(|id| format!(" (`{id}`)")).collect();
                 let line = |gap: &Gap| [text(&gap.summary), undone(gap)].concat();
-                List(entry.agreement.gaps.iter().filter(|gap| !gap.agreed).map(line).collect())
+                List(entry.agreement.gaps().iter().filter(|gap| !gap.agreed).map(line).collect())
             }
             "changed_files" => List(self.code_changes()),
-            "test_results" => match state.checks.get(played.checks.clone()).and_then(<[_]>::last) {
-                Some(run) if !run.results.is_empty() => List(
-                    run.results.iter().map(|result| wording::check(result, language)).collect(),
-                ),
-                _ => not_measured(),
-            },
+            "test_results" => {
+                match state.checks.runs().get(played.checks.clone()).and_then(<[_]>::last) {
+                    Some(run) if !run.results.is_empty() => List(
+                        run.results.iter().map(|result| wording::check(result, language)).collect(),
+                    ),
+                    _ => not_measured(),
+                }
+            }
             "resolved_issue_counts" => {
                 let responses = || reports().flat_map(|report| &report.responses);
                 let count = |action| responses().filter(|r| r.action == action).count();
@@ -242,7 +248,8 @@ impl<'a> Place<'a> {
             Body::Played(played) => &played.steps[..],
             Body::Dispatch(_) => &[],
         });
-        let steps = earlier.filter_map(|id| self.state.step(*id)).chain(self.steps.iter().copied());
+        let steps =
+            earlier.filter_map(|id| self.state.steps.get(*id)).chain(self.steps.iter().copied());
         let work = steps.filter(|step| step.kind == ReportKind::Work);
         let changes = work.flat_map(|step| &step.changes);
         let latest: BTreeMap<_, _> = changes.map(|change| (&change.path, change.kind)).collect();
@@ -255,7 +262,7 @@ impl<'a> Place<'a> {
     }
 
     fn path(&self, entry: &Entry, file: &str) -> String {
-        self.state.expand(&format::path(&entry.rules.workflow, file))
+        self.state.expand(&format::path(&entry.policy.workflow, file))
     }
 }
 

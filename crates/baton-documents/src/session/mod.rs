@@ -19,18 +19,18 @@ use jiff::Timestamp;
 pub(crate) struct Log {
     started: Timestamp,
     entries: Vec<Entry>,
-    /// Work whose checks have not let it go yet.
-    held: Option<Entry>,
+    /// Work that is not entered until its checks have passed.
+    in_check_loop: Option<Entry>,
     /// The first dispatch waits for the first step, since an import may come before it.
     begun: bool,
     undispatched: Option<StepId>,
-    stage: Option<String>,
+    stage: Option<StageId>,
 }
 
 #[derive(Debug, Clone)]
 struct Entry {
     at: Timestamp,
-    rules: Arc<Rules>,
+    policy: Arc<Policy>,
     agreement: Arc<Agreement>,
     /// How many of the state's reviews and notes there were.
     reviews: usize,
@@ -54,7 +54,7 @@ struct Dispatch {
 
 #[derive(Debug, Clone)]
 struct Played {
-    stage: String,
+    stage: StageId,
     steps: Vec<StepId>,
     /// Places in the state's reviews and check runs.
     review: Option<usize>,
@@ -69,16 +69,16 @@ impl Log {
         step: &Step,
         review: Option<usize>,
     ) {
-        let checks = state.checks.len()..state.checks.len();
-        let mut played = match self.held.take_if(|held| held.stage() == step.stage) {
+        let checks = state.checks.runs().len()..state.checks.runs().len();
+        let mut played = match self.in_check_loop.take_if(|work| work.stage() == step.stage) {
             Some(Entry { body: Body::Played(earlier), .. }) => earlier,
             _ => Played { stage: step.stage.clone(), steps: Vec::new(), review, checks },
         };
         played.steps.push(step.id);
-        self.entries.extend(self.held.take());
+        self.entries.extend(self.in_check_loop.take());
         let entry = self.entry(state, at, Body::Played(played));
         if step.kind == ReportKind::Work && step.card.is_none() {
-            self.held = Some(entry);
+            self.in_check_loop = Some(entry);
         } else {
             self.entries.push(entry);
         }
@@ -92,15 +92,16 @@ impl Log {
         event: &Event,
         queued: Option<&Step>,
     ) {
-        match (event, &mut self.held) {
+        match (event, &mut self.in_check_loop) {
             (Event::Started(_), _) => self.started = at,
+            (Event::Finished { outcome, .. }, _) => return self.finish(state, at, *outcome),
             (Event::Checked(_), Some(Entry { body: Body::Played(work), .. })) => {
-                work.checks.end = state.checks.len();
+                work.checks.end = state.checks.runs().len();
             }
             _ => {}
         }
         let decision = self.decision(state, event, queued);
-        self.stage.clone_from(&state.at);
+        self.stage = state.progress.at().cloned();
         self.undispatched = queued.map(|step| step.id).or(self.undispatched);
         self.begun |=
             decision.is_some() || matches!(event, Event::StepStarted { .. } | Event::Imported(_));
@@ -108,25 +109,46 @@ impl Log {
         if !self.begun && outcome.is_none() {
             return;
         }
-        let step = self.undispatched.take().and_then(|id| state.step(id)).filter(|s| s.is_open());
+        let step =
+            self.undispatched.take().and_then(|id| state.steps.get(id)).filter(|s| s.is_open());
         let is_due = match step {
             Some(step) => {
-                let in_loop = self.held.as_ref().is_some_and(|held| held.stage() == step.stage);
+                let in_loop =
+                    self.in_check_loop.as_ref().is_some_and(|work| work.stage() == step.stage);
                 !(in_loop && follows_checks(&step.reason))
             }
             None => outcome.is_some() && !self.has_stopped(),
         };
         if is_due || decision.is_some() {
             let target = match step {
-                Some(step) => &step.stage,
-                None if outcome.is_some() || state.end.is_some() => STOP,
-                None => state.at.as_deref().unwrap_or(FINAL_CHECKS),
+                Some(step) => step.stage.as_str(),
+                None if outcome.is_some() || state.progress.has_ended() => STOP,
+                None => state.progress.at().map_or(FINAL_CHECKS, StageId::as_str),
             };
             let reason = step.map_or(Reason::InTurn, |step| step.reason.clone());
-            let dispatch = Dispatch { target: target.into(), reason, decision, outcome };
-            self.entries.extend(self.held.take());
-            self.entries.push(self.entry(state, at, Body::Dispatch(dispatch)));
+            self.dispatch(state, at, Dispatch { target: target.into(), reason, decision, outcome });
         }
+    }
+
+    /// The closing dispatch is entered ahead of the ending, since the result's commit holds it.
+    /// Only where other rules ended the run is there anything to put right.
+    fn finish(&mut self, state: &State, at: Timestamp, outcome: Outcome) {
+        match self.entries.last_mut().map(|entry| &mut entry.body) {
+            Some(Body::Dispatch(last)) if last.target == STOP => last.outcome = Some(outcome),
+            _ => {
+                let (target, outcome) = (STOP.into(), Some(outcome));
+                self.dispatch(
+                    state,
+                    at,
+                    Dispatch { target, reason: Reason::InTurn, decision: None, outcome },
+                );
+            }
+        }
+    }
+
+    fn dispatch(&mut self, state: &State, at: Timestamp, dispatch: Dispatch) {
+        self.entries.extend(self.in_check_loop.take());
+        self.entries.push(self.entry(state, at, Body::Dispatch(dispatch)));
     }
 
     /// Only what changes the order of stages counts. Answers within a step or a check loop do not.
@@ -137,11 +159,13 @@ impl Log {
             Event::Synced { .. } => Some(Move::Sync),
             Event::Aborted => Some(Move::Abort),
             Event::UserEdited { .. } => {
-                let moved = self.stage != state.at || queued.is_some() || self.has_stopped();
+                let moved = self.stage.as_ref() != state.progress.at()
+                    || queued.is_some()
+                    || self.has_stopped();
                 moved.then_some(Move::Edit)
             }
             Event::Answered { choice, .. } => {
-                let on_verdict = match &state.decisions.last()?.question.cause {
+                let on_verdict = match &state.questions.decisions().last()?.question.cause {
                     Cause::Limit { failure, .. } => !follows_checks(failure),
                     Cause::Unverified { .. } => true,
                     _ => queued.is_some_and(|step| matches!(step.reason, Reason::SentBack(_))),
@@ -169,10 +193,10 @@ impl Log {
         let unchanged = last.filter(|agreement| ***agreement == state.agreement).cloned();
         Entry {
             at,
-            rules: Arc::clone(&state.rules),
+            policy: Arc::clone(state.policy()),
             agreement: unchanged.unwrap_or_else(|| Arc::new(state.agreement.clone())),
-            reviews: state.reviews.len(),
-            notes: state.notes.len(),
+            reviews: state.reviews.rounds().len(),
+            notes: state.notes.iter().len(),
             body,
         }
     }
@@ -188,11 +212,11 @@ impl Entry {
 }
 
 fn follows_checks(reason: &Reason) -> bool {
-    matches!(reason, Reason::ChecksFailed | Reason::PromiseBroken)
+    matches!(reason, Reason::ChecksFailed | Reason::ContractChangeRefused)
 }
 
 fn finishing(state: &State) -> Option<Outcome> {
-    match state.at.is_none().then(|| state.pending())?[..] {
+    match state.progress.at().is_none().then(|| rules::pending(state))?[..] {
         [Effect::Finish(outcome)] => Some(outcome),
         _ => None,
     }

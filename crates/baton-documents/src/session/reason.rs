@@ -41,7 +41,7 @@ pub(super) fn why(dispatch: &Dispatch, language: Language) -> String {
             )
         }
         (Reason::ChecksFailed, _) => say!(language, "The checks failed.", "검사가 실패했다."),
-        (Reason::PromiseBroken, _) => say!(
+        (Reason::ContractChangeRefused, _) => say!(
             language,
             "The user refused a change to the public API, a structure rule or the tests.",
             "사용자가 공개 API, 구조 규칙 또는 테스트의 변경을 거부했다."

@@ -27,8 +27,7 @@ const HANDOFF_EXTRAS: [&str; 7] =
 impl Log {
     pub(crate) fn documents(&self, state: &State, language: Language) -> Vec<(String, String)> {
         let path = |file: &str| state.expand(&format::path(state.workflow(), file));
-        let earlier =
-            state.imported.as_ref().and_then(|i| i.session.texts.get(&path(SESSION_DOCUMENT)));
+        let earlier = state.imported().and_then(|i| i.session.texts.get(&path(SESSION_DOCUMENT)));
         if self.entries.is_empty() && earlier.is_none() {
             return Vec::new();
         }
@@ -61,7 +60,7 @@ impl Log {
         let siblings = self.entries[..index].iter().rev().take_while(is_sibling).count();
         let place = Place::new(self, state, language, index - siblings..index + 1);
         let mut document = format!("# Handoff - {}\n\n", text(entry.stage()));
-        let required = format::handoff_fields(entry.rules.workflow.stage(entry.stage()));
+        let required = format::handoff_fields(entry.policy.workflow.stage(entry.stage()));
         place.write(&mut document, required.chain(HANDOFF_EXTRAS));
         document
     }
@@ -69,7 +68,7 @@ impl Log {
 
 impl Entry {
     pub(super) fn handoff_file(&self) -> String {
-        let stage = self.rules.workflow.stage(self.stage());
+        let stage = self.policy.workflow.stage(self.stage());
         stage.map_or(CONDUCTOR_HANDOFF.into(), |stage| stage.handoff_file())
     }
 }

@@ -80,9 +80,9 @@ fn no_field_of_a_report_forges_anything() {
         let mut start = baton_sim::start(workflow);
         start.request.done_criteria = vec![HOSTILE.into()];
         let mut sim = Sim::new(start);
-        while sim.state.end.is_none() {
+        while !sim.state.progress.has_ended() {
             let Some(step) = sim.ready().first().map(|step| (*step).clone()) else {
-                match sim.state.waiting.as_ref().map(|question| question.options[..2].to_vec()) {
+                match sim.state.questions.shown().map(|question| question.options[..2].to_vec()) {
                     Some(options) => {
                         let choice = options[usize::from(options[0] == Choice::Retry)];
                         sim.feed(Event::Answered { choice, words: words(HOSTILE) });
@@ -103,11 +103,11 @@ fn no_field_of_a_report_forges_anything() {
                 "unresolved_issues": [HOSTILE], "results": results.collect::<Vec<_>>(),
                 "findings": [{ "class": "scope_blocker", "severity": "major", "summary": HOSTILE, "path": HOSTILE }],
             });
-            let mut files = sim.state.documents_due(&step);
+            let mut files = rules::documents_due(&sim.state, &step);
             files.extend((step.kind == ReportKind::Work).then(|| "src/`<i>FORGED\x1b.js".into()));
             sim.play(&step.stage, fields, &files.iter().map(String::as_str).collect::<Vec<_>>());
         }
-        replay(&sim.events, |state, _, event| {
+        replay(&sim.journal, |state, _, event| {
             let line = describe(state, event, Language::Korean).unwrap_or_default();
             assert!(!line.contains(char::is_control), "{line}");
             if let Event::Asked { question: asked } = event {

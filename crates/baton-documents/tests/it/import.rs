@@ -21,11 +21,15 @@ fn another_pipelines_session_goes_on_with_its_issues_rounds_and_text() {
     files.insert(REPORT.into(), "# 리뷰 보고서\n\n간격이 다르다.\n".into());
     let mut sim = continued(&files);
     let state = &sim.state;
-    assert_eq!((state.mode, state.at.as_deref()), (Mode::Chain, Some("implementation")));
-    assert_eq!(state.rounds(state.workflow().stage("review").unwrap()), (2, 3));
+    assert_eq!(
+        (state.mode(), state.progress.at().map(StageId::as_str)),
+        (Mode::Chain, Some("implementation"))
+    );
+    let review = state.workflow().stage("review").unwrap();
+    assert_eq!((state.rounds.used(review), state.rounds.allowed(review)), (2, 3));
     assert_eq!(sim.ready()[0].findings, ["F1"]);
-    assert_has(&state.findings[0].summary, &["재시도 간격"]);
-    assert_eq!((state.agreement.in_scope.len(), state.agreement.unresolved.len()), (2, 1));
+    assert_has(&state.reviews.findings()[0].summary, &["재시도 간격"]);
+    assert_eq!((state.agreement.in_scope().len(), state.agreement.unresolved().len()), (2, 1));
 
     finish(&mut sim);
     let written = documents_of(&sim);
@@ -57,7 +61,10 @@ fn batons_own_findings_and_gaps_come_back_as_they_were() {
 
     let finding = json!({ "class": "context_break", "severity": "minor", "summary": "`x`: [y]", "path": "a b.kt", "line": 3 });
     sim.play("review", json!({ "findings": [finding] }), &[]);
-    assert_eq!(continued(&documents_of(&sim)).state.findings, sim.state.findings);
+    assert_eq!(
+        continued(&documents_of(&sim)).state.reviews.findings(),
+        sim.state.reviews.findings()
+    );
 }
 
 #[test]
@@ -83,7 +90,7 @@ fn work_that_cannot_be_placed_is_an_error_and_never_taken_for_an_empty_folder() 
 #[test]
 fn an_approval_is_never_imported() {
     let mut start = baton_sim::start("feature");
-    start.rules.workflow.handoffs = Some("docs/generated".into());
+    start.policy.workflow.handoffs = Some("docs/generated".into());
     let mut sim = Sim::new(start);
     sim.pass("refine");
     sim.pass("plan");

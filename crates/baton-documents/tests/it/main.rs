@@ -11,7 +11,7 @@ mod verify;
 
 use std::collections::BTreeMap;
 
-use baton_core::{Event, Import, State, Workflow};
+use baton_core::{Event, Import, State, Transition, Workflow};
 use baton_documents::{Chronicle, Facts, Found, Language, final_report, session};
 use baton_sim::Sim;
 use jiff::Timestamp;
@@ -21,18 +21,23 @@ type Files = BTreeMap<String, String>;
 const SESSION: &str = "docs/generated/session-context.md";
 
 fn docs_first() -> Workflow {
-    baton_sim::start("docs-first").rules.workflow
+    baton_sim::start("docs-first").policy.workflow
 }
 
 /// Replays a journal, calling `watch` after each event.
-fn replay(events: &[Event], mut watch: impl FnMut(&State, &Chronicle, &Event)) -> Chronicle {
-    let Event::Started(start) = &events[0] else { panic!("a journal begins with its start") };
+fn replay(journal: &[Transition], mut watch: impl FnMut(&State, &Chronicle, &Event)) -> Chronicle {
+    let Event::Started(start) = &journal[0].event else {
+        panic!("a journal begins with its start")
+    };
     let (mut state, mut chronicle) = (State::new(*start.clone()), Chronicle::default());
-    for (index, event) in events.iter().enumerate() {
-        if index > 0 {
-            state.apply(event).unwrap();
-        }
-        chronicle.observe(&state, Timestamp::from_second(index as i64).unwrap(), event);
+    for (index, Transition { event, consequences }) in journal.iter().enumerate() {
+        state.apply(event, consequences);
+        chronicle.observe(
+            &state,
+            Timestamp::from_second(index as i64).unwrap(),
+            event,
+            consequences,
+        );
         watch(&state, &chronicle, event);
     }
     chronicle
@@ -45,11 +50,11 @@ fn documents(state: &State, chronicle: &Chronicle, language: Language) -> Files 
 }
 
 fn documents_of(sim: &Sim) -> Files {
-    documents(&sim.state, &replay(&sim.events, |_, _, _| {}), Language::English)
+    documents(&sim.state, &replay(&sim.journal, |_, _, _| {}), Language::English)
 }
 
 fn report_of(sim: &Sim, language: Language) -> String {
-    final_report(&sim.state, &replay(&sim.events, |_, _, _| {}), &Facts::default(), language)
+    final_report(&sim.state, &replay(&sim.journal, |_, _, _| {}), &Facts::default(), language)
 }
 
 /// A project that holds these documents, and what they rest on.
@@ -68,7 +73,7 @@ fn unfinished(files: &Files) -> Box<Import> {
 
 /// Plays a docs-first run to its end, with everything going well.
 fn finish(sim: &mut Sim) {
-    while sim.state.end.is_none() {
+    while !sim.state.progress.has_ended() {
         match sim.ready().first().map(|step| step.stage.clone()) {
             Some(stage) => sim.pass(&stage),
             None if sim.waiting().is_some() => sim.answer(baton_core::Choice::Retry),

@@ -48,21 +48,24 @@ fn every_finished_run_verifies_from_its_documents() {
 fn a_run_cut_at_any_point_is_continued_to_a_folder_that_verifies() {
     for (run, sim) in runs("docs-first", 25) {
         let mut earlier = Files::new();
-        replay(&sim.events, |state, chronicle, _| {
+        replay(&sim.journal, |state, chronicle, _| {
             let mut files = project(documents(state, chronicle, Language::Korean));
             if earlier == files || !files.contains_key(SESSION) {
                 return;
             }
             earlier = files.clone();
             if let Ok(Found::Finished { .. }) = session(&docs_first(), &files) {
-                return assert_eq!(state.at, None, "{run}");
+                return assert_eq!(state.progress.at(), None, "{run}");
             }
             let mut next = Sim::of("docs-first");
             next.feed(Event::Imported(unfinished(&files)));
             let review = state.workflow().stage("review").unwrap();
-            let left = |state: &State| state.rounds(review).1 - state.rounds(review).0;
+            let left = |state: &State| state.rounds.allowed(review) - state.rounds.used(review);
             // Imported work is checked again, and work whose checks never ended is not on record.
-            let places = (state.at.as_deref(), next.state.at.as_deref());
+            let places = (
+                state.progress.at().map(StageId::as_str),
+                next.state.progress.at().map(StageId::as_str),
+            );
             let is_a_step_back = matches!(
                 places,
                 (Some("review"), Some("checks")) | (Some("checks"), Some("implementation"))
@@ -91,7 +94,7 @@ fn a_run_cut_at_any_point_is_continued_to_a_folder_that_verifies() {
 fn the_session_only_grows_and_finishing_changes_no_document() {
     for (run, sim) in WORKFLOWS.iter().flat_map(|(workflow, _)| runs(workflow, 6)) {
         let mut before = Files::new();
-        replay(&sim.events, |state, chronicle, event| {
+        replay(&sim.journal, |state, chronicle, event| {
             let now = documents(state, chronicle, Language::English);
             for (path, text) in &before {
                 assert!(!path.ends_with(SESSION_DOCUMENT) || now[path].starts_with(text), "{run}");
@@ -101,7 +104,7 @@ fn the_session_only_grows_and_finishing_changes_no_document() {
             }
             before = now;
         });
-        let (chronicle, sealed) = (replay(&sim.events, |_, _, _| {}), sim.state.rendered_paths());
+        let (chronicle, sealed) = (replay(&sim.journal, |_, _, _| {}), sim.state.rendered_paths());
         let written = chronicle.repository_documents(&sim.state, Language::English);
         assert!(written.iter().all(|(path, _)| sealed.contains(path)), "{run}");
     }
@@ -110,7 +113,7 @@ fn the_session_only_grows_and_finishing_changes_no_document() {
 #[test]
 fn every_question_explains_each_of_its_options_in_both_languages() {
     for (run, sim) in WORKFLOWS.iter().flat_map(|(workflow, _)| runs(workflow, 25)) {
-        replay(&sim.events, |state, _, event| {
+        replay(&sim.journal, |state, _, event| {
             let Event::Asked { question: asked } = event else { return };
             for language in [Language::English, Language::Korean] {
                 let has_hangul =

@@ -37,13 +37,13 @@ fn feature() -> Sim {
 }
 
 fn asked(sim: &Sim) -> String {
-    question(&sim.state, sim.state.waiting.as_ref().unwrap(), Language::English)
+    question(&sim.state, sim.state.questions.shown().unwrap(), Language::English)
 }
 
 #[test]
 fn progress_counts_the_rounds() {
     let mut log = String::new();
-    replay(&feature().events, |state, _, event| {
+    replay(&feature().journal, |state, _, event| {
         log.extend(describe(state, event, Language::English).map(|line| line + "\n"));
     });
     assert_has(
@@ -101,7 +101,7 @@ fn the_report_keeps_claims_apart_from_what_was_verified() {
 #[test]
 fn the_report_owns_up_to_no_checks_chain_mode_and_a_shared_conversation() {
     let mut start = baton_sim::start("docs-first");
-    (start.mode, start.rules.checks) = (Mode::Chain, Vec::new());
+    (start.mode, start.policy.checks) = (Mode::Chain, Vec::new());
     let mut sim = Sim::new(start);
     sim.pass("document-review");
     sim.pass("guide-generation");
@@ -124,8 +124,8 @@ fn a_question_gives_the_facts_that_decide_it() {
     let mut sim = Sim::of("quick");
     sim.pass("develop");
     sim.check_with(|run| {
-        run.inspection.breaks.push(Break {
-            kind: BreakKind::Api,
+        run.inspection.violations.push(Violation {
+            kind: ViolationKind::Api,
             name: "send".into(),
             path: "src/index.ts".into(),
             before: Some("send(a)".into()),

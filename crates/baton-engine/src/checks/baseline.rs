@@ -21,7 +21,7 @@ impl Checking<'_> {
     ) -> Result<Vec<String>> {
         let at = self.context.revisions.commit(
             originals,
-            &self.state.head,
+            self.state.work.head(),
             "The head, with the original tests",
         )?;
         let checks: Vec<&Check> = self.context.setup.toolchain.checks.iter().collect();
@@ -39,7 +39,10 @@ impl Checking<'_> {
         if failing.is_empty() {
             return Ok(());
         }
-        let name = format!("before-{}.json", &digest([&state.base.tree, &state.rules.setup])[..12]);
+        let name = format!(
+            "before-{}.json",
+            &digest([state.work.base().tree.as_str(), &state.policy().setup])[..12]
+        );
         let file = self.context.dir.path.join("checks").join(name);
         let mut before: BTreeMap<String, CheckResult> = read_disposable(&file).unwrap_or_default();
         if let Some(last) = failing.iter().rfind(|check| !before.contains_key(&check.name)) {
@@ -50,7 +53,7 @@ impl Checking<'_> {
                 .take_while(|check| check.name != last.name)
                 .filter(|c| !c.independent || failing.contains(c));
             let needed: Vec<&Check> = ahead.chain([*last]).collect();
-            let found = self.check_other_tree(&state.base, &needed, CheckedTree::Base)?;
+            let found = self.check_other_tree(state.work.base(), &needed, CheckedTree::Base)?;
             before.extend(found.into_iter().map(|result| (result.name.clone(), result)));
             write_json(&file, &before)?;
         }

@@ -45,7 +45,8 @@ impl Checking<'_> {
     /// Whether the check changed the files, so that a pass on a second try would be of other code.
     fn has_changed(&self, workdir: &WorkDir, check: &Check) -> Result<bool> {
         let (context, state) = (&self.context, &self.state);
-        let expected = workdir.head_tree().map_or_else(|| state.head.tree.clone(), String::from);
+        let expected =
+            workdir.head_tree().map_or_else(|| state.work.head().tree.to_string(), String::from);
         let changes = context.revisions.changes(state, &expected, &workdir.snapshot(state)?)?;
         Ok(changes
             .iter()
@@ -61,7 +62,7 @@ impl Checking<'_> {
         let context = &self.context;
         let suffix = tree.suffix();
         (self.notify)(Activity::Doing(format!("{}{suffix}: {}", check.name, check.run)));
-        let logs = context.dir.checks(self.state.checks.len() + 1);
+        let logs = context.dir.checks(self.state.checks.runs().len() + 1);
         fs::create_dir_all(&logs).at(&logs)?;
         let port = free_port()?;
         let mut process = context.process_env.confined(workdir, &self.cancel)?;
@@ -117,7 +118,7 @@ impl Checking<'_> {
     }
 
     fn changed_files_in(&self, output: &str) -> Vec<String> {
-        let changed: Vec<&String> = self.state.changed_code().collect();
+        let changed: Vec<&String> = self.state.work.changed_code().collect();
         mentioned_paths(output, &changed).into_iter().map(String::from).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Reads the change for contract changes: the public API, structure rules, and edited tests.
 
-use baton_core::{Break, BreakKind, Inspection, State, TestEdit, any_matches};
+use baton_core::{Inspection, State, TestEdit, Violation, ViolationKind, any_matches, rules};
 use baton_inspect::{Change, EditKind, Loss, StructureRule, TestReport};
 use baton_project::toolchain::changes_definition;
 use baton_workspace::Oid;
@@ -27,13 +27,15 @@ impl<'a> Inspector<'a> {
     /// What the change shows, and the head's tree with the original tests put back if any changed.
     pub(super) fn inspect(&self) -> Result<(Inspection, Option<Oid>)> {
         let (state, repo) = (&self.state, self.context.repo());
-        let (before, after) =
-            (GitTree::new(repo, &state.base.tree), GitTree::new(repo, &state.head.tree));
-        let change = Change::new(&before, &after, state.changed_code());
+        let (before, after) = (
+            GitTree::new(repo, &state.work.base().tree),
+            GitTree::new(repo, &state.work.head().tree),
+        );
+        let change = Change::new(&before, &after, state.work.changed_code());
         let mut inspection = Inspection::default();
         self.compare_api(&change, &mut inspection)?;
-        inspection.breaks.extend(self.contract_files()?);
-        inspection.breaks.extend(self.structure_violations(&change)?);
+        inspection.violations.extend(self.contract_files()?);
+        inspection.violations.extend(self.structure_violations(&change)?);
 
         let tests = change.tests(&self.changed_definitions(&before, &after)?)?;
         let lost = tests.lost.iter().map(|test| {
@@ -57,14 +59,14 @@ impl<'a> Inspector<'a> {
         let uses = change.uses(&symbols, USES_PER_NAME)?;
         let mask = |text: &String| self.context.secrets.mask(text);
         inspection.unverified = api.unverified.into_iter().map(|file| file.path).collect();
-        inspection.breaks.extend(api.changes.into_iter().map(|changed| {
+        inspection.violations.extend(api.changes.into_iter().map(|changed| {
             let places = uses
                 .iter()
                 .filter(|uses| uses.name == changed.symbol)
                 .take(1)
                 .flat_map(|uses| &uses.places);
-            Break {
-                kind: BreakKind::Api,
+            Violation {
+                kind: ViolationKind::Api,
                 uses: places.map(|place| format!("{}:{}", place.path, place.line)).collect(),
                 before: Some(mask(&changed.before)),
                 after: changed.after.as_ref().map(mask),
@@ -76,13 +78,13 @@ impl<'a> Inspector<'a> {
     }
 
     /// Any change to these is the user's decision. The diff is recorded as its new value.
-    fn contract_files(&self) -> Result<Vec<Break>> {
+    fn contract_files(&self) -> Result<Vec<Violation>> {
         let patterns = &self.context.setup.config.contract.paths;
-        let mut breaks = Vec::new();
-        for path in self.state.changed_code().filter(|path| any_matches(patterns, path)) {
+        let mut violations = Vec::new();
+        for path in self.state.work.changed_code().filter(|path| any_matches(patterns, path)) {
             let diff = Some(self.diff(std::slice::from_ref(path))?).filter(|diff| !diff.is_empty());
-            breaks.extend(diff.map(|diff| Break {
-                kind: BreakKind::ContractFile,
+            violations.extend(diff.map(|diff| Violation {
+                kind: ViolationKind::ContractFile,
                 name: path.clone(),
                 path: path.clone(),
                 before: None,
@@ -90,24 +92,24 @@ impl<'a> Inspector<'a> {
                 uses: Vec::new(),
             }));
         }
-        Ok(breaks)
+        Ok(violations)
     }
 
-    fn structure_violations(&self, change: &Change) -> Result<Vec<Break>> {
+    fn structure_violations(&self, change: &Change) -> Result<Vec<Violation>> {
         let rules = self.context.setup.config.structure.iter().map(|rule| StructureRule {
             files: rule.files.clone(),
             must_not_import: rule.must_not_import.clone(),
         });
         let violations = change.violations(&rules.collect::<Vec<_>>())?.into_iter();
-        let breaks = violations.map(|violation| Break {
-            kind: BreakKind::Structure,
+        let violations = violations.map(|violation| Violation {
+            kind: ViolationKind::Structure,
             uses: vec![format!("{}:{}", violation.path, violation.line)],
             name: violation.import,
             path: violation.path,
             before: Some(violation.rule),
             after: None,
         });
-        Ok(breaks.collect())
+        Ok(violations.collect())
     }
 
     /// The changed files that define a check, less those where only dependencies and the like changed.
@@ -115,7 +117,7 @@ impl<'a> Inspector<'a> {
         let globs: Vec<String> =
             self.context.setup.toolchain.definitions.values().flatten().cloned().collect();
         let mut changed = Vec::new();
-        for path in self.state.changed_code().filter(|path| any_matches(&globs, path)) {
+        for path in self.state.work.changed_code().filter(|path| any_matches(&globs, path)) {
             if changes_definition(path, &before.text(path)?, &after.text(path)?) {
                 changed.push(path.clone());
             }
@@ -128,13 +130,14 @@ impl<'a> Inspector<'a> {
         let (state, repo) = (&self.state, self.context.repo());
         let edits = tests.edits.into_iter().filter(|edit| edit.kind != EditKind::Extended);
         let (declared, undeclared): (Vec<String>, Vec<String>) =
-            edits.map(|edit| edit.path).partition(|path| state.plan_changes_test(path));
+            edits.map(|edit| edit.path).partition(|path| rules::plan_changes_test(state, path));
         let is_covered = undeclared.is_empty();
         let files = if is_covered { declared.clone() } else { undeclared };
         if files.is_empty() {
             return Ok((None, None));
         }
-        let changes = repo.changes(&Oid::from(&*state.base.tree), &Oid::from(&*state.head.tree))?;
+        let changes = repo
+            .changes(&Oid::from(&*state.work.base().tree), &Oid::from(&*state.work.head().tree))?;
         let blobs = changes.iter().filter(|change| files.contains(&change.path));
         let fingerprint = digest(blobs.map(|change| format!("{change:?}")));
         let edit =
@@ -146,15 +149,19 @@ impl<'a> Inspector<'a> {
         originals.retain(|original| !declared.contains(&original.path));
         // Taking the paths from the base first gives them their modes, and removes the new ones.
         let paths: Vec<&String> = originals.iter().map(|original| &original.path).collect();
-        let tree =
-            repo.take_paths(&Oid::from(&*state.head.tree), &Oid::from(&*state.base.tree), &paths)?;
+        let tree = repo.take_paths(
+            &Oid::from(&*state.work.head().tree),
+            &Oid::from(&*state.work.base().tree),
+            &paths,
+        )?;
         let contents =
             originals.into_iter().filter_map(|original| Some((original.path, original.content?)));
         Ok((Some(edit), Some(repo.overlay(&tree, &contents.collect::<Vec<_>>())?)))
     }
 
     fn diff(&self, paths: &[String]) -> Result<String> {
-        let (base, head) = (Oid::from(&*self.state.base.tree), Oid::from(&*self.state.head.tree));
+        let (base, head) =
+            (Oid::from(&*self.state.work.base().tree), Oid::from(&*self.state.work.head().tree));
         Ok(self
             .context
             .secrets

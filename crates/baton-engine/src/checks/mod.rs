@@ -67,7 +67,7 @@ impl Checking<'_> {
         {
             edit.originals_fail = self.failures_hidden_from(&results, &tree)?;
         }
-        Ok(CheckRun { tree: self.state.head.tree.clone(), results, inspection, leftovers })
+        Ok(CheckRun { tree: self.state.work.head().tree.clone(), results, inspection, leftovers })
     }
 
     /// The results on the head, and what the checks left in the user's checkout.
@@ -77,9 +77,10 @@ impl Checking<'_> {
         if checks.is_empty() {
             return Ok(Default::default());
         }
-        let key = |check: &Check| digest([&*state.rules.setup, &state.code_tree, &check.run]);
+        let key =
+            |check: &Check| digest([&*state.policy().setup, state.work.code_tree(), &check.run]);
         let earlier = |check: &Check| {
-            let mut results = state.checks.iter().flat_map(|run| &run.results);
+            let mut results = state.checks.runs().iter().flat_map(|run| &run.results);
             let pass =
                 results.find(|r| r.status == CheckStatus::Pass && r.fingerprint == key(check))?;
             Some(CheckResult { name: check.name.clone(), cached: true, millis: 0, ..pass.clone() })
@@ -88,10 +89,10 @@ impl Checking<'_> {
         if let Some(results) = checks.iter().map(earlier).collect() {
             return Ok((results, Vec::new()));
         }
-        let workdir = context.workspaces.main(&state.head)?;
+        let workdir = context.workspaces.main(state.work.head())?;
         let mut results = self.check_at(
             &workdir,
-            &state.head,
+            state.work.head(),
             &checks.iter().collect::<Vec<_>>(),
             CheckedTree::Head,
         )?;
@@ -100,7 +101,7 @@ impl Checking<'_> {
         {
             result.fingerprint = key(check);
         }
-        Ok((results, if state.in_place { self.leftovers(&workdir)? } else { Vec::new() }))
+        Ok((results, if state.in_place() { self.leftovers(&workdir)? } else { Vec::new() }))
     }
 
     /// The checks' output in the checkout: new files, and those that the user has accepted before.
@@ -108,12 +109,15 @@ impl Checking<'_> {
     fn leftovers(&self, workdir: &WorkDir) -> Result<Vec<Change>> {
         let (context, state) = (&self.context, &self.state);
         let was_claimed = |path: &String| {
-            let mut accepted =
-                state.decisions.iter().filter(|decision| decision.choice == Choice::Accept);
+            let mut accepted = state
+                .questions
+                .decisions()
+                .iter()
+                .filter(|decision| decision.choice == Choice::Accept);
             accepted.any(|d| matches!(&d.question.cause, Cause::Unexplained { paths } if paths.contains(path)))
         };
         let mut changes =
-            context.revisions.changes(state, &state.head.tree, &workdir.snapshot(state)?)?;
+            context.revisions.changes(state, &state.work.head().tree, &workdir.snapshot(state)?)?;
         changes.retain(|change| change.kind == ChangeKind::Added || was_claimed(&change.path));
         Ok(changes)
     }

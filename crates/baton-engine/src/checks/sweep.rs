@@ -35,7 +35,7 @@ impl<'a> Sweeper<'a> {
     pub(super) fn sweep(&self, workdir: &WorkDir) -> Result<Option<String>> {
         let (context, Some(lease)) = (&self.context, workdir.lease()) else { return Ok(None) };
         let is_kept = matcher(&context.setup.toolchain.keep);
-        let changed = self.state.changed_code().filter_map(|path| Path::new(path).extension());
+        let changed = self.state.work.changed_code().filter_map(|path| Path::new(path).extension());
         let kinds: BTreeSet<_> = changed.chain(SOURCE_EXTENSIONS.map(OsStr::new)).collect();
         let modified =
             |file: PathBuf| file.metadata().ok().filter(Metadata::is_file)?.modified().ok();

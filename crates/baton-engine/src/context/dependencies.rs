@@ -54,7 +54,7 @@ impl Dependencies {
             return Ok(None);
         };
         let changed: Vec<&String> =
-            state.changed.keys().filter(|p| any_matches(&setup.inputs, p)).collect();
+            state.work.changed().keys().filter(|p| any_matches(&setup.inputs, p)).collect();
         let fingerprint = self.fingerprint(workdir, state, &changed)?;
         if lease.setup_fingerprint().as_ref() == Some(&fingerprint) {
             return Ok(None);
@@ -87,7 +87,8 @@ impl Dependencies {
         let Some(setup) = &self.setup.toolchain.setup else { return Ok(String::new()) };
         let mut at_base = locked(&self.inputs_at_base);
         if at_base.is_none() && !setup.inputs.is_empty() {
-            let paths = self.repo.list(&Oid::from(&*state.base.tree))?.into_iter().map(|e| e.path);
+            let paths =
+                self.repo.list(&Oid::from(&*state.work.base().tree))?.into_iter().map(|e| e.path);
             let is_input = matcher(&setup.inputs);
             *at_base = Some(paths.filter(|path| is_input(path)).collect());
         }

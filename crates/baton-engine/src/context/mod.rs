@@ -25,7 +25,7 @@ use process_env::ProcessEnv;
 pub(crate) use process_env::{INSIDE_A_RUN, secrets};
 use remarks::Remarks;
 use revisions::Revisions;
-pub(crate) use revisions::changes_between;
+pub(crate) use revisions::{changes_between, revision};
 use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
 pub(crate) use workdir::WorkDir;

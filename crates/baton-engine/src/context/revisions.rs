@@ -1,7 +1,7 @@
 //! A run's commits, and the differences between its trees.
 
 use baton_agents::Secrets;
-use baton_core::{Change, ChangeKind, Item, Landing, Revision, State, any_matches};
+use baton_core::{AcceptedChanges, Change, ChangeKind, Item, Revision, State, any_matches};
 use baton_project::{cases, limits, text};
 use baton_workspace::{Oid, RefUpdate, Repo};
 
@@ -31,7 +31,7 @@ impl Revisions {
             return Ok(parent.clone());
         }
         let commit = self.repo.commit_tree(tree, &[Oid::from(&*parent.commit)], message)?;
-        Ok(Revision { commit: commit.into(), tree: tree.to_string() })
+        Ok(revision(&commit, tree))
     }
 
     /// Keeps work that is about to leave its worktree under a ref, and gives the ref's name.
@@ -48,7 +48,7 @@ impl Revisions {
         state: &State,
         changes: Vec<Change>,
         head: Revision,
-    ) -> Result<Landing> {
+    ) -> Result<AcceptedChanges> {
         let documents: Vec<String> = state.case_documents().collect();
         let mut cases = None;
         if let Some(Change { path, .. }) = changes.iter().find(|c| any_matches(&documents, &c.path))
@@ -61,8 +61,12 @@ impl Revisions {
             let parsed = cases::parse(&self.secrets.mask(&document)).into_iter();
             cases = Some(parsed.map(|case| Item { id: case.id, summary: case.summary }).collect());
         }
-        Ok(Landing { changes, head, cases })
+        Ok(AcceptedChanges { changes, head, cases })
     }
+}
+
+pub(crate) fn revision(commit: &Oid, tree: &Oid) -> Revision {
+    Revision { commit: commit.as_str().into(), tree: tree.as_str().into() }
 }
 
 pub(crate) fn changes_between(
@@ -83,10 +87,14 @@ pub(crate) fn changes_between(
             baton_workspace::ChangeKind::Modified => ChangeKind::Modified,
             baton_workspace::ChangeKind::Deleted => ChangeKind::Deleted,
         },
-        blob: change.blob.map(String::from),
+        blob: change.blob.map(|blob| blob.as_str().into()),
     });
     let is_leftover = |change: &Change| {
-        state.leftovers.iter().any(|left| left.path == change.path && left.blob == change.blob)
+        state
+            .work
+            .leftovers()
+            .iter()
+            .any(|left| left.path == change.path && left.blob == change.blob)
     };
     Ok(converted.filter(|change| !is_leftover(change)).collect())
 }
@@ -94,7 +102,7 @@ pub(crate) fn changes_between(
 /// Files that baton or the host writes. They never count as a change by a step or the user.
 pub(super) fn is_generated(state: &State) -> impl Fn(&str) -> bool {
     let rendered = state.rendered_paths();
-    let in_plugin = matches!(state.driver, baton_core::Driver::Plugin { .. });
+    let in_plugin = matches!(state.progress.driver(), baton_core::Driver::Plugin { .. });
     move |path| {
         rendered.iter().any(|own| own == path) || (in_plugin && HOST_SCHEDULE.contains(&path))
     }

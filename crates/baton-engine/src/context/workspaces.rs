@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use baton_core::{ChangeKind, Revision, StageKind, State, Step};
+use baton_core::{ChangeKind, Revision, StageKind, State, Step, TreeId};
 use baton_documents::say;
 use baton_workspace::{LeaseRequest, Oid, Pool};
 
@@ -29,7 +29,7 @@ pub(crate) struct Workspaces {
 /// What is known of a worktree without scanning it.
 #[derive(Clone)]
 enum Contents {
-    Tree(String),
+    Tree(TreeId),
     /// It has nothing worth keeping, and must be reset before its next use.
     Dirty,
 }
@@ -53,7 +53,7 @@ impl Workspaces {
             project: project.clone(),
             dir: record.dir.clone(),
             setup: record.setup.clone(),
-            in_place: record.state.in_place,
+            in_place: record.state.in_place(),
             revisions: revisions.clone(),
             remarks: remarks.clone(),
             pool: OnceLock::new(),
@@ -85,7 +85,7 @@ impl Workspaces {
     }
 
     pub(crate) fn for_step(&self, state: &State, step: &Step) -> Result<WorkDir> {
-        let at = step.base.as_ref().unwrap_or(&state.head);
+        let at = step.base.as_ref().unwrap_or(state.work.head());
         match self.has_own_worktree(state, step) {
             true => self.lease(self.step_owner(step), at),
             false => self.main(at),
@@ -132,12 +132,13 @@ impl Workspaces {
 
     /// Releases the worktrees that no unfinished step needs, and the run's own once it has ended.
     pub(crate) fn release(&self, state: &State) -> Result<()> {
-        let open = state.current_steps().iter().filter(|step| step.is_open());
+        let open = state.steps.current().iter().filter(|step| step.is_open());
         let mut needed: Vec<String> = open
             .filter(|step| self.has_own_worktree(state, step))
             .map(|step| self.step_owner(step))
             .collect();
-        needed.extend((state.end.is_none() && !self.in_place).then(|| self.dir.name.clone()));
+        needed
+            .extend((!state.progress.has_ended() && !self.in_place).then(|| self.dir.name.clone()));
         let is_done = |owner: &str| {
             owner.split('/').next() == Some(&self.dir.name) && !needed.iter().any(|n| n == owner)
         };
@@ -216,7 +217,7 @@ impl Workspaces {
     /// The worktree's tree: from the cache if it is there, and otherwise by a scan.
     pub(super) fn current_tree(&self, workdir: &WorkDir, state: &State) -> Result<Oid> {
         match self.contents_of(workdir) {
-            Some(Contents::Tree(tree)) => Ok(tree.into()),
+            Some(Contents::Tree(tree)) => Ok(Oid::from(&*tree)),
             Some(Contents::Dirty) | None => workdir.snapshot(state),
         }
     }
@@ -242,6 +243,6 @@ impl Workspaces {
 
 /// The unfinished step, if any, whose draft is in the run's main directory.
 pub(crate) fn step_in_main_workdir(state: &State) -> Option<&Step> {
-    let is_main = |step: &&Step| Some(&step.stage) == state.at.as_ref() && step.card.is_none();
-    state.current_steps().iter().filter(is_main).find(|step| step.is_open() && step.has_started())
+    let is_main = |step: &&Step| Some(&step.stage) == state.progress.at() && step.card.is_none();
+    state.steps.current().iter().filter(is_main).find(|step| step.is_in_progress())
 }

@@ -1,12 +1,12 @@
 //! Bringing the result to the user.
 
 use baton_agents::{Cancel, Context, Port};
-use baton_core::{CheckResult, CheckStatus, Event, Revision, displaced_file};
+use baton_core::{CheckResult, CheckStatus, Event, Revision, displaced_file, rules};
 use baton_workspace::{Applied, Branch, Oid};
 
 use super::Run;
 use crate::checks::{CheckedTree, Checking};
-use crate::context::{App, app_port};
+use crate::context::{App, WorkDir, app_port, revision};
 use crate::{Activity, Error, Result};
 
 /// What became of a push.
@@ -26,19 +26,19 @@ impl Run {
     pub fn apply(&mut self) -> Result<(Applied, Vec<String>)> {
         self.project().refuse_inside_a_run("applying a run")?;
         let state = self.state();
-        let finished = state.last_finished.as_ref().filter(|_| state.end.is_some());
-        let (base, result) = finished.ok_or(state.why_no_result())?;
+        let finished = state.work.last_finished().filter(|_| state.progress.has_ended());
+        let (base, result) = finished.ok_or(rules::why_no_result(state))?;
         self.refuse_unchecked_edits()?;
-        let from = match &state.applied {
-            _ if state.in_place => result,
-            Some(_) if *base == state.base => {
+        let from = match state.work.applied() {
+            _ if state.in_place() => result,
+            Some(_) if base == state.work.base() => {
                 self.applied_to(&self.snapshot()?.tree)?.unwrap_or(base)
             }
             _ => base,
         };
         let (applied, notes) =
             self.apply_between(&Oid::from(&*from.tree), &Oid::from(&*result.tree))?;
-        if matches!(applied, Applied::Merged { .. }) && state.applied.as_ref() != Some(result) {
+        if matches!(applied, Applied::Merged { .. }) && state.work.applied() != Some(result) {
             self.record(Event::Applied)?;
         }
         Ok((applied, notes))
@@ -77,9 +77,7 @@ impl Run {
         let (context, state, result) = (&self.context, self.state(), self.result()?);
         self.refuse_unchecked_edits()?;
         let (branch, at) = match self.publish(result)? {
-            Branch::Made { name, commit, tree } => {
-                (name, Revision { commit: commit.into(), tree: tree.into() })
-            }
+            Branch::Made { name, commit, tree } => (name, revision(&commit, &tree)),
             Branch::CannotStand(paths) => return Ok(Delivery::Conflicts(paths)),
             Branch::Empty => {
                 return Err(Error::Usage("HEAD already has all that the run changed".into()));
@@ -87,7 +85,7 @@ impl Run {
             Branch::Held(_) => {
                 let message = format!(
                     "the branch baton/{} is checked out, or has commits of yours",
-                    state.name
+                    state.name()
                 );
                 return Err(Error::Usage(format!(
                     "{message}; push it yourself, or delete it and try again"
@@ -113,16 +111,24 @@ impl Run {
 
     /// The folder that holds the run's latest work. It is built again if the pool has reused it.
     pub fn folder(&self) -> Result<std::path::PathBuf> {
+        Ok(self.latest_workdir()?.path().into())
+    }
+
+    fn latest_workdir(&self) -> Result<WorkDir> {
         self.restore_saved_edits()?;
-        Ok(self.context.workspaces.main(self.record.latest())?.path().into())
+        let workdir = self.context.workspaces.main(self.record.latest())?;
+        // Until the run has a result, no commit holds its documents.
+        let is_rebuilt = workdir.lease().is_some_and(|lease| !lease.kept());
+        if is_rebuilt && self.state().progress.result().is_none() {
+            self.context.files.write_documents(&workdir, &self.record.rendered())?;
+        }
+        Ok(workdir)
     }
 
     /// The environment for the user's own command: the run's latest work, with its dependencies.
     /// The worktree stays the run's until [`Run::close`].
     pub fn try_env(&mut self, interrupt: &Cancel, notify: &dyn Fn(Activity)) -> Result<Context> {
-        self.restore_saved_edits()?;
-        let (context, state, latest) = (&self.context, self.state(), self.record.latest());
-        let workdir = context.workspaces.main(latest)?;
+        let (context, state, workdir) = (&self.context, self.state(), self.latest_workdir()?);
         if let Some(failure) = context.dependencies.install(&workdir, state, interrupt, notify)? {
             return Err(Error::Environment(failure));
         }
@@ -144,6 +150,6 @@ impl Run {
     }
 
     pub(super) fn result(&self) -> Result<&Revision> {
-        Ok(self.state().result().ok_or(self.state().why_no_result())?)
+        Ok(self.state().progress.result().ok_or(rules::why_no_result(self.state()))?)
     }
 }

@@ -1,7 +1,7 @@
 //! Changes that no step made. In a stopped run's worktree they are the user's; in the checkout,
 //! where a step's shell could have made them too, the user is asked.
 
-use baton_core::{Change, ChangeKind, End, Event, StageKind};
+use baton_core::{Change, ChangeKind, Event, StageKind, rules};
 use baton_workspace::{Oid, RefUpdate};
 
 use super::Run;
@@ -12,23 +12,23 @@ impl Run {
     /// Records what the user changed by hand while the run was stopped.
     pub(super) fn take_user_edits(&mut self) -> Result<()> {
         let (context, state) = (&self.context, self.state());
-        if self.edits_seen || state.end == Some(End::Aborted) || state.running().next().is_some() {
+        if self.edits_seen || state.progress.is_aborted() || state.steps.any_running() {
             return Ok(());
         }
-        let edits = if state.in_place {
+        let edits = if state.in_place() {
             // Documents that are up for approval are shown again, so they need no other question.
             let at_gate = state.stage().is_some_and(|stage| stage.kind == StageKind::Approval);
             let mut edits = at_gate.then(|| self.stray_changes()).transpose()?;
-            edits
-                .iter_mut()
-                .for_each(|(_, changes)| changes.retain(|change| state.is_document(&change.path)));
+            edits.iter_mut().for_each(|(_, changes)| {
+                changes.retain(|change| state.work.is_document(&change.path))
+            });
             edits
         } else {
             self.edits_in_worktree()?
         };
         let context = context.clone();
         edits.map_or(Ok(()), |(found, changes)| self.record_user_edits(&found, &changes))?;
-        if self.state().end.is_none() {
+        if !self.state().progress.has_ended() {
             self.edits_seen = true;
             context.tree_at_stop.clear();
         }
@@ -38,15 +38,15 @@ impl Run {
     /// If the pool reused the finished run's worktree and saved the edits in it, restores them.
     pub(super) fn restore_saved_edits(&self) -> Result<()> {
         let (context, state, pool) = (&self.context, self.state(), self.context.workspaces.pool()?);
-        let result = state.last_finished.as_ref().map(|(_, result)| result);
+        let result = state.work.last_finished().map(|(_, result)| result);
         let Some(result) =
-            result.filter(|result| context.tree_at_stop.read().as_ref() == Some(&result.tree))
+            result.filter(|result| context.tree_at_stop.read().as_deref() == Some(&*result.tree))
         else {
             return Ok(());
         };
         let commit = Oid::from(&*result.commit);
-        if pool.path_of(&state.name)?.is_none()
-            && let Some(saved) = pool.saved_on(&state.name, &commit)?
+        if pool.path_of(state.name())?.is_none()
+            && let Some(saved) = pool.saved_on(state.name(), &commit)?
         {
             let workdir = context.workspaces.main(result)?;
             context.workspaces.forget_tree(&workdir);
@@ -62,14 +62,14 @@ impl Run {
     fn edits_in_worktree(&self) -> Result<Option<(Oid, Vec<Change>)>> {
         self.restore_saved_edits()?;
         let (context, state) = (&self.context, self.state());
-        let has_worktree = context.workspaces.pool()?.path_of(&state.name)?.is_some();
+        let has_worktree = context.workspaces.pool()?.path_of(state.name())?.is_some();
         let Some(left) = context.tree_at_stop.read().filter(|_| has_worktree) else {
             return Ok(None);
         };
         let workdir = context.workspaces.main(self.record.latest())?;
         let Some(lease) = workdir.lease().filter(|lease| lease.kept()) else { return Ok(None) };
         let found = workdir.snapshot(state)?;
-        if state.end.is_none() {
+        if !state.progress.has_ended() {
             lease.refresh_copies(&context.workspaces.copied_globs())?;
         }
         // With a draft there, even a dropped step's, the tree stays uncached so that a reset keeps it.
@@ -87,19 +87,19 @@ impl Run {
         let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
         let paths: Vec<String> =
             edits.filter(|c| c.kind != ChangeKind::Added).map(|c| c.path).collect();
-        if paths.is_empty() || self.state().result().is_none() {
+        if paths.is_empty() || self.state().progress.result().is_none() {
             return Ok(());
         }
         Err(Error::Usage(format!(
             "the run's folder has edits that its result lacks: {}\n`baton resume {}` takes them in and checks them",
             paths.join(", "),
-            self.state().name
+            self.state().name()
         )))
     }
 
     /// In place, asks about changes that nothing explains. Returns whether there are any.
     pub(super) fn ask_about_stray_changes(&mut self) -> Result<bool> {
-        if !self.state().in_place || self.state().running().next().is_some() {
+        if !self.state().in_place() || self.state().steps.any_running() {
             return Ok(false);
         }
         let paths: Vec<String> =
@@ -121,11 +121,10 @@ impl Run {
     /// The checkout's tree, and how it differs from the head outside the drafts of unfinished steps.
     fn stray_changes(&self) -> Result<(Oid, Vec<Change>)> {
         let (context, state) = (&self.context, self.state());
-        let found = context.workspaces.main(&state.head)?.snapshot(state)?;
-        let mut changes = context.revisions.changes(state, &state.head.tree, &found)?;
-        for step in state.current_steps().iter().filter(|step| step.is_open() && step.has_started())
-        {
-            let scope = state.scope(step);
+        let found = context.workspaces.main(state.work.head())?.snapshot(state)?;
+        let mut changes = context.revisions.changes(state, &state.work.head().tree, &found)?;
+        for step in state.steps.current().iter().filter(|step| step.is_in_progress()) {
+            let scope = rules::scope(state, step);
             changes.retain(|change| !scope.allows(&change.path));
         }
         Ok((found, changes))
@@ -137,12 +136,14 @@ impl Run {
         }
         let (context, state) = (&self.context, self.state());
         let paths: Vec<&str> = edits.iter().map(|change| change.path.as_str()).collect();
-        let tree = context.repo().take_paths(&Oid::from(&*state.head.tree), found, &paths)?;
-        let changes = context.revisions.changes(state, &state.head.tree, &tree)?;
+        let tree =
+            context.repo().take_paths(&Oid::from(&*state.work.head().tree), found, &paths)?;
+        let changes = context.revisions.changes(state, &state.work.head().tree, &tree)?;
         if !changes.is_empty() {
-            let head = context.revisions.commit(&tree, &state.head, "The user's own edits")?;
-            let landing = context.revisions.accepted_changes(state, changes, head)?;
-            self.record(Event::UserEdited { landing })?;
+            let head =
+                context.revisions.commit(&tree, state.work.head(), "The user's own edits")?;
+            let accepted = context.revisions.accepted_changes(state, changes, head)?;
+            self.record(Event::UserEdited { accepted })?;
         }
         Ok(())
     }

@@ -8,11 +8,12 @@ use baton_workspace::{Branch, Oid, write_whole};
 use super::Run;
 use crate::Result;
 use crate::context::step_in_main_workdir;
+use crate::record::text_digest;
 
 impl Run {
     /// Commits the rendered documents on top of the head, and makes the branch.
     pub(super) fn finish(&mut self, outcome: Outcome) -> Result<()> {
-        let (context, head) = (&self.context, &self.state().head);
+        let (context, head) = (&self.context, self.state().work.head());
         let tree = context.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
         let result = context.revisions.commit(&tree, head, "The run's documents")?;
         let language = context.setup.language;
@@ -45,9 +46,9 @@ impl Run {
     /// Points `baton/NAME` at the run's own changes, rebased onto the checkout's HEAD as it is now.
     pub(super) fn publish(&self, result: &Revision) -> Result<Branch> {
         let (state, repo) = (self.state(), self.context.repo());
-        let (base, result) = (Oid::from(&*state.base.commit), Oid::from(&*result.commit));
+        let (base, result) = (Oid::from(&*state.work.base().commit), Oid::from(&*result.commit));
         Ok(repo.publish_branch(
-            &state.name,
+            state.name(),
             &base,
             &result,
             repo.head()?.as_ref(),
@@ -57,8 +58,8 @@ impl Run {
 
     /// One line that says what the run is about.
     pub fn title(&self) -> String {
-        Request::from_text(&self.state().request.text)
-            .map_or_else(|_| self.state().name.clone(), |r| r.title())
+        Request::from_text(&self.state().request().text)
+            .map_or_else(|_| self.state().name().into(), |r| r.title())
     }
 
     /// Resets the run's folder to `latest`, unless a step's draft is in it, and writes the documents.
@@ -66,29 +67,36 @@ impl Run {
         let (context, state) = (&self.context, self.state());
         let workdir = context.workspaces.main(latest)?;
         let tree = match step_in_main_workdir(state) {
-            Some(_) => workdir.snapshot(state)?.into(),
+            Some(_) => workdir.snapshot(state)?.as_str().into(),
             None => {
                 context.workspaces.reset(&workdir, state, latest).map(|()| latest.tree.clone())?
             }
         };
         context.files.write_documents(&workdir, &self.record.rendered())?;
-        if state.in_place { Ok(()) } else { context.tree_at_stop.save(&tree) }
+        if state.in_place() { Ok(()) } else { context.tree_at_stop.save(&tree) }
     }
 
     /// Brings the run's folder and documents up to date, and frees the worktrees it does not need.
     pub(super) fn tidy_up(&self) -> Result<()> {
         let (context, state, record) = (&self.context, self.state(), &self.record);
-        let is_idle = state.running().next().is_none();
-        let has_worked = state.steps.iter().any(baton_core::Step::has_started);
+        let is_idle = state.steps.running().next().is_none();
+        let has_worked = state.steps.any_started();
         // Until the user's edits have been looked for, the worktree may hold some.
-        if is_idle && has_worked && self.edits_seen && state.result().is_none() {
+        if is_idle && has_worked && self.edits_seen && state.progress.result().is_none() {
             self.update_workdir(record.latest())?;
         }
-        if self.edits_seen || state.end.is_some() {
+        if self.edits_seen || state.progress.has_ended() {
             context.workspaces.release(state)?;
         }
-        let mut documents = record.chronicle.side_documents(state, record.setup.language);
-        if state.end.is_some() {
+        // A document stays as the journal recorded it, even if this version words it otherwise.
+        let mut documents = record.side_documents();
+        if let Some(recorded) = record.recorded_documents() {
+            documents.retain(|(name, text)| {
+                recorded.beside.get(name) == Some(&text_digest(text))
+                    || !context.dir.documents().join(name).exists()
+            });
+        }
+        if state.progress.has_ended() {
             documents.push(("report.md".into(), record.report(&context.project)?));
         }
         for (name, text) in documents {

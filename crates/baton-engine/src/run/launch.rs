@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use baton_core::{Driver, Event, Mode, Revision, Start};
+use baton_core::{Driver, Mode, Start, rules};
 use baton_documents::Language;
 use baton_project::request::{Label, validate_name};
 use baton_project::{FileError, Request, limits, text};
 use baton_workspace::both;
 
 use super::Run;
-use super::steer::{attach, check_attachments};
 use super::takeover::find_session;
-use crate::context::secrets;
-use crate::store::{Chain, Journal, Lock};
+use crate::command::{attach, check_attachments};
+use crate::context::{revision, secrets};
+use crate::store::{Journal, Lock};
 use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};
 
 #[derive(Debug, Clone)]
@@ -34,20 +34,18 @@ impl Run {
         }
         let (read, snapshot) =
             both(|| Setup::read(project, launch.overrides.clone()), || project.repo.snapshot());
-        let ((mut setup, mut rules), mut snapshot) = (read?, snapshot?);
-        let documents = required_documents(project, &rules.workflow)?;
+        let ((mut setup, mut policy), mut snapshot) = (read?, snapshot?);
+        let documents = required_documents(project, &policy.workflow)?;
         let request = match launch.request {
             Some(request) => request,
             None => default_request(project, &documents)?,
         };
         if launch.driver == Driver::Headless {
-            for role in setup.roles.keys() {
-                setup.role_agent(role, &rules.workflow, &project.env)?;
-            }
+            setup.find_agents(&policy.workflow, &project.env)?;
         }
         check_attachments(&launch.attachments)?;
-        find_session(project, &rules.workflow)?;
-        let inputs = rules.workflow.inputs();
+        find_session(project, &policy.workflow)?;
+        let inputs = policy.workflow.inputs();
         if !inputs.is_empty() {
             snapshot = project.repo.snapshot_with(&inputs)?;
         }
@@ -55,7 +53,7 @@ impl Run {
 
         let secrets = secrets(project, None);
         let request = Request::from_text(&secrets.mask(&request.text))?;
-        let (dir, lock) = reserve(project, &rules.workflow, launch.name.as_deref(), &request)?;
+        let (dir, lock) = reserve(project, &policy.workflow, launch.name.as_deref(), &request)?;
         let items = |label| request.items(label).into_iter().map(String::from).collect::<Vec<_>>();
         let in_korean =
             request.is_korean() || documents.iter().any(|(_, document)| document.is_korean());
@@ -63,8 +61,8 @@ impl Run {
         setup.report_asked =
             Some(items(Label::Report).join("; ")).filter(|asked| !asked.is_empty());
         setup.ignore = snapshot.ignore;
-        rules.setup = setup.save(&dir)?;
-        rules.structure = rules.structure.map(|structure| secrets.mask(&structure));
+        policy.setup = setup.save(&dir)?;
+        policy.structure = policy.structure.map(|structure| secrets.mask(&structure));
         let start = Start {
             name: dir.name.clone(),
             request: baton_core::Request {
@@ -76,15 +74,17 @@ impl Run {
             mode: launch.mode,
             in_place: launch.in_place,
             driver: launch.driver,
-            base: Revision { commit: snapshot.commit.into(), tree: snapshot.tree.into() },
-            rules,
+            base: revision(&snapshot.commit, &snapshot.tree),
+            policy,
         };
 
         project.mark(&dir.name, true)?;
-        let mut chain = Chain::default();
-        let mut journal = Journal::open(dir.journal(), &chain)?;
-        let first = journal.append(Event::Started(Box::new(start)), &mut chain)?;
-        let mut run = Run::new(project, Record::begin(&dir, Some(first), chain)?, journal, lock)?;
+        let (state, started) = rules::start(start);
+        let mut record = Record::new(&dir, state)?;
+        let first = record.observe(started);
+        let journal = Journal::open(dir.journal(), &record.chain)?;
+        let mut run = Run::new(project, record, journal, lock)?;
+        run.append(first)?;
         run.edits_seen = true;
         run.take_over_session()?;
         Ok(run)

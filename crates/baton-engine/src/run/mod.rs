@@ -3,27 +3,30 @@
 mod deliver;
 mod driver;
 mod edits;
+mod execute;
 mod finish;
 mod launch;
 mod outside;
 mod refs;
-mod steer;
+mod resume;
 mod steps;
 mod sync;
 mod takeover;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use baton_core::{Effect, Event, Input, State, StepId, Usage};
-use baton_workspace::{Oid, both};
+use baton_core::{Event, Input, State, StepId, Usage, rules};
+use baton_workspace::both;
 pub use deliver::Delivery;
 pub use launch::Launch;
-pub use outside::SESSION_VARIABLE;
-pub use steer::Order;
 
 use crate::context::RunContext;
-use crate::store::{Journal, Lock};
-use crate::{Entry, Project, Record, Result, RunDir, Status};
+use crate::store::{Journal, Lock, migration_entry};
+use crate::{Entry, Error, Project, Record, Result, RunDir, Status};
+
+/// Long enough for another command to finish with the run. A driver keeps it for much longer.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Run {
     record: Record,
@@ -33,36 +36,44 @@ pub struct Run {
     observer: Box<Observer>,
     /// Whether this process has already looked for the user's own edits.
     edits_seen: bool,
+    /// How long the journal was when this process opened it.
+    opened_at: usize,
     /// Declared last, so that it is freed after the run's processes have ended.
     _lock: Lock,
 }
 
-type Observer = dyn FnMut(&Record, News) + Send;
+type Observer = dyn FnMut(&Record, RunUpdate) + Send;
 
-/// What an observer of a live run hears.
+/// What an observer of a live run is told.
 #[derive(Debug, Clone, Copy)]
-pub enum News<'a> {
+pub enum RunUpdate<'a> {
     Recorded(&'a Entry),
     /// From a step, or with none from the checks.
     Activity(Option<StepId>, &'a Activity),
 }
 
-/// Passing news that the journal does not keep.
+/// Progress that the journal does not keep.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Activity {
     Doing(String),
-    /// It is held up, and will go on by itself.
+    /// It is delayed, and will go on by itself.
     Waiting(String),
     /// What the attempt has used so far.
     Spent(Usage),
 }
 
 impl Run {
-    /// Takes the run's lock, and replays its journal.
+    /// Takes the run's lock, and reads its journal.
     pub fn open(project: &Project, dir: &RunDir) -> Result<Run> {
         let lock = dir.lock()?;
         let record = Record::read(dir)?;
-        outside::refuse_its_own_conversation(project, &record.state)?;
+        project.refuse_own_conversation(&record.state)?;
+        if record.abandoned.is_some() {
+            return Err(Error::Usage(format!(
+                "the run was aborted with a damaged record; its work is at {}",
+                dir.reference("head")
+            )));
+        }
         record.check_anchor(project)?;
         let journal = Journal::open(dir.journal(), &record.chain)?;
         let mut run = Run::new(project, record, journal, lock)?;
@@ -70,9 +81,21 @@ impl Run {
         Ok(run)
     }
 
+    /// As [`Run::open`], but gives another command a moment to finish with the run.
+    pub fn open_when_free(project: &Project, dir: &RunDir) -> Result<Run> {
+        let started = Instant::now();
+        loop {
+            match Run::open(project, dir) {
+                Err(Error::Busy { .. }) if started.elapsed() < LOCK_PATIENCE => {}
+                opened => return opened,
+            }
+        }
+    }
+
     fn new(project: &Project, record: Record, journal: Journal, lock: Lock) -> Result<Run> {
         let context = Arc::new(RunContext::new(project, &record)?);
         Ok(Run {
+            opened_at: record.entries.len(),
             record,
             context,
             journal,
@@ -83,7 +106,7 @@ impl Run {
         })
     }
 
-    pub fn observe(&mut self, observer: impl FnMut(&Record, News) + Send + 'static) {
+    pub fn observe(&mut self, observer: impl FnMut(&Record, RunUpdate) + Send + 'static) {
         self.observer = Box::new(observer);
     }
 
@@ -99,16 +122,16 @@ impl Run {
         &self.context.project
     }
 
-    /// Has the core decide, writes its event to the journal, and only then lets it take effect.
+    /// Has the core decide, and writes the line to the journal before anything acts on it.
     fn record(&mut self, input: impl Into<Input>) -> Result<()> {
-        let event = self.state().decide(input.into())?;
+        let event = rules::judge(self.state(), input.into())?;
         self.write_remarks()?;
         self.write(event)
     }
 
     fn write_remarks(&mut self) -> Result<()> {
         for text in self.context.remarks.take() {
-            if !self.state().remarks.contains(&text) {
+            if !self.state().notes.remarks().contains(&text) {
                 self.write(Event::Remarked { text })?;
             }
         }
@@ -116,56 +139,46 @@ impl Run {
     }
 
     fn write(&mut self, event: Event) -> Result<()> {
-        let was_over = self.state().end.is_some();
-        let entry = self.journal.append(event, &mut self.record.chain)?;
+        if let Some(migration) = migration_entry(&self.record.entries) {
+            self.append(migration)?;
+        }
+        let was_over = self.state().progress.has_ended();
+        if let Err(error) = self.record.decide(event).and_then(|entry| self.append(entry)) {
+            // The state in memory must not stay ahead of the journal.
+            self.record = Record::read(&self.context.dir)?;
+            return Err(error);
+        }
         #[cfg(debug_assertions)]
         self.freeze_for_crash_test();
-        self.record.take_in(entry)?;
-        if self.state().end.is_none() {
+        if !self.state().progress.has_ended() {
             self.refs.follow(self.context.repo(), &self.record)?;
-        }
-        if was_over && self.state().end.is_none() {
-            self.context.project.mark(&self.context.dir.name, true)?;
+            if was_over {
+                self.project().mark(&self.context.dir.name, true)?;
+            }
         }
         let entry = &self.record.entries[self.record.entries.len() - 1];
-        (self.observer)(&self.record, News::Recorded(entry));
+        (self.observer)(&self.record, RunUpdate::Recorded(entry));
         Ok(())
+    }
+
+    fn append(&mut self, entry: Entry) -> Result<()> {
+        let entry = self.journal.append(entry, &mut self.record.chain)?;
+        self.record.entries.push(entry);
+        Ok(())
+    }
+
+    /// Whether this process has added to the journal.
+    pub fn has_recorded(&self) -> bool {
+        self.record.entries.len() > self.opened_at
     }
 
     /// Lets a test kill baton between writing a given entry and acting on it.
     #[cfg(debug_assertions)]
     fn freeze_for_crash_test(&self) {
-        let entry = (self.record.entries.len() + 1).to_string();
+        let entry = self.record.entries.len().to_string();
         while self.project().env.get("BATON_FREEZE_AT_ENTRY").is_some_and(|at| *at == *entry) {
             std::thread::park();
         }
-    }
-
-    /// Does whatever is due that needs no agent and no check, and returns what is left.
-    fn advance(&mut self) -> Result<Vec<Effect>> {
-        loop {
-            let pending = self.state().pending();
-            let touches_files =
-                matches!(pending[..], [Effect::Step(_) | Effect::Check | Effect::Finish(_), ..]);
-            if touches_files && self.ask_about_stray_changes()? {
-                continue;
-            }
-            match pending.first().cloned() {
-                Some(Effect::Ask(question)) => self.record(Event::Asked { question })?,
-                Some(Effect::ApproveAhead(documents)) => {
-                    self.record(Event::ApprovedAhead { documents })?
-                }
-                Some(Effect::MapStructure) => self.map_structure()?,
-                Some(Effect::Finish(outcome)) => self.finish(outcome)?,
-                Some(Effect::Step(_) | Effect::Check) | None => return Ok(pending),
-            }
-        }
-    }
-
-    fn map_structure(&mut self) -> Result<()> {
-        let entries = self.context.repo().list(&Oid::from(&*self.state().base.tree))?;
-        let paths: Vec<String> = entries.into_iter().map(|entry| entry.path).collect();
-        self.record(Event::StructureGiven { text: baton_project::rules::generate_map(&paths) })
     }
 
     /// Leaves the run tidy for whoever comes next, and frees it.
@@ -177,7 +190,7 @@ impl Run {
         tidied.and(flushed)?;
         let status = Status::of(self.project(), &self.record)?;
         status.clone().save(&self.context.dir)?;
-        self.project().mark(&self.context.dir.name, self.state().end.is_none())?;
+        self.project().mark(&self.context.dir.name, !self.state().progress.has_ended())?;
         Ok((self.record, status))
     }
 }

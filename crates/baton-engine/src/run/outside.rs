@@ -3,43 +3,26 @@
 use std::fs;
 
 use baton_agents::Cancel;
-use baton_core::{Attempt, Driver, Effect, Event, Report, State, StepId, Usage};
+use baton_core::{Attempt, Driver, Effect, Event, Report, StepId, Usage, rules};
 use serde_json::Value;
 
 use super::Run;
-use crate::checks::Checking;
 use crate::context::free_port;
 use crate::step::{AttemptChanges, Reader, write_brief};
 use crate::store::read_disposable;
-use crate::{Assignment, Error, Project, Result};
-
-/// Claude Code names the conversation in this variable, for every process that it starts.
-pub const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
-
-/// A model's shell may not steer its own run, nor take it to a driver that asks for no terminal.
-pub(super) fn refuse_its_own_conversation(project: &Project, state: &State) -> Result<()> {
-    let caller = project.env.get(SESSION_VARIABLE);
-    match &state.driver {
-        Driver::Plugin { session } if state.end.is_none() && caller == Some(session.as_ref()) => {
-            Err(Error::Usage(
-                "this is the user's to do, with a /baton: command or in a terminal".into(),
-            ))
-        }
-        _ => Ok(()),
-    }
-}
+use crate::{Assignment, Error, Result};
 
 impl Run {
     /// Runs the checks that are due, starts the steps that are ready, and gives all that are running.
     pub fn next(&mut self, interrupt: &Cancel) -> Result<Vec<Assignment>> {
-        let ready = self.settle(interrupt)?;
+        let ready = self.drive(interrupt)?;
         ready.into_iter().try_for_each(|id| self.hand_out(id, false, interrupt).map(drop))?;
-        let running: Vec<StepId> = self.state().running().map(|step| step.id).collect();
+        let running: Vec<StepId> = self.state().steps.running().map(|step| step.id).collect();
         let mut assignments = Vec::new();
         for id in running {
             let stored: Option<Assignment> =
                 read_disposable(&Assignment::file(&self.context.dir, id));
-            let attempt = self.state().step(id).map(|step| step.attempt);
+            let attempt = self.state().steps.get(id).map(|step| step.attempt);
             match stored.filter(|stored| Some(stored.attempt) == attempt && stored.brief.exists()) {
                 Some(assignment) => assignments.push(assignment),
                 None => assignments.push(self.hand_out(id, false, interrupt)?),
@@ -61,7 +44,7 @@ impl Run {
             Report::parse(report)
         });
         let usage = Usage { calls: 1, ..Usage::default() };
-        let protection = match self.state().driver {
+        let protection = match self.state().progress.driver() {
             Driver::Plugin { .. } => "the plugin's hooks, with no confinement",
             _ => "none (the steps were played outside baton)",
         };
@@ -69,43 +52,16 @@ impl Run {
         let event = self.judge(id, report, attempt, witnessed)?;
         self.edits_seen = true;
         if matches!(event, Event::StepRefused { .. })
-            && self.state().pending().contains(&Effect::Step(id))
+            && rules::pending(self.state()).contains(&Effect::Step(id))
         {
             self.hand_out(id, false, &Cancel::new())?;
         }
         Ok(event)
     }
 
-    /// Puts back a step whose player is gone through no fault of its own. The attempt does not count.
+    /// Puts back a step whose agent is gone through no fault of its own. The attempt does not count.
     pub fn suspend(&mut self, step: StepId) -> Result<()> {
         self.record(Event::StepSuspended { step, attempt: Attempt::default() })
-    }
-
-    /// Does everything that needs no role: checks, questions, the ending. Gives the steps that are ready.
-    pub fn settle(&mut self, interrupt: &Cancel) -> Result<Vec<StepId>> {
-        loop {
-            let due = self.advance()?;
-            let ready: Vec<StepId> = due
-                .iter()
-                .filter_map(|e| if let Effect::Step(id) = e { Some(*id) } else { None })
-                .collect();
-            let held =
-                ready.iter().find_map(|id| Some((*id, self.state().step(*id)?.held.clone()?)));
-            if let Some((id, report)) = held {
-                self.begin(id, interrupt.clone(), drop)?;
-                self.judge(id, Ok(report), Attempt::default(), true)?;
-            } else if due == [Effect::Check] {
-                let (context, state) = (self.context.clone(), self.record.state.clone());
-                let checked =
-                    Checking { context, state, cancel: interrupt.clone(), notify: Box::new(drop) }
-                        .run()?;
-                self.record(Event::Checked(Box::new(checked)))?;
-            } else {
-                // The run has just ended on a checkout that held no stray change.
-                self.edits_seen |= self.state().in_place && self.state().end.is_some();
-                return Ok(ready);
-            }
-        }
     }
 
     fn judge(
@@ -127,14 +83,14 @@ impl Run {
     }
 
     /// Starts the step unless it is running, and writes its brief. With `continued`, the brief is
-    /// for a player that still has the earlier one.
+    /// for an agent that still has the earlier one.
     pub fn hand_out(
         &mut self,
         id: StepId,
         continued: bool,
         interrupt: &Cancel,
     ) -> Result<Assignment> {
-        let is_running = self.state().running().any(|step| step.id == id);
+        let is_running = self.state().steps.running().any(|step| step.id == id);
         let work = match is_running {
             true => self.running_work(id, interrupt.clone(), drop)?,
             false => self.begin(id, interrupt.clone(), drop)?,

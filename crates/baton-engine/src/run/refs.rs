@@ -3,6 +3,7 @@
 
 use std::thread::{self, JoinHandle};
 
+use baton_core::CommitId;
 use baton_workspace::{Oid, RefUpdate, Repo};
 
 use crate::{Record, Result};
@@ -11,7 +12,7 @@ use crate::{Record, Result};
 pub(super) struct Refs {
     updating: Option<JoinHandle<baton_workspace::Result<()>>>,
     /// The commit that the latest update sets the `head` ref to.
-    target: String,
+    target: CommitId,
 }
 
 impl Refs {
@@ -30,7 +31,7 @@ impl Refs {
     /// Brings the refs up to date, and anchors the journal if the run waits or has ended.
     pub(super) fn flush(mut self, repo: &Repo, record: &Record) -> Result<()> {
         let mut updates = vec![head_update(record)];
-        if record.state.waiting.is_some() || record.state.end.is_some() {
+        if record.state.questions.shown().is_some() || record.state.progress.has_ended() {
             let (latest, message) = (record.latest(), record.anchor());
             let anchor = repo.commit_tree(
                 &Oid::from(&*latest.tree),

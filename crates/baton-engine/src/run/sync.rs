@@ -4,6 +4,7 @@ use baton_core::{Event, Revision};
 use baton_workspace::{Oid, Snapshot};
 
 use super::Run;
+use crate::context::revision;
 use crate::{Error, Result};
 
 impl Run {
@@ -12,20 +13,20 @@ impl Run {
     pub fn sync(&mut self) -> Result<bool> {
         self.project().refuse_inside_a_run("steering a run")?;
         let (state, repo, result) = (self.state(), self.context.repo(), self.result()?);
-        if state.in_place {
+        if state.in_place() {
             return Err(Error::Usage("an in-place run is already in the checkout".into()));
         }
         self.refuse_unchecked_edits()?;
         let now = self.snapshot()?;
         let applied = self.applied_to(&now.tree)?;
-        let common = Oid::from(&*applied.unwrap_or(&state.base).tree);
+        let common = Oid::from(&*applied.unwrap_or(state.work.base()).tree);
         let merge = repo.merge(&common, &now.tree, &Oid::from(&*result.tree))?;
         // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
         // notes in them are left out here, for `apply` to find in the checkout and keep.
         let rendered = state.rendered_paths();
         let conflicts: Vec<_> =
             merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
-        let seen = Revision { commit: now.commit.to_string(), tree: now.tree.to_string() };
+        let seen = revision(&now.commit, &now.tree);
         let checkout = self.context.revisions.commit(
             &repo.take_paths(&now.tree, &common, &rendered)?,
             &seen,
@@ -34,13 +35,15 @@ impl Run {
         let base = self.without_uncommitted_result(&checkout, applied, now.head.as_ref())?;
 
         let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
-        if conflicts.is_empty() && base.tree == state.base.tree && tree.as_str() == state.head.tree
+        if conflicts.is_empty()
+            && base.tree == state.work.base().tree
+            && tree.as_str() == state.work.head().tree
         {
             return Ok(false);
         }
         let parents = [Oid::from(&*result.commit), Oid::from(&*base.commit)];
         let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
-        let head = Revision { commit: commit.into(), tree: tree.into() };
+        let head = revision(&commit, &tree);
         let applied = (checkout != base).then_some(checkout);
         self.record(Event::Synced { base, head, applied, conflicts }).map(|()| true)
     }
@@ -48,8 +51,8 @@ impl Run {
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
     pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
         let (state, repo) = (self.state(), self.context.repo());
-        let Some(applied) = &state.applied else { return Ok(None) };
-        let base = Oid::from(&*state.base.tree);
+        let Some(applied) = state.work.applied() else { return Ok(None) };
+        let base = Oid::from(&*state.work.base().tree);
         let (brought, present) =
             (repo.changes(&base, &Oid::from(&*applied.tree))?, repo.changes(&base, tree)?);
         let present: std::collections::BTreeSet<String> =
@@ -61,7 +64,8 @@ impl Run {
     pub(super) fn snapshot(&self) -> Result<Snapshot> {
         let state = self.state();
         let own = state
-            .changed
+            .work
+            .changed()
             .keys()
             .cloned()
             .chain(state.workflow().inputs())
@@ -80,8 +84,8 @@ impl Run {
         let Some(applied) = applied.filter(|_| committed.is_none()) else {
             return Ok(checkout.clone());
         };
-        let [applied, ours, base] =
-            [applied, checkout, &self.state().base].map(|revision| Oid::from(&*revision.tree));
+        let [applied, ours, base] = [applied, checkout, self.state().work.base()]
+            .map(|revision| Oid::from(&*revision.tree));
         let repo = self.context.repo();
         let undone = repo.merge(&applied, &ours, &base)?;
         // Where the user has built on it, the file is taken from the run's old base.

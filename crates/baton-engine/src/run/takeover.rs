@@ -45,9 +45,10 @@ impl Run {
 
     fn archive(&mut self, id: &str) -> Result<()> {
         let (context, state) = (&self.context, self.state());
-        let (repo, base) = (context.repo(), Oid::from(&*state.base.tree));
+        let (repo, base) = (context.repo(), Oid::from(&*state.work.base().tree));
         let folder = state.expand(state.workflow().handoffs.as_deref().unwrap_or_default());
-        let (files, archives) = (InTree::new(repo, &state.base.tree)?, format!("{folder}/archive"));
+        let (files, archives) =
+            (InTree::new(repo, &state.work.base().tree)?, format!("{folder}/archive"));
         let numbered = (2..).map(|number| format!("{archives}/{id}-{number}"));
         let mut candidates = std::iter::once(format!("{archives}/{id}")).chain(numbered);
         let archive =
@@ -60,8 +61,9 @@ impl Run {
             .zip(repo.read_blobs(&base, &old)?.into_iter().map(Option::unwrap_or_default))
             .collect();
         let tree = repo.overlay(&repo.take_paths(&base, &repo.empty_tree()?, &old)?, &moved)?;
-        let head = context.revisions.commit(&tree, &state.base, "Archive the finished session")?;
-        if state.in_place {
+        let head =
+            context.revisions.commit(&tree, state.work.base(), "Archive the finished session")?;
+        if state.in_place() {
             let workdir = context.workspaces.main(&head)?;
             for (old, (new, _)) in old.iter().zip(&moved) {
                 let (from, to) = (workdir.resolve(old)?, workdir.resolve(new)?);
@@ -71,11 +73,11 @@ impl Run {
                     .at(&from)?;
             }
         }
-        let landing = context.revisions.accepted_changes(
+        let accepted = context.revisions.accepted_changes(
             state,
-            context.revisions.changes(state, &state.base.tree, &tree)?,
+            context.revisions.changes(state, &state.work.base().tree, &tree)?,
             head,
         )?;
-        self.record(Event::Archived { landing })
+        self.record(Event::Archived { accepted })
     }
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use baton_agents::Host;
-use baton_core::{Driver, Item, Mode, NoteKind, Reason, ReportKind, Stage, StageKind, State, Step};
+use baton_core::{
+    Driver, Item, Mode, NoteKind, Reason, ReportKind, Stage, StageKind, State, Step, rules,
+};
 use minijinja::UndefinedBehavior;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -145,10 +147,10 @@ pub(crate) fn write_brief(
 ) -> Result<String> {
     let (state, step, setup) = (&work.state, &work.step, &work.context.setup);
     let Some(stage) = state.workflow().stage(&step.stage) else { return Ok(String::new()) };
-    let plugin = matches!(state.driver, Driver::Plugin { .. });
+    let plugin = matches!(state.progress.driver(), Driver::Plugin { .. });
     let again = reader.continued && reader.begun;
-    let scope = state.scope(step);
-    let gaps = state.agreement.gaps.iter().map(|gap| Gap {
+    let scope = rules::scope(state, step);
+    let gaps = state.agreement.gaps().iter().map(|gap| Gap {
         id: &gap.id,
         summary: &gap.summary,
         agreed: gap.agreed,
@@ -169,9 +171,9 @@ pub(crate) fn write_brief(
         plugin,
         own_env: step.kind != ReportKind::Intake
             && step.card.is_none()
-            && !state.in_place
+            && !state.in_place()
             && setup.toolchain.setup.is_some(),
-        chain: state.mode == Mode::Chain,
+        chain: state.mode() == Mode::Chain,
         strict: state.workflow().handoffs.is_some(),
         role_prompt: setup
             .roles
@@ -179,14 +181,13 @@ pub(crate) fn write_brief(
             .map(|role| &*role.prompt)
             .filter(|_| reader.host.is_none()),
         rules: unloaded_rules(work, workdir, if plugin { Some(Host::Claude) } else { reader.host }),
-        request: &state.request.text,
+        request: &state.request().text,
         required: state.workflow().required_files().map(|path| state.expand(path)).collect(),
         structure: state
-            .structure
-            .as_deref()
-            .filter(|_| stage.structure && state.rules.structure.is_none()),
+            .structure()
+            .filter(|_| stage.structure && state.policy().structure.is_none()),
         gaps: gaps.collect(),
-        unresolved: &state.agreement.unresolved,
+        unresolved: state.agreement.unresolved(),
         handoffs: handoffs(work, workdir, stage, reader),
         notes: notes(state),
         task: &stage.task,
@@ -245,9 +246,9 @@ fn handoffs<'a>(
         let same = other.conversation.as_ref().zip(work.step.conversation.as_ref());
         reader.continued && same.is_some_and(|(a, b)| a.agent == b.agent && a.id == b.id)
     };
-    let earlier: Vec<&Step> = state.accepted().filter(in_this_conversation).collect();
+    let earlier: Vec<&Step> = state.steps.accepted().filter(in_this_conversation).collect();
     let has_seen = |source: &Step| {
-        earlier.iter().filter(|own| Some(own.id) > state.edited_after).any(|own| {
+        earlier.iter().filter(|own| Some(own.id) > state.steps.edited_after()).any(|own| {
             let read =
                 state.workflow().stage(&own.stage).is_some_and(|s| s.reads.contains(&source.stage));
             own.id == source.id || (read && own.id > source.id)
@@ -256,11 +257,11 @@ fn handoffs<'a>(
     let mut handoffs = Vec::new();
     for source in stage.reads.iter().filter_map(|id| state.workflow().stage(id)) {
         let imported = state
-            .imported
+            .imported()
             .iter()
             .flat_map(|import| &import.history)
             .rfind(|p| p.stage == source.id);
-        let latest = state.latest(&source.id);
+        let latest = state.steps.latest(&source.id);
         let report = latest.and_then(|step| step.report.as_ref());
         let Some(summary) = report.map(|r| &r.summary).or(imported.map(|past| &past.summary))
         else {

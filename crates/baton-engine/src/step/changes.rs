@@ -2,12 +2,13 @@
 
 use baton_core::{
     Attempt, Change, ChangeKind, Reason, Report, Revision, Sorted, State, Step, StepId, Submission,
+    rules,
 };
 use baton_workspace::{Oid, both};
 
 use super::Work;
 use crate::Result;
-use crate::context::{RunContext, WorkDir};
+use crate::context::{RunContext, WorkDir, revision};
 
 /// What an attempt changed, before that is merged into the run's head.
 pub(crate) struct AttemptChanges {
@@ -33,7 +34,7 @@ impl AttemptChanges {
     ) -> Result<AttemptChanges> {
         let (context, state, step) = (&work.context, &work.state, &work.step);
         // The checkout already holds the work of steps that were accepted meanwhile.
-        let from = step.base.as_ref().filter(|_| !state.in_place).unwrap_or(&state.head);
+        let from = step.base.as_ref().filter(|_| !state.in_place()).unwrap_or(state.work.head());
         let mut tree = workdir.snapshot_with(state, &forced_paths(state, step))?;
         let summary = report.as_ref().map_or("", |report| &report.summary);
         let message = format!("Step {}: {} ({})\n\n{summary}", step.id, step.stage, step.role);
@@ -47,10 +48,10 @@ impl AttemptChanges {
         };
         let (changes, whole) = (changes?, whole?);
         let changed = changes.len();
-        let mut sorted = state.sort_changes(step, changes);
+        let mut sorted = rules::sort_changes(state, step, changes);
         let paths = |changes: &[Change]| changes.iter().map(|c| c.path.clone()).collect::<Vec<_>>();
 
-        if state.in_place {
+        if state.in_place() {
             tree = context.repo().take_paths(
                 &Oid::from(&*from.tree),
                 &tree,
@@ -60,7 +61,7 @@ impl AttemptChanges {
             if !sorted.forbidden.is_empty() {
                 attempt.taken_out = Some(context.revisions.keep_under_ref(&whole)?);
             }
-            let unwanted = [paths(&sorted.forbidden), paths(&sorted.litter)].concat();
+            let unwanted = [paths(&sorted.forbidden), paths(&sorted.stray)].concat();
             workdir.restore(&Oid::from(&*from.tree), &unwanted)?;
             tree = workdir.snapshot(state)?;
         }
@@ -76,7 +77,7 @@ impl AttemptChanges {
             });
             sorted.forbidden.extend(edits);
         }
-        attempt.draft = Some(tree.to_string());
+        attempt.draft = Some(tree.as_str().into());
         let is_whole = whole.tree == tree.as_str();
         let revision =
             if is_whole { whole } else { context.revisions.commit(&tree, from, &message)? };
@@ -114,23 +115,25 @@ impl AttemptChanges {
         state: &State,
         witnessed: bool,
     ) -> Result<Submission> {
-        let mut head = state.head.clone();
+        let mut head = state.work.head().clone();
         let has_changes = !self.sorted.allowed.is_empty();
         if has_changes && head == self.from {
             head = self.revision;
         } else if has_changes {
-            let (repo, parents) =
-                (context.repo(), [head.commit, self.revision.commit].map(Oid::from));
+            let (repo, parents) = (
+                context.repo(),
+                [head.commit, self.revision.commit].map(|commit| Oid::from(&*commit)),
+            );
             let merge = repo.merge_commits(&parents[0], &parents[1])?;
             let message = format!("Merge step {}", self.step);
             let commit = repo.commit_tree(&merge.tree, &parents, &message)?;
-            head = Revision { commit: commit.into(), tree: merge.tree.into() };
+            head = revision(&commit, &merge.tree);
             self.conflicted.extend(merge.conflicts);
         }
         Ok(Submission {
             step: self.step,
             report: self.report,
-            landing: context.revisions.accepted_changes(state, self.sorted.allowed, head)?,
+            accepted: context.revisions.accepted_changes(state, self.sorted.allowed, head)?,
             forbidden: self.sorted.forbidden,
             absent: self.missing_evidence,
             conflicted: self.conflicted,
@@ -145,7 +148,7 @@ fn forced_paths(state: &State, step: &Step) -> Vec<String> {
     if step.kind == baton_core::ReportKind::Work {
         return Vec::new();
     }
-    let scope = state.scope(step).allow.into_iter();
+    let scope = rules::scope(state, step).allow.into_iter();
     let plain = scope.map(|pattern| pattern.trim_end_matches("/**").to_owned());
     plain.filter(|path| !path.contains('*')).collect()
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use baton_core::{
-    Break, Card, Case, CaseSource, CaseStatus, CheckResult, CheckStatus, Finding, Reason,
-    ReportKind, Stage, StageKind, State, TestEdit,
+    Card, CardId, Case, CaseSource, CaseStatus, CheckResult, CheckStatus, Finding, Reason,
+    ReportKind, Stage, StageKind, State, TestEdit, TreeId, Violation, rules,
 };
 use baton_documents::Language;
 use baton_inspect::Uses;
@@ -28,13 +28,13 @@ pub(super) struct Facts<'a> {
     cases: Vec<CaseToRun<'a>>,
 
     // For a card: the cards that it depends on.
-    after: Vec<&'a String>,
-    skipped: Vec<&'a String>,
+    after: Vec<&'a CardId>,
+    skipped: Vec<&'a CardId>,
 
     // For a developer: why the work came back.
     failures: Vec<&'a CheckResult>,
     logs: Option<PathBuf>,
-    violations: Vec<Break>,
+    violations: Vec<Violation>,
     tests: Option<TestEdit>,
     sent_back: Option<SentBack<'a>>,
     conflicts: &'a [String],
@@ -102,8 +102,13 @@ impl<'a> Facts<'a> {
     pub(super) fn gather(work: &'a Work, stage: &'a Stage) -> Result<Facts<'a>> {
         let (state, step) = (&*work.state, &work.step);
         let mut facts = Facts {
-            findings: step.findings.iter().filter_map(|id| state.finding(id)).collect(),
-            cases: step.cases.iter().filter_map(|id| state.case(id)).map(case_to_run).collect(),
+            findings: step.findings.iter().filter_map(|id| state.reviews.finding(id)).collect(),
+            cases: step
+                .cases
+                .iter()
+                .filter_map(|id| state.cases.get(id))
+                .map(case_to_run)
+                .collect(),
             ..Facts::default()
         };
         match step.kind {
@@ -114,19 +119,22 @@ impl<'a> Facts<'a> {
                 facts.add_rework_reason(work);
             }
             ReportKind::Review => {
-                let is_open = |f: &&Finding| Some(&f.stage) == state.at.as_ref() && f.is_open();
-                facts.earlier = state.findings.iter().filter(is_open).collect();
+                let is_open = |f: &&Finding| Some(&f.stage) == state.progress.at() && f.is_open();
+                facts.earlier = state.reviews.findings().iter().filter(is_open).collect();
                 facts.narrowed =
-                    state.stage().is_some_and(|s| s.converge && state.reviews_made(s) > 0);
-                let since = state.last_review(stage).map(|round| &round.saw.tree);
+                    state.stage().is_some_and(|s| s.converge && state.reviews.made_by(s) > 0);
+                let since = state.reviews.last_of(stage).map(|round| &round.saw.tree);
                 facts.add_change(work, since, Detail::Diff)?;
             }
             ReportKind::Qa => {
                 // Where no reviewer reads the diff, QA does.
                 let flow = state.flow();
                 let reviewed = flow.reachable(None).iter().any(|s| s.kind == StageKind::Review);
-                let since =
-                    state.latest(&stage.id).and_then(|qa| qa.base.as_ref()).map(|base| &base.tree);
+                let since = state
+                    .steps
+                    .latest(&stage.id)
+                    .and_then(|qa| qa.base.as_ref())
+                    .map(|base| &base.tree);
                 facts.add_change(
                     work,
                     since,
@@ -134,25 +142,32 @@ impl<'a> Facts<'a> {
                 )?;
             }
             ReportKind::Cards => {
-                let roles = state.card_roles(stage).into_iter().map(|(name, scope)| CardRole {
-                    name,
-                    description: work.context.setup.roles.get(name).map(|role| &*role.description),
-                    write: scope.allow,
-                });
+                let roles =
+                    rules::card_roles(state, stage).into_iter().map(|(name, scope)| CardRole {
+                        name,
+                        description: work
+                            .context
+                            .setup
+                            .roles
+                            .get(name)
+                            .map(|role| &*role.description),
+                        write: scope.allow,
+                    });
                 facts.card_roles = roles.collect();
                 facts.built = built_cards(state).collect();
             }
             // A stage that writes nothing is there to study the code that the request names.
-            ReportKind::Document if state.scope(step).is_read_only() => {
-                let mut names = baton_inspect::names_in(&state.request.text);
+            ReportKind::Document if rules::scope(state, step).is_read_only() => {
+                let mut names = baton_inspect::names_in(&state.request().text);
                 names.truncate(NAMES_TRACED);
-                let tree = GitTree::new(work.context.repo(), &state.head.tree);
+                let tree = GitTree::new(work.context.repo(), &state.work.head().tree);
                 facts.uses =
                     relevant_uses(state, baton_inspect::uses(&tree, &names, USES_PER_NAME)?);
             }
             ReportKind::Escalation => {
                 facts.question = state
-                    .open_question()
+                    .questions
+                    .open()
                     .map(|q| baton_documents::question(state, q, Language::English));
             }
             ReportKind::Document if stage.cases.is_some() => {
@@ -169,12 +184,14 @@ impl<'a> Facts<'a> {
         let state = &work.state;
         match &work.step.reason {
             Reason::ChecksFailed => {
-                self.failures = state.failures_to_mend();
-                self.logs = Some(work.context.dir.checks(state.checks.len()));
+                self.failures = rules::failures_to_fix(state);
+                self.logs = Some(work.context.dir.checks(state.checks.runs().len()));
             }
-            Reason::PromiseBroken => (self.violations, self.tests) = state.open_promises(),
+            Reason::ContractChangeRefused => {
+                (self.violations, self.tests) = rules::open_contract_changes(state)
+            }
             Reason::SentBack(step) => {
-                let report = state.step(*step).and_then(|step| step.report.as_ref());
+                let report = state.steps.get(*step).and_then(|step| step.report.as_ref());
                 self.sent_back = report.map(|report| SentBack {
                     summary: &report.summary,
                     impact: report.blocked.as_ref().map_or("", |blocked| &blocked.impact),
@@ -187,10 +204,10 @@ impl<'a> Facts<'a> {
     }
 
     /// The code that changed since the role last looked, and where the changed names are used.
-    fn add_change(&mut self, work: &'a Work, since: Option<&String>, detail: Detail) -> Result<()> {
+    fn add_change(&mut self, work: &'a Work, since: Option<&TreeId>, detail: Detail) -> Result<()> {
         let (state, repo) = (&*work.state, work.context.repo());
-        let from = since.unwrap_or(&state.base.tree);
-        let paths: Vec<String> = state.changed_code().cloned().collect();
+        let from = since.unwrap_or(&state.work.base().tree);
+        let paths: Vec<String> = state.work.changed_code().cloned().collect();
         if let Some(checked) = state.checks.last() {
             let passes = checked.results.iter().filter(|r| r.status == CheckStatus::Pass);
             self.passed = passes.map(|result| &*result.command).collect();
@@ -199,10 +216,10 @@ impl<'a> Facts<'a> {
         self.since_last = since.is_some();
         self.files = paths.iter().take(FILES_LISTED).cloned().collect();
         self.more_files = paths.len() - self.files.len();
-        if paths.is_empty() || *from == state.head.tree {
+        if paths.is_empty() || *from == state.work.head().tree {
             return Ok(());
         }
-        let (old, new) = (Oid::from(&**from), Oid::from(&*state.head.tree));
+        let (old, new) = (Oid::from(&**from), Oid::from(&*state.work.head().tree));
         let diff = || {
             (detail == Detail::Diff)
                 .then(|| repo.diff(&old, &new, Some(&paths), DIFF_BYTES))
@@ -228,12 +245,12 @@ fn case_to_run(case: &Case) -> CaseToRun<'_> {
 }
 
 fn built_cards(state: &State) -> impl Iterator<Item = &Card> {
-    state.accepted().filter_map(|step| step.card.as_ref())
+    state.steps.accepted().filter_map(|step| step.card.as_ref())
 }
 
 /// Names whose signature changed come first, since their callers are the likeliest to break.
 fn uses_of_changed_names(work: &Work, from: &str, paths: &[String]) -> Result<Vec<Uses>> {
-    let (repo, head) = (work.context.repo(), &work.state.head.tree);
+    let (repo, head) = (work.context.repo(), &work.state.work.head().tree);
     work.context.uses.get_or_search(from, head, || {
         let (before, after) = (GitTree::new(repo, from), GitTree::new(repo, head));
         let change = baton_inspect::Change::new(&before, &after, paths);
@@ -249,7 +266,7 @@ fn uses_of_changed_names(work: &Work, from: &str, paths: &[String]) -> Result<Ve
 fn relevant_uses(state: &State, mut all: Vec<Uses>) -> Vec<Uses> {
     for uses in &mut all {
         let listed = uses.places.len();
-        uses.places.retain(|found| !state.is_document(&found.path));
+        uses.places.retain(|found| !state.work.is_document(&found.path));
         uses.total -= listed - uses.places.len();
     }
     all.retain(|uses| uses.total <= COMMON_WORD && uses.places.iter().any(|found| !found.touched));

@@ -2,6 +2,7 @@
 
 mod brief;
 mod changes;
+mod checkpoint;
 mod facts;
 pub(crate) mod setup_queue;
 mod turn;
@@ -11,9 +12,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_agents::Cancel;
-use baton_core::{Card, Class, Item, ReportKind, Severity, State, Step, StepId};
+use baton_core::{
+    Card, Class, FindingId, Item, ReportKind, Severity, StageId, State, Step, StepId, rules,
+};
 pub(crate) use brief::{Reader, write_brief};
 pub(crate) use changes::AttemptChanges;
+pub(crate) use checkpoint::Checkpoint;
 use serde::{Deserialize, Serialize};
 pub(crate) use turn::AttemptOutcome;
 
@@ -26,7 +30,7 @@ use crate::{Activity, Result};
 pub struct Assignment {
     pub run: String,
     pub id: String,
-    pub stage: String,
+    pub stage: StageId,
     pub role: String,
     pub kind: ReportKind,
     pub attempt: u32,
@@ -47,7 +51,7 @@ pub struct Assignment {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FindingDue {
-    pub id: String,
+    pub id: FindingId,
     pub class: Class,
     pub severity: Severity,
     pub summary: String,
@@ -88,27 +92,26 @@ impl Work<'_> {
         report: PathBuf,
     ) -> Result<Assignment> {
         let (state, step, dir) = (&self.state, &self.step, &self.context.dir);
-        let item =
-            |id: &String, summary: &String| Item { id: id.clone(), summary: summary.clone() };
+        let item = |id: &str, summary: &String| Item { id: id.into(), summary: summary.clone() };
         let findings =
-            step.findings.iter().filter_map(|id| state.finding(id)).map(|f| FindingDue {
+            step.findings.iter().filter_map(|id| state.reviews.finding(id)).map(|f| FindingDue {
                 id: f.id.clone(),
                 class: f.class,
                 severity: f.severity,
                 summary: f.summary.clone(),
             });
-        let cases = step.cases.iter().filter_map(|id| state.case(id));
+        let cases = step.cases.iter().filter_map(|id| state.cases.get(id));
         let routes =
-            state.routes_on_offer().into_iter().filter(|_| step.kind == ReportKind::Intake);
+            rules::routes_on_offer(state).into_iter().filter(|_| step.kind == ReportKind::Intake);
         let noted = state.notes.iter().flat_map(|note| &note.words.attachments);
-        let attachments = state.request.attachments.iter().chain(noted);
+        let attachments = state.request().attachments.iter().chain(noted);
         let brief = if step.attempt == 1 {
             "brief.md".into()
         } else {
             format!("brief-{}.md", step.attempt)
         };
         let assignment = Assignment {
-            run: state.name.clone(),
+            run: state.name().into(),
             id: step.id.to_string(),
             stage: step.stage.clone(),
             role: step.role.clone(),
@@ -118,14 +121,14 @@ impl Work<'_> {
             brief: dir.step(step.id).join(brief),
             report,
             port,
-            write: state.scope(step).allow,
-            documents: state.documents_due(step),
+            write: rules::scope(state, step).allow,
+            documents: rules::documents_due(state, step),
             card: step.card.clone(),
             routes: routes.map(String::from).collect(),
             findings: findings.collect(),
             cases: cases.map(|case| item(&case.id, &case.summary)).collect(),
-            gaps: state.agreement.gaps.iter().map(|gap| item(&gap.id, &gap.summary)).collect(),
-            in_scope: state.agreement.in_scope.clone(),
+            gaps: state.agreement.gaps().iter().map(|gap| item(&gap.id, &gap.summary)).collect(),
+            in_scope: state.agreement.in_scope().to_vec(),
             attachments: attachments.map(|name| dir.attachments().join(name)).collect(),
         };
         let file = Assignment::file(dir, step.id);

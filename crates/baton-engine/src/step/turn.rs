@@ -1,14 +1,15 @@
 //! Runs an attempt with an agent, and retries after transient failures.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use baton_agents::{AllowedTools, Context, Ending, Failure, Host, McpServer, Progress, Turn};
-use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema};
+use baton_core::{Attempt, Conversation, Report, ReportKind, Usage, report_schema, rules};
 use serde_json::Value;
 
 use super::setup_queue::QueueSlot;
-use super::{Assignment, AttemptChanges, Reader, Work, write_brief};
+use super::{Assignment, AttemptChanges, Checkpoint, Reader, Work, write_brief};
 use crate::context::{App, WorkDir, app_port, configure_browser, free_port};
 use crate::{Activity, Error, Result, RoleAgent};
 
@@ -76,7 +77,7 @@ impl Work<'_> {
                 Err([Some(why), hint].into_iter().flatten().collect::<Vec<_>>().join("\n"))
             }
             Err(failure) => {
-                attempt.draft = Some(workdir.snapshot(&self.state)?.into());
+                attempt.draft = Some(workdir.snapshot(&self.state)?.as_str().into());
                 return Ok(AttemptOutcome::Suspended {
                     attempt: Box::new(attempt),
                     cause: self.cause_to_stop(failure),
@@ -132,11 +133,7 @@ impl Work<'_> {
                 break Err(Failure::Cancelled);
             }
         };
-        let conversation = conversation.map(|conversation| Conversation {
-            agent: role_agent.agent_name.clone(),
-            id: conversation.id().into(),
-            handle: serde_json::json!(conversation),
-        });
+        let conversation = conversation.map(|conversation| recorded(role_agent, &conversation));
         Ok((report, Attempt { usage, conversation, ..Attempt::default() }))
     }
 
@@ -150,20 +147,32 @@ impl Work<'_> {
         spent: Usage,
     ) -> Ending {
         let (state, step, setup) = (&self.state, &self.step, &self.context.setup);
-        let scope = state.scope(step);
+        let scope = rules::scope(state, step);
         let may_write = |path: &Path| match scope.allows(&path.to_string_lossy()) {
             true => Ok(()),
             false => Err(scope.refusal(&path.to_string_lossy())),
         };
         let check_report = |value: &Value| {
             let report = Report::parse(value.clone()).map_err(|why| vec![why])?;
-            let faults = state.report_faults(step, &report);
+            let faults = rules::report_faults(state, step, &report);
             if faults.is_empty() { Ok(()) } else { Err(faults) }
         };
-        let progress = |progress| match progress {
-            Progress::Doing(text) => (self.notify)(Activity::Doing(text)),
-            Progress::Usage(usage) => (self.notify)(Activity::Spent(spent + convert(usage))),
-            Progress::Conversation(_) => {}
+        let checkpoint = Checkpoint::new(&self.context.dir, step.id);
+        let so_far = RefCell::new(Attempt { usage: spent, ..Attempt::default() });
+        let progress = |progress| {
+            let mut so_far = so_far.borrow_mut();
+            match progress {
+                // A conversation is worth going on with only once the model has answered in it.
+                Progress::Conversation(conversation) => {
+                    return so_far.conversation = Some(recorded(role_agent, &conversation));
+                }
+                Progress::Doing(text) => (self.notify)(Activity::Doing(text)),
+                Progress::Usage(usage) => {
+                    so_far.usage = spent + convert(usage);
+                    (self.notify)(Activity::Spent(so_far.usage));
+                }
+            }
+            checkpoint.save(&so_far);
         };
         let temp = assignment.report.parent().unwrap_or(&assignment.workdir);
         let servers = setup.config.roles.get(&step.role).into_iter().flat_map(|role| &role.mcp);
@@ -173,8 +182,11 @@ impl Work<'_> {
             })
             .collect();
         let checks = setup.toolchain.checks.iter().map(|check| check.run.clone());
-        let schema =
-            report_schema(step.kind, &state.routes_on_offer(), state.workflow().handoffs.is_some());
+        let schema = report_schema(
+            step.kind,
+            &rules::routes_on_offer(state),
+            state.workflow().handoffs.is_some(),
+        );
         let step_file = Assignment::file(&self.context.dir, step.id);
         let readable = [self.context.dir.attachments(), self.context.dir.path.join("checks")];
         let readable: Vec<_> = readable.into_iter().filter(|folder| folder.exists()).collect();
@@ -188,7 +200,7 @@ impl Work<'_> {
             allowed_commands: &checks
                 .chain(self.context.project.allowed_commands())
                 .collect::<Vec<_>>(),
-            budget_usd: state.budget_share(),
+            budget_usd: rules::budget_share(state),
             may_write: &may_write,
             check_report: &check_report,
             progress: &progress,
@@ -200,7 +212,7 @@ impl Work<'_> {
     fn tools(&self, role_agent: &RoleAgent) -> AllowedTools {
         let role = role_agent.role;
         let tools = AllowedTools::new(role.tools.clone(), role.disallowed_tools.clone());
-        let is_read_only = self.state.scope(&self.step).is_read_only();
+        let is_read_only = rules::scope(&self.state, &self.step).is_read_only();
         if is_read_only && role_agent.agent.host() == Host::Claude {
             tools.without_edit_tools()
         } else {
@@ -252,7 +264,7 @@ impl Work<'_> {
             Failure::Cancelled | Failure::OverBudget => None,
             Failure::UnknownModel(_) => Some(format!(
                 "{failure}\nTo go on with the agent's default model: baton resume {} --model default",
-                self.state.name
+                self.state.name()
             )),
             _ => Some(failure.to_string()),
         }
@@ -279,6 +291,14 @@ fn mcp_server(name: &str, server: &baton_project::config::McpServer) -> McpServe
         args: server.args.clone(),
         env: server.env.clone(),
         url: server.url.clone(),
+    }
+}
+
+fn recorded(role_agent: &RoleAgent, conversation: &baton_agents::Conversation) -> Conversation {
+    Conversation {
+        agent: role_agent.agent_name.clone(),
+        id: conversation.id().into(),
+        handle: serde_json::json!(conversation),
     }
 }
 

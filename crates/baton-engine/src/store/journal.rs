@@ -3,17 +3,18 @@
 //! A line is `{"hash":"H",REST`, where H is the SHA-256 of the previous line's H followed by REST.
 //! The chain shows damage; it does not stop someone who rewrites every later line.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use baton_core::{Event, Refusal};
+use baton_core::{Consequence, Event, Transition, rules};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::digest;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HASH_OPENS: &str = r#"{"hash":""#;
 const HASH_CLOSES: &str = r#"","#;
 
@@ -23,69 +24,132 @@ pub struct Entry {
     #[serde(skip_serializing)]
     pub hash: String,
     pub version: u32,
+    /// The rules that wrote it. Version 1 does not say.
+    #[serde(default)]
+    pub rules: String,
     pub at: Timestamp,
     pub event: Event,
+    #[serde(rename = "then", default, skip_serializing_if = "Vec::is_empty")]
+    pub consequences: Vec<Consequence>,
+    /// On a line that leaves the run waiting or ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub documents: Option<DocumentDigests>,
+    /// On the line that ends a migration: the consequences of each line before it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Vec<Consequence>>,
+}
+
+/// The digest of each document that baton rendered, by path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DocumentDigests {
+    pub repository: BTreeMap<String, String>,
+    pub beside: BTreeMap<String, String>,
+}
+
+impl Entry {
+    /// It gets its hash when it is appended.
+    pub(crate) fn new(Transition { event, consequences }: Transition) -> Entry {
+        Entry {
+            hash: String::new(),
+            version: VERSION,
+            rules: rules::VERSION.into(),
+            at: Timestamp::now(),
+            event,
+            consequences,
+            documents: None,
+            earlier: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
-    #[error("{}:{line}: the journal is damaged: {cause}", path.display())]
+    #[error(
+        "{}:{line}: the journal is damaged: {cause}\nRestore the file, or end the run with `baton abort`, which keeps its work.",
+        path.display()
+    )]
     Damaged { path: PathBuf, line: usize, cause: String },
-    #[error("{}:{line}: the rules do not allow this entry: {refusal}", path.display())]
-    Illegal { path: PathBuf, line: usize, refusal: Refusal },
-    #[error("{}: a newer baton wrote this journal (format {version}); upgrade baton", path.display())]
-    Newer { path: PathBuf, version: u32 },
+    #[error("{}: a newer baton wrote this; upgrade baton", path.display())]
+    Newer { path: PathBuf },
     #[error("cannot read the journal {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error(
-        "cannot write the journal {}: {cause}\nNothing that was recorded is lost: mend the cause, then `baton resume`.",
+        "cannot write the journal {}: {cause}\nNothing that was recorded is lost: fix the cause, then `baton resume`.",
         path.display()
     )]
     Write { path: PathBuf, cause: io::Error },
 }
 
 /// The end of the sound part of a journal.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Chain {
     pub(crate) hash: String,
     pub(crate) bytes: u64,
 }
 
-/// Reads every whole line. A last line without its newline was torn by a crash, and is left out.
-pub(crate) fn read(path: &Path) -> Result<(Vec<Entry>, Chain), JournalError> {
-    let bytes = fs::read(path).map_err(|cause| JournalError::Read { path: path.into(), cause })?;
-    let (mut entries, mut chain) = (Vec::new(), Chain::default());
-    for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n")) {
-        let entry =
-            parse(line, &chain.hash).map_err(|cause| explain(path, entries.len(), line, cause))?;
-        chain = Chain { hash: entry.hash.clone(), bytes: chain.bytes + line.len() as u64 };
-        entries.push(entry);
-    }
-    Ok((entries, chain))
+/// A journal's sound lines.
+#[derive(Default)]
+pub(crate) struct Lines {
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) chain: Chain,
+    /// Why the next line could not be read, if there is one.
+    pub(crate) fault: Option<JournalError>,
 }
 
-fn parse(line: &[u8], previous: &str) -> Result<Entry, String> {
-    let entry: Entry = serde_json::from_slice(line).map_err(|error| error.to_string())?;
-    let opening = format!("{HASH_OPENS}{}{HASH_CLOSES}", entry.hash);
-    let rest = line.strip_prefix(opening.as_bytes()).unwrap_or_default();
-    if entry.version != VERSION || digest([previous.as_bytes(), rest]) != entry.hash {
-        return Err(
-            "its hash does not match, so it was edited or a line before it is missing".into()
-        );
-    }
-    Ok(entry)
-}
-
-fn explain(path: &Path, index: usize, line: &[u8], cause: String) -> JournalError {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    match serde_json::from_slice(line) {
-        Ok(Versioned { version }) if version > VERSION => {
-            JournalError::Newer { path: path.into(), version }
+/// A last line without its newline was torn by a crash, and is left out with no fault.
+pub(crate) fn read(path: &Path) -> Lines {
+    let mut lines = Lines::default();
+    let mut read_all = || {
+        let bytes =
+            fs::read(path).map_err(|cause| JournalError::Read { path: path.into(), cause })?;
+        for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|l| l.ends_with(b"\n")) {
+            let entry = parse(line, &lines.chain.hash, path, lines.entries.len() + 1)?;
+            lines.chain =
+                Chain { hash: entry.hash.clone(), bytes: lines.chain.bytes + line.len() as u64 };
+            lines.entries.push(entry);
         }
-        _ => JournalError::Damaged { path: path.into(), line: index + 1, cause },
+        Ok(())
+    };
+    let fault = read_all().err();
+    Lines { fault, ..lines }
+}
+
+fn parse(line: &[u8], previous: &str, path: &Path, number: usize) -> Result<Entry, JournalError> {
+    /// The part of a line that every version has.
+    #[derive(Deserialize)]
+    struct Envelope {
+        hash: String,
+        version: u32,
+        #[serde(default)]
+        rules: String,
+    }
+    let damaged = |cause| JournalError::Damaged { path: path.into(), line: number, cause };
+    let check_hash = |hash: &str| {
+        let opening = format!("{HASH_OPENS}{hash}{HASH_CLOSES}");
+        let rest = line.strip_prefix(opening.as_bytes()).unwrap_or_default();
+        let cause = "its hash does not match, so it was edited or a line before it is missing";
+        if digest([previous.as_bytes(), rest]) == hash {
+            Ok(())
+        } else {
+            Err(damaged(cause.into()))
+        }
+    };
+    let cause = match serde_json::from_slice::<Entry>(line) {
+        Ok(entry) if (1..=VERSION).contains(&entry.version) => {
+            return check_hash(&entry.hash).map(|()| entry);
+        }
+        Ok(entry) => format!("there is no version {}", entry.version),
+        Err(_) if line.trim_ascii().is_empty() => "the line is empty".into(),
+        Err(error) => error.to_string(),
+    };
+    let Ok(envelope) = serde_json::from_slice::<Envelope>(line) else { return Err(damaged(cause)) };
+    check_hash(&envelope.hash)?;
+    // Later rules may record kinds of event and consequence that these do not know.
+    let by_other_rules = envelope.version == VERSION && envelope.rules != rules::VERSION;
+    match envelope.version > VERSION || by_other_rules {
+        true => Err(JournalError::Newer { path: path.into() }),
+        false => Err(damaged(cause)),
     }
 }
 
@@ -117,11 +181,9 @@ impl Journal {
     /// Returns once the entry is on disk.
     pub(crate) fn append(
         &mut self,
-        event: Event,
+        mut entry: Entry,
         chain: &mut Chain,
     ) -> Result<Entry, JournalError> {
-        let mut entry =
-            Entry { hash: String::new(), version: VERSION, at: Timestamp::now(), event };
         let mut write = || {
             let rest = serde_json::to_string(&entry)?.split_off(1) + "\n";
             entry.hash = digest([&chain.hash, &rest]);
@@ -148,12 +210,16 @@ impl Journal {
 mod tests {
     use super::*;
 
+    fn entry(event: Event) -> Entry {
+        Entry::new(Transition { event, consequences: Vec::new() })
+    }
+
     fn written(texts: &[&str]) -> (tempfile::TempDir, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
         let (path, mut chain) = (folder.path().join("journal.jsonl"), Chain::default());
         let mut journal = Journal::open(path.clone(), &chain).unwrap();
         for text in texts {
-            journal.append(Event::Remarked { text: text.to_string() }, &mut chain).unwrap();
+            journal.append(entry(Event::Remarked { text: text.to_string() }), &mut chain).unwrap();
         }
         (folder, path)
     }
@@ -164,10 +230,14 @@ mod tests {
         let whole = fs::read(&path).unwrap();
         for length in (0..whole.len()).step_by(7) {
             fs::write(&path, &whole[..length]).unwrap();
-            let (entries, mut chain) = read(&path).unwrap();
+            let Lines { entries, mut chain, fault } = read(&path);
+            assert!(fault.is_none());
             assert_eq!(entries.len(), whole[..length].iter().filter(|b| **b == b'\n').count());
-            Journal::open(path.clone(), &chain).unwrap().append(Event::Paused, &mut chain).unwrap();
-            assert_eq!(read(&path).unwrap().0.len(), entries.len() + 1);
+            Journal::open(path.clone(), &chain)
+                .unwrap()
+                .append(entry(Event::Paused), &mut chain)
+                .unwrap();
+            assert_eq!(read(&path).entries.len(), entries.len() + 1);
         }
     }
 
@@ -181,15 +251,20 @@ mod tests {
             fs::write(&path, damaged).unwrap();
             let expected = whole[..offset].iter().filter(|byte| **byte == b'\n').count() + 1;
             assert!(
-                matches!(read(&path), Err(JournalError::Damaged { line, .. }) if line == expected)
+                matches!(read(&path).fault, Some(JournalError::Damaged { line, .. }) if line == expected)
             );
         }
     }
 
     #[test]
-    fn a_newer_format_asks_for_an_upgrade() {
+    fn what_a_newer_baton_wrote_asks_for_an_upgrade() {
         let (_folder, path) = written(&[]);
-        fs::write(&path, "{\"version\":2,\"other\":true}\n").unwrap();
-        assert!(matches!(read(&path), Err(JournalError::Newer { version: 2, .. })));
+        for rest in
+            [r#""version":3,"other":true}"#, r#""version":2,"rules":"x","event":{"type":"new"}}"#]
+        {
+            let hash = digest([rest, "\n"]);
+            fs::write(&path, format!("{HASH_OPENS}{hash}{HASH_CLOSES}{rest}\n")).unwrap();
+            assert!(matches!(read(&path).fault, Some(JournalError::Newer { .. })), "{rest}");
+        }
     }
 }

@@ -32,7 +32,12 @@ impl RunDir {
                 Err(TryLockError::Error(cause)) => return Err(Error::Io { path, cause }),
             }
         }
-        Err(Error::Busy { run: self.name.clone(), pid: fs::read_to_string(&path).at(&path)? })
+        Err(Error::Busy { run: self.name.clone(), pid: self.lock_holder() })
+    }
+
+    /// The id of the process that took the lock last.
+    pub(super) fn lock_holder(&self) -> String {
+        fs::read_to_string(self.lock_file()).unwrap_or_default()
     }
 
     /// Whether some process is writing to the run now.

@@ -3,18 +3,22 @@
 //! The journal and the frozen settings that it names are the run. Everything else in the folder
 //! is for people to read, or can be made again from them.
 
+mod abandon;
 mod inbox;
 mod journal;
 mod lock;
+mod migration;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub(crate) use abandon::Abandoned;
 use baton_core::StepId;
 use baton_workspace::write_whole;
-pub(crate) use journal::{Chain, Journal, read as read_journal};
-pub use journal::{Entry, JournalError};
+pub(crate) use journal::{Chain, Journal, Lines, read as read_journal};
+pub use journal::{DocumentDigests, Entry, JournalError};
 pub(crate) use lock::Lock;
+pub(crate) use migration::{complete_old_entries, migration_entry};
 
 use crate::Result;
 use crate::error::At;
@@ -54,9 +58,18 @@ impl RunDir {
         format!("refs/baton/runs/{}/{leaf}", self.name)
     }
 
-    /// Whether a run has begun here. A start that was killed early leaves an empty folder.
+    /// What `status` last printed.
+    pub(crate) fn summary(&self) -> PathBuf {
+        self.path.join("summary.json")
+    }
+
+    /// Whether a run has begun here, even if its journal is gone. A start that was killed before
+    /// its first line leaves none of these.
     pub fn exists(&self) -> bool {
         fs::metadata(self.journal()).is_ok_and(|journal| journal.len() > 0)
+            || [self.summary(), self.path.join("steps"), self.abandon_file()]
+                .iter()
+                .any(|p| p.exists())
     }
 }
 
@@ -68,4 +81,11 @@ pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(
 /// Reads a file that can be made again, so a missing or damaged one is simply absent.
 pub(crate) fn read_disposable<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
+    }
 }

@@ -1,7 +1,8 @@
-//! Checks that a run went as its workflow says, by the same code that ran it.
+//! Checks a run's record: against the rules, against git, and against its documents.
 
 mod documents;
 mod objects;
+mod replay;
 
 use std::path::Path;
 
@@ -25,22 +26,33 @@ struct Audit<'a> {
 }
 
 pub fn run(project: &Project, dir: &RunDir) -> Result<Verdict> {
-    let mut verdict = Verdict { not_checked: NOT_CHECKED.to_vec(), ..Verdict::default() };
-    let record =
-        match Record::read(dir).and_then(|record| record.check_anchor(project).map(|()| record)) {
-            Ok(record) => record,
-            Err(error) => {
-                verdict.findings.push(unreadable(error)?);
-                verdict.not_checked = vec!["anything else, since it all rests on the journal"];
-                return Ok(verdict);
-            }
-        };
+    let mut verdict =
+        Verdict { not_checked: NOT_CHECKED.map(String::from).into(), ..Verdict::default() };
+    let record = match Record::read(dir)
+        .and_then(|record| record.check_anchor(project).map(|()| record))
+    {
+        Ok(record) => record,
+        Err(error) => {
+            verdict.findings.push(unreadable(error)?);
+            verdict.not_checked = vec!["anything else, since it all rests on the journal".into()];
+            return Ok(verdict);
+        }
+    };
+    if let Some(abandoned) = &record.abandoned {
+        verdict.findings.push(fault(
+            dir.journal(),
+            "",
+            format!("the run was aborted when it could not be opened: {}", abandoned.cause),
+        ));
+    }
     let state = &record.state;
-    verdict.unfinished = state.end.is_none().then(|| state.at.clone().unwrap_or("stop".into()));
-    if state.imported.is_some() {
-        verdict.not_checked.push("the claims of the session that this run took over");
+    verdict.unfinished = (!state.progress.has_ended())
+        .then(|| state.progress.at().map_or("stop", |stage| stage).into());
+    if state.imported().is_some() {
+        verdict.not_checked.push("the claims of the session that this run took over".into());
     }
     let mut audit = Audit { project, record: &record, verdict };
+    audit.replay();
     audit.commits()?;
     if audit.verdict.findings.is_empty() {
         audit.approvals()?;
@@ -65,11 +77,6 @@ fn unreadable(error: Error) -> Result<Fault> {
         Error::Journal(JournalError::Damaged { path, line, cause }) => {
             Ok(fault(&path, format!("line {line}"), cause))
         }
-        Error::Journal(JournalError::Illegal { path, line, refusal }) => Ok(fault(
-            &path,
-            format!("line {line}"),
-            format!("the rules do not allow it: {refusal}"),
-        )),
         Error::Io { path, cause } => Ok(fault(&path, "", cause.to_string())),
         error => Err(error),
     }

@@ -16,9 +16,9 @@ impl Audit<'_> {
                 Event::Started(start) => (&start.base, None),
                 Event::Synced { head, .. } => (head, None),
                 Event::Finished { result, .. } => (result, None),
-                Event::StepAccepted { landing, .. }
-                | Event::UserEdited { landing }
-                | Event::Archived { landing } => (&landing.head, Some(&landing.changes)),
+                Event::StepAccepted { accepted, .. }
+                | Event::UserEdited { accepted }
+                | Event::Archived { accepted } => (&accepted.head, Some(&accepted.changes)),
                 _ => continue,
             };
             if let Some(problem) = self.problem_with(revision, head.zip(changes))? {
@@ -43,7 +43,7 @@ impl Audit<'_> {
     ) -> Result<Option<String>> {
         let (repo, Revision { commit, tree }) = (&self.project.repo, revision);
         match repo.tree_of(&Oid::from(&**commit)) {
-            Ok(found) if found.as_str() == tree => {}
+            Ok(found) if found.as_str() == *tree => {}
             Ok(found) => {
                 return Ok(Some(format!("commit {commit} has the tree {found}, not {tree}")));
             }
@@ -88,12 +88,12 @@ impl Audit<'_> {
     /// The result differs from the last checked tree only by the run's own documents.
     pub(super) fn final_tree(&mut self) -> Result<()> {
         let state = &self.record.state;
-        let (Some(result), Some(checked)) = (state.result(), state.checks.last()) else {
+        let (Some(result), Some(checked)) = (state.progress.result(), state.checks.last()) else {
             return Ok(());
         };
         let changes =
             changes_between(&self.project.repo, state, &checked.tree, &Oid::from(&*result.tree))?;
-        let unchecked = changes.iter().filter(|change| !state.is_document(&change.path));
+        let unchecked = changes.iter().filter(|change| !state.work.is_document(&change.path));
         self.verdict.findings.extend(
             unchecked.map(|change| fault(&change.path, "", "it changed after the last checks")),
         );

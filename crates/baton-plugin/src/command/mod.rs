@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use arguments::Arguments;
-use baton_agents::resolve;
-use baton_core::{Budget, Cause, Choice, Mode, Question, Refusal, Timing, Words};
-use baton_engine::{Launch, Order, Overrides, Project, Run, Status, Wanted};
+use baton_agents::{Cancel, resolve};
+use baton_core::{Budget, Cause, Choice, Mode, Question, Refusal, Timing};
+use baton_engine::{
+    Answer, Command, Launch, Message, Overrides, Project, Record, Run, RunDir, Status, Wanted,
+};
 use baton_project::Request;
 
 use crate::instructions;
-use crate::open_run::{open, reword_for_plugin};
+use crate::open_run::reword_for_plugin;
 use crate::session_store::SessionStore;
 
 pub(crate) enum Response {
@@ -29,13 +31,13 @@ impl Response {
     }
 }
 
-pub(crate) struct Command<'a> {
+pub(crate) struct SlashCommand<'a> {
     pub(crate) store: &'a SessionStore,
     pub(crate) cwd: &'a Path,
     pub(crate) text: &'a str,
 }
 
-impl Command<'_> {
+impl SlashCommand<'_> {
     pub(crate) fn execute(&self, name: &str) -> Result<Response> {
         match name {
             "run" => self.start(),
@@ -47,7 +49,7 @@ impl Command<'_> {
             "status" => self.status(),
             "approve" | "reject" | "answer" => self.answer(name),
             "tell" => self.tell(),
-            "pause" => self.order(Order::Pause),
+            "pause" => self.send(&Command::Pause),
             "abort" => self.abort(),
             _ => bail!("this baton has no command `{name}`; run `baton init --claude` again"),
         }
@@ -93,16 +95,16 @@ impl Command<'_> {
         let named = Some(self.text.trim()).filter(|name| revision.is_none() && !name.is_empty());
         let own = self.store.stored().filter(|session| revision.is_some() || session.is_active());
         let dir = project.find(named.or(own.as_ref().map(|session| &*session.run)), wanted)?;
-        let mut run = open(&project, &dir)?;
-        if !run.state().in_place || run.read().setup.checkout != project.root() {
+        let mut run = Run::open_when_free(&project, &dir)?;
+        if !run.state().in_place() || run.read().setup.checkout != project.root() {
             bail!("`{0}` does not work in this checkout; use `baton resume {0}`", dir.name);
         }
         match revision {
             Some(arguments) => {
-                let words = self.words(&run, &arguments)?;
-                run.revise(words).map_err(reword_for_plugin)?;
+                let message = self.message(&arguments)?;
+                run.execute(&Command::Revise { message }).map_err(reword_for_plugin)?;
             }
-            None if run.state().end.is_some() => bail!("the run `{}` has ended", dir.name),
+            None if run.state().progress.has_ended() => bail!("the run `{}` has ended", dir.name),
             None => {}
         }
         run.resume(self.store.driver())?;
@@ -110,8 +112,8 @@ impl Command<'_> {
     }
 
     fn adopt(&self, run: Run) -> Result<Response> {
-        let mut for_the_user = run.read().outlook(run.project());
-        if run.state().rules.budget != Budget::default() {
+        let mut for_the_user = run.read().preflight(run.project());
+        if run.state().policy().budget != Budget::default() {
             for_the_user.push(
                 "warning: the budget cannot be enforced here, since Claude Code reports no usage to a plugin"
                     .into(),
@@ -119,7 +121,7 @@ impl Command<'_> {
         }
         let (record, _) = run.close()?;
         self.store.bind(&record.dir.name)?;
-        let instruction = self.store.advance(|_| Ok(()))?;
+        let instruction = self.store.advance()?;
         Ok(Response::Instruct {
             instructions: format!("{}\n{instruction}", instructions::PM_RULES),
             for_the_user,
@@ -137,25 +139,23 @@ impl Command<'_> {
     }
 
     fn answer(&self, name: &str) -> Result<Response> {
-        let instruction = self.store.advance(|open_run| {
-            let question = open_run.run.state().waiting.clone().ok_or(Refusal::NotWaiting)?;
-            let mut text = self.text.trim();
-            let mut choice = match name {
-                "approve" => Choice::Approve,
-                "reject" => Choice::Reject,
-                _ => take_choice(&question, &mut text),
-            };
-            // The choice may stand before the options or after them.
-            let mut arguments = Arguments::parse(text, &["--allow", "--attach"])?;
-            if choice == Choice::Answer {
-                choice = take_choice(&question, &mut arguments.words);
-            }
-            let words = self.words(&open_run.run, &arguments)?;
-            let allowed = arguments.paths("--allow").map(String::from).collect();
-            let choice = open_run.run.allow(allowed, choice)?;
-            open_run.answer(choice, words, &question)
-        })?;
-        Ok(Response::instruct(instruction))
+        let record = Record::read(&self.store.run_dir(&self.store.load()?.run))?;
+        let (question, asked) = record.question().ok_or(Refusal::NotWaiting)?;
+        let mut text = self.text.trim();
+        let mut choice = match name {
+            "approve" => Choice::Approve,
+            "reject" => Choice::Reject,
+            _ => take_choice(asked, &mut text),
+        };
+        // The choice may stand before the options or after them.
+        let mut arguments = Arguments::parse(text, &["--allow", "--attach"])?;
+        if choice == Choice::Answer {
+            choice = take_choice(asked, &mut arguments.words);
+        }
+        let (message, allow) =
+            (self.message(&arguments)?, arguments.paths("--allow").map(String::from).collect());
+        self.store.send(&Command::Answer(Answer { question, choice, message, allow }))?;
+        Ok(Response::instruct(self.store.advance()?))
     }
 
     fn tell(&self) -> Result<Response> {
@@ -165,28 +165,37 @@ impl Command<'_> {
             (_, true) => Timing::Now,
             _ => Timing::Later,
         };
-        let instruction = self.store.advance(|open_run| {
-            let words = self.words(&open_run.run, &arguments)?;
-            open_run.run.obey(&Order::Tell { words, timing }).map_err(reword_for_plugin)
-        })?;
+        self.store.send(&Command::Tell { message: self.message(&arguments)?, timing })?;
         Ok(match timing {
             Timing::Later => Response::Show("baton: every later brief will include this.".into()),
-            Timing::Now | Timing::Replan => Response::instruct(instruction),
+            Timing::Now | Timing::Replan => Response::instruct(self.store.advance()?),
         })
     }
 
-    /// If the run cannot be read, the conversation is unbound from it, so its tools work again.
+    /// If the run cannot be read, the conversation is also unbound from it, so its tools work again.
     fn abort(&self) -> Result<Response> {
-        if let Err(error) = self.store.load() {
-            self.store.unbind()?;
-            bail!("{error}\nThis conversation is now free of that run.");
+        let (Err(error), stored) = (self.store.load(), self.store.stored()) else {
+            return self.send(&Command::Abort);
+        };
+        self.store.unbind()?;
+        if let Some(dir) = stored.map(|s| self.store.run_dir(&s.run)).filter(RunDir::exists) {
+            Command::Abort.send_only(&self.project()?, &dir, &Cancel::new())?;
         }
-        self.order(Order::Abort)
+        let cause = error.to_string();
+        let cause = cause.lines().next().unwrap_or_default();
+        Ok(Response::Show(format!(
+            "baton: {cause}\nIt is aborted, and this conversation is now free of that run."
+        )))
     }
 
-    fn order(&self, order: Order) -> Result<Response> {
-        self.store.with_run(|open_run| Ok(open_run.run.obey(&order)?))?;
-        Ok(Response::Show(instructions::for_the_user(&self.store.load()?)))
+    fn send(&self, command: &Command) -> Result<Response> {
+        self.store.send(command)?;
+        // While another process holds the session's lock, `load` would give the state from before.
+        let session = match command {
+            Command::Abort => self.store.update(|session| Ok(session.clone()))?,
+            _ => self.store.load()?,
+        };
+        Ok(Response::Show(instructions::for_the_user(&session)))
     }
 
     fn project(&self) -> Result<Project> {
@@ -199,9 +208,9 @@ impl Command<'_> {
         Ok(project)
     }
 
-    fn words(&self, run: &Run, arguments: &Arguments) -> Result<Words> {
-        let files = self.files(run.project(), arguments, "--attach");
-        Ok(run.project().words(&run.read().dir, arguments.words, &files)?)
+    fn message(&self, arguments: &Arguments) -> Result<Message> {
+        let project = self.project()?;
+        Ok(Message::new(&project, arguments.words, &self.files(&project, arguments, "--attach"))?)
     }
 
     fn files(&self, project: &Project, arguments: &Arguments, option: &str) -> Vec<PathBuf> {

@@ -16,7 +16,7 @@ use baton_agents::{Environment, ToolKind};
 use serde_json::Value;
 use wire::{Details, Envelope, HookEvent, Reply};
 
-use crate::command::{Command, Response};
+use crate::command::{Response, SlashCommand};
 use crate::install;
 use crate::session_state::{SessionState, SubagentBinding};
 use crate::session_store::{SessionStore, project_folder};
@@ -87,7 +87,7 @@ fn command(
         bail!("a run needs a git repository; make one with `git init`")
     };
     let details: Details = serde_json::from_slice(input)?;
-    let command = Command { store: &store, cwd: &envelope.cwd, text: &details.command_args };
+    let command = SlashCommand { store: &store, cwd: &envelope.cwd, text: &details.command_args };
     Ok(match command.execute(name)? {
         Response::Show(text) => Reply::Block(text),
         Response::Instruct { instructions, mut for_the_user } => {

@@ -132,7 +132,7 @@ impl<'a> Drawing<'a> {
         match (&row.stages[..], &self.graph.undecided[..]) {
             ([], []) => vec![(pick(DONE, "완료"), String::new())],
             ([], routes) => vec![(pick("a route", "경로 선택"), plain(&routes.join(" · ")))],
-            (stages, _) => stages.iter().map(|stage| (stage.id.clone(), who(stage))).collect(),
+            (stages, _) => stages.iter().map(|stage| (stage.id.to_string(), who(stage))).collect(),
         }
     }
 

@@ -12,7 +12,7 @@ pub(super) fn dollars(cost: Option<f64>, is_estimate: bool) -> String {
 impl View<'_> {
     pub(super) fn cost(&self) -> Markup {
         let state = &self.record.state;
-        let roles = state.usage_by_role();
+        let roles = state.steps.usage_by_role();
         if roles.is_empty() {
             return html! {};
         }
@@ -37,7 +37,7 @@ impl View<'_> {
                 table {
                     thead { tr { @for column in columns { th scope="col" { (column) } } } }
                     tbody { @for (role, usage) in &roles { (row(role, *usage)) } }
-                    tfoot { (row(self.pick("Total", "합계"), state.usage)) }
+                    tfoot { (row(self.pick("Total", "합계"), state.spending.total())) }
                 }
             }
         };

@@ -24,7 +24,7 @@ fn picture_type(path: &str) -> Option<&'static str> {
 
 /// Where the step's own files are. A later round may have written over its screenshots.
 fn tree_after(step: &Step) -> Option<Oid> {
-    let revision = step.landed.as_ref().map(|(_, after)| after).or(step.base.as_ref())?;
+    let revision = step.merged.as_ref().map(|(_, after)| after).or(step.base.as_ref())?;
     Some(Oid::from(&*revision.tree))
 }
 
@@ -35,7 +35,7 @@ impl View<'_> {
         id: StepId,
         path: &str,
     ) -> Result<Option<(&'static str, Vec<u8>)>> {
-        let step = self.record.state.step(id);
+        let step = self.record.state.steps.get(id);
         let step = step.filter(|step| step.report.iter().any(|r| r.evidence().any(|p| p == path)));
         let path = path.trim_start_matches("./");
         let (Some(kind), Some(tree), Ok(_)) =
@@ -66,8 +66,13 @@ impl View<'_> {
                 .as_ref()
                 .and_then(|report| report.results.iter().find(|r| r.case == case.id).cloned())
         };
-        let rounds: Vec<(&Step, CaseResult)> =
-            self.record.state.accepted().filter_map(|step| Some((step, results(step)?))).collect();
+        let rounds: Vec<(&Step, CaseResult)> = self
+            .record
+            .state
+            .steps
+            .accepted()
+            .filter_map(|step| Some((step, results(step)?)))
+            .collect();
         let is_telling = rounds.len() > 1
             || rounds.iter().any(|(_, r)| !r.note.is_empty() || !r.evidence_paths.is_empty());
         Ok(html! {
@@ -116,7 +121,7 @@ impl View<'_> {
     }
 
     pub(super) fn findings(&self) -> Markup {
-        let mut findings: Vec<&Finding> = self.record.state.findings.iter().collect();
+        let mut findings: Vec<&Finding> = self.record.state.reviews.findings().iter().collect();
         if findings.is_empty() {
             return html! {};
         }

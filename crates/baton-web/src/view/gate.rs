@@ -1,22 +1,18 @@
 //! The open question, with the documents that an approval covers and the means to answer.
 
-use baton_core::{Cause, Choice, Document, Event, Question};
-use baton_engine::{Entry, Record, Result};
+use baton_core::{Cause, Choice, Document, Question};
+use baton_engine::{QuestionId, Result};
 use baton_workspace::Oid;
 use maud::{Markup, html};
 
 use super::history::History;
 use super::{Medium, View, prose};
 
-/// The question that waits, with the hash of the entry that asked it. An answer names that hash.
-pub(crate) fn asked(record: &Record) -> Option<(&str, &Question)> {
-    let is_asking = |entry: &&Entry| matches!(entry.event, Event::Asked { .. });
-    Some((&record.entries.iter().rfind(is_asking)?.hash, record.state.waiting.as_ref()?))
-}
-
 impl View<'_> {
     pub(super) fn gate(&self, history: &History) -> Result<Markup> {
-        let Some((hash, question)) = asked(&self.record) else { return Ok(html! {}) };
+        let Some((QuestionId(hash), question)) = self.record.question() else {
+            return Ok(html! {});
+        };
         let text = baton_documents::question(&self.record.state, question, self.language);
         // The options come last, and belong beside the buttons.
         let (matter, options) = text.split_at(text.rfind("\n### ").unwrap_or(text.len()));
@@ -27,13 +23,13 @@ impl View<'_> {
                     (self.documents(documents, history)?)
                 }
                 (prose::markdown(options))
-                @if self.medium == Medium::Page { (self.form(hash, question)) }
+                @if self.medium == Medium::Page { (self.form(&hash, question)) }
             }
         })
     }
 
     fn documents(&self, documents: &[Document], history: &History) -> Result<Markup> {
-        let tree = &self.record.state.head.tree;
+        let tree = &self.record.state.work.head().tree;
         let paths: Vec<String> = documents.iter().map(|document| document.path.clone()).collect();
         let blobs = self.project.repo.read_blobs(&Oid::from(&**tree), &paths)?;
         let revised =

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use baton_core::{CaseStatus, Cause, Effect, Event, State, StepId};
+use baton_core::{CaseStatus, Cause, Effect, Event, StageId, State, StepId, TreeId, rules};
 use baton_documents::{Language, describe, step_name};
-use baton_engine::{Entry, Record, Result, RunState};
+use baton_engine::{Entry, Record, RunState};
 use jiff::Timestamp;
 
 use super::{Part, Tone};
@@ -31,32 +31,26 @@ pub(super) enum Item {
 pub(super) struct History {
     pub(super) spans: Vec<Span>,
     pub(super) items: Vec<(Timestamp, Item)>,
-    pub(super) visited: BTreeSet<String>,
+    pub(super) visited: BTreeSet<StageId>,
     /// How many attempts at each step were refused.
     pub(super) refusals: BTreeMap<StepId, usize>,
     /// The tree that the approval before the open one showed.
-    pub(super) shown_before: Option<String>,
-    /// Whether code has changed since the last run of the checks, and since the last review.
-    pub(super) checks_are_stale: bool,
-    pub(super) review_is_stale: bool,
-    /// The cases that QA has tried on the code as it is.
-    pub(super) tried_since: BTreeSet<String>,
+    pub(super) shown_before: Option<TreeId>,
     /// The spans that have not ended, by their place in `spans`.
     open: Vec<usize>,
-    shown: Option<(Option<String>, String)>,
-    reviews_seen: usize,
+    shown: Option<(Option<StageId>, TreeId)>,
     last: Timestamp,
 }
 
 impl History {
-    pub(super) fn of(record: &Record, standing: RunState) -> Result<History> {
+    pub(super) fn of(record: &Record, standing: RunState) -> History {
         let (state, language) = (&record.state, record.setup.language);
         let mut history = History::default();
-        record.replay(|state, entry| history.observe(state, entry, language))?;
+        record.replay(|state, entry| history.observe(state, entry, language));
         match standing {
             RunState::Running => {
-                if state.pending().contains(&Effect::Check) {
-                    history.begin_checks(state, state.checks.len() + 1);
+                if rules::pending(state).contains(&Effect::Check) {
+                    history.begin_checks(state, state.checks.runs().len() + 1);
                 }
                 for &index in &history.open {
                     history.spans[index].end = Timestamp::now();
@@ -65,7 +59,7 @@ impl History {
             RunState::Waiting => {}
             _ => history.end_all(history.last),
         }
-        Ok(history)
+        history
     }
 
     /// What is at work now.
@@ -76,24 +70,20 @@ impl History {
     fn observe(&mut self, state: &State, entry: &Entry, language: Language) {
         let (at, event) = (entry.at, &entry.event);
         let line = || describe(state, event, language).unwrap_or_default();
-        if state.waiting.is_none() {
+        if state.questions.shown().is_none() {
             self.end(None, at, Tone::Plain);
         }
         match event {
             Event::Started(_) => {
                 // The run is past the preconditions that it met before its first event.
                 let stages = state.workflow().stages.iter().map(|stage| stage.id.clone());
-                self.visited.extend(stages.take_while(|id| state.at.as_ref() != Some(id)));
+                self.visited.extend(stages.take_while(|id| state.progress.at() != Some(id)));
             }
             Event::StepStarted { step, .. } => self.begin_step(state, *step, at),
-            Event::StepAccepted { step, report, landing, .. } => {
+            Event::StepAccepted { step, report, .. } => {
                 let fails = report.results.iter().any(|result| result.status == CaseStatus::Fail)
                     || report.findings.iter().flatten().any(|finding| finding.class.blocks());
                 self.end(Some(Part::Step(*step)), at, if fails { Tone::Warn } else { Tone::Good });
-                if landing.changes.iter().any(|change| !state.is_document(&change.path)) {
-                    self.code_changed();
-                }
-                self.tried_since.extend(report.results.iter().map(|result| result.case.clone()));
             }
             Event::StepRefused { step, .. } => {
                 *self.refusals.entry(*step).or_default() += 1;
@@ -104,51 +94,42 @@ impl History {
             }
             Event::StepSuspended { step, .. } => self.end(Some(Part::Step(*step)), at, Tone::Plain),
             Event::Checked(run) => {
-                let number = state.checks.len();
+                let number = state.checks.runs().len();
                 self.items.push((self.last, Item::Checks(number, line())));
                 self.begin_checks(state, number);
                 let tone = if run.failures().next().is_some() { Tone::Bad } else { Tone::Good };
                 self.end(Some(Part::Checks(number)), at, tone);
-                self.checks_are_stale = false;
             }
             Event::Asked { question } => {
                 self.end(None, at, Tone::Plain);
                 self.begin(None, line(), at, Tone::Warn);
                 if matches!(question.cause, Cause::Approval { .. }) {
-                    let earlier = self.shown.replace((state.at.clone(), state.head.tree.clone()));
-                    self.shown_before =
-                        earlier.filter(|(at, _)| *at == state.at).map(|(_, tree)| tree);
+                    let earlier = self
+                        .shown
+                        .replace((state.progress.at().cloned(), state.work.head().tree.clone()));
+                    self.shown_before = earlier
+                        .filter(|(at, _)| at.as_ref() == state.progress.at())
+                        .map(|(_, tree)| tree);
                 }
             }
             // Whatever was open had ended by the entry before, when its process was killed.
             Event::Resumed { .. }
-                if state.running().next().is_none() && state.waiting.is_none() =>
+                if state.steps.running().next().is_none() && state.questions.shown().is_none() =>
             {
                 self.end_all(self.last);
             }
-            Event::Resumed { .. } | Event::Unexplained { .. } | Event::StructureGiven { .. } => {}
+            Event::Migrated
+            | Event::Resumed { .. }
+            | Event::Unexplained { .. }
+            | Event::StructureGiven { .. } => {}
             _ => self.items.push((at, Item::Note(line()))),
         }
-        match event {
-            Event::UserEdited { landing }
-                if landing.changes.iter().all(|c| state.is_document(&c.path)) => {}
-            Event::UserEdited { .. } | Event::Synced { .. } => self.code_changed(),
-            _ => {}
-        }
-        if state.reviews.len() > std::mem::replace(&mut self.reviews_seen, state.reviews.len()) {
-            self.review_is_stale = false;
-        }
-        self.visited.extend(state.at.clone());
+        self.visited.extend(state.progress.at().cloned());
         self.last = at;
     }
 
-    fn code_changed(&mut self) {
-        (self.checks_are_stale, self.review_is_stale) = (true, true);
-        self.tried_since.clear();
-    }
-
     fn begin_step(&mut self, state: &State, id: StepId, at: Timestamp) {
-        let Some(step) = state.step(id) else { return };
+        let Some(step) = state.steps.get(id) else { return };
         let (part, name) = (Some(Part::Step(id)), step_name(state, step));
         if !self.spans.iter().rev().any(|span| span.part == part) {
             self.items.push((at, Item::Step(id, name.clone())));
@@ -159,7 +140,7 @@ impl History {
 
     /// The journal has only the end of the checks. They began right after the entry before.
     fn begin_checks(&mut self, state: &State, number: usize) {
-        let name = state.rules.checks.join(", ");
+        let name = state.policy().checks.join(", ");
         self.begin(Some(Part::Checks(number)), name, self.last, Tone::Busy);
     }
 

@@ -17,7 +17,6 @@ use baton_agents::Secrets;
 use baton_core::{End, StepId};
 use baton_documents::Language;
 use baton_engine::{Project, Record, Result, RunDir, Status};
-pub(crate) use gate::asked;
 use maud::{Markup, html};
 pub(crate) use runs::runs;
 pub(crate) use shell::{inert, policy};
@@ -65,14 +64,14 @@ impl<'a> View<'a> {
 
     pub(crate) fn document(&self) -> Result<String> {
         let status = Status::of(self.project, &self.record)?.checking_driver(&self.record.dir);
-        let history = History::of(&self.record, status.state)?;
+        let history = History::of(&self.record, status.state);
         let body = html! {
             (self.heading(&status))
             div #columns data-patch {
                 div #lead data-patch {
                     (self.gate(&history)?)
                     (self.next_move(&status, &history))
-                    (self.trust(&history))
+                    (self.trust())
                 }
                 (self.picture(&history))
                 div #rest data-patch {
@@ -94,7 +93,7 @@ impl<'a> View<'a> {
             Part::Step(id) => self.step(id),
             Part::Checks(number) => Ok(self.check_run(number)),
             Part::Changes => {
-                self.diff(&self.record.state.base.tree, &self.record.latest().tree, None)
+                self.diff(&self.record.state.work.base().tree, &self.record.latest().tree, None)
             }
             Part::Report => Ok(prose::markdown(&self.record.report(self.project)?)),
         }
@@ -123,12 +122,12 @@ impl<'a> View<'a> {
 
     fn picture(&self, history: &History) -> Markup {
         let state = &self.record.state;
-        let current = state.at.as_deref().filter(|_| state.end.is_none());
+        let current =
+            state.progress.at().map(|id| id.as_str()).filter(|_| !state.progress.has_ended());
         let light = |id: &str| {
-            let leader =
-                state.workflow().stage(id).map_or(id, |s| s.beside.as_deref().unwrap_or(id));
-            match &state.end {
-                _ if current == Some(leader) && state.waiting.is_some() => "lit warn",
+            let leader = state.workflow().stage(id).map_or(id, |s| s.leader());
+            match state.progress.end() {
+                _ if current == Some(leader) && state.questions.shown().is_some() => "lit warn",
                 _ if current == Some(leader) => "lit busy",
                 Some(End::Done { .. }) if id == baton_core::workflow::DONE => "lit good",
                 _ if history.visited.contains(leader) => "visited",
@@ -144,7 +143,7 @@ impl<'a> View<'a> {
     fn result(&self) -> Result<Markup> {
         let (state, latest) = (&self.record.state, &self.record.latest().tree);
         let version = self.record.entries.len().to_string();
-        let changes = html! { b { (self.pick("Changes", "변경 내용")) } (self.totals(&state.base.tree, latest)?) };
+        let changes = html! { b { (self.pick("Changes", "변경 내용")) } (self.totals(&state.work.base().tree, latest)?) };
         let folds = html! {
             div #result-list .list data-patch {
                 (self.fold(Part::Changes, latest, changes)?)

@@ -36,7 +36,7 @@ pub(super) fn badge(status: &Status, language: Language) -> Markup {
 
 impl View<'_> {
     pub(super) fn heading(&self, status: &Status) -> Markup {
-        let request = self.record.state.request.text.trim();
+        let request = self.record.state.request().text.trim();
         let is_long = request.chars().count() > REQUEST_SHOWN || request.lines().count() > 3;
         let (language, protection) = (self.language, self.record.protection());
         let mut facts = vec![status.workflow.clone()];
@@ -100,7 +100,7 @@ impl View<'_> {
             ul #now .card.notice.busy aria-label=(self.pick("Under way", "진행 중")) {
                 @for span in history.under_way() {
                     @let card = match span.part {
-                        Some(Part::Step(id)) => self.record.state.step(id).and_then(|step| step.card.as_ref()),
+                        Some(Part::Step(id)) => self.record.state.steps.get(id).and_then(|step| step.card.as_ref()),
                         _ => None,
                     };
                     li {

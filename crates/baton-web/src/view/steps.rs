@@ -45,7 +45,7 @@ impl View<'_> {
             div #step-list .list data-patch {
                 @for (index, (at, item)) in history.items.iter().enumerate() {
                     @match item {
-                        Item::Step(id, name) => @if let Some(step) = self.record.state.step(*id) {
+                        Item::Step(id, name) => @if let Some(step) = self.record.state.steps.get(*id) {
                             @let spent = step.usage.cost_usd.map(|_| cost::dollars(step.usage.cost_usd, step.usage.estimated));
                             (row(Part::Step(*id), name, self.gist(step, history), spent)?)
                         },
@@ -79,7 +79,7 @@ impl View<'_> {
     }
 
     pub(super) fn step(&self, id: StepId) -> Result<Markup> {
-        let Some(step) = self.record.state.step(id) else { return Ok(html! {}) };
+        let Some(step) = self.record.state.steps.get(id) else { return Ok(html! {}) };
         let refusals = self.record.entries.iter().flat_map(|entry| match &entry.event {
             Event::StepRefused { step, reasons, .. } if *step == id => &reasons[..],
             _ => &[],
@@ -101,7 +101,7 @@ impl View<'_> {
                     p.words { b { (result.case) } " " (self.case_badge(Some(result.status))) " " (result.note) }
                 }
             }
-            @if let Some((before, after)) = step.landed.as_ref().filter(|_| !step.changes.is_empty()) {
+            @if let Some((before, after)) = step.merged.as_ref().filter(|_| !step.changes.is_empty()) {
                 (self.diff(&before.tree, &after.tree, None)?)
             }
             @for (attempt, brief) in briefs {
@@ -118,7 +118,8 @@ impl View<'_> {
     }
 
     pub(super) fn check_run(&self, number: usize) -> Markup {
-        let run = number.checked_sub(1).and_then(|index| self.record.state.checks.get(index));
+        let run =
+            number.checked_sub(1).and_then(|index| self.record.state.checks.runs().get(index));
         html! {
             @for result in run.iter().flat_map(|run| &run.results) {
                 @let file = format!("{}.log", result.name.replace('/', "-"));

@@ -100,7 +100,9 @@ impl View<'_> {
         let mut lanes: Vec<(&str, Vec<Vec<&Span>>)> = Vec::new();
         for span in &history.spans {
             let name = match span.part {
-                Some(Part::Step(id)) => self.record.state.step(id).map_or("", |step| &step.role),
+                Some(Part::Step(id)) => {
+                    self.record.state.steps.get(id).map_or("", |step| &step.role)
+                }
                 Some(_) => self.pick("checks", "검사"),
                 None => self.pick("you", "사용자"),
             };

@@ -1,10 +1,9 @@
 //! Whether to trust the result: what the checks, the review and QA found, and what nobody verified.
 
-use baton_core::{CaseStatus, StageKind};
+use baton_core::{CaseStatus, CodeVersion, StageKind};
 use baton_documents::{reservations, say, wording};
 use maud::{Markup, html};
 
-use super::history::History;
 use super::{Tone, View, cost, prose};
 
 struct Tile {
@@ -16,12 +15,12 @@ struct Tile {
 }
 
 impl View<'_> {
-    pub(super) fn trust(&self, history: &History) -> Markup {
+    pub(super) fn trust(&self) -> Markup {
         let (state, language) = (&self.record.state, self.language);
         let tiles = [
-            (self.pick("Checks", "검사"), self.checks_tile(history)),
-            (self.pick("Review", "리뷰"), self.review_tile(history)),
-            ("QA", self.qa_tile(history)),
+            (self.pick("Checks", "검사"), self.checks_tile()),
+            (self.pick("Review", "리뷰"), self.review_tile()),
+            ("QA", self.qa_tile()),
             (self.pick("Cost", "비용"), self.cost_tile()),
         ];
         html! {
@@ -32,7 +31,7 @@ impl View<'_> {
                     }
                 }
             }
-            @if state.end.is_some() {
+            @if state.progress.has_ended() {
                 div #reservations .card {
                     (prose::markdown(&reservations(state, &self.record.chronicle, language)))
                 }
@@ -40,9 +39,9 @@ impl View<'_> {
         }
     }
 
-    fn checks_tile(&self, history: &History) -> Tile {
+    fn checks_tile(&self) -> Tile {
         let (state, language) = (&self.record.state, self.language);
-        if state.rules.checks.is_empty() {
+        if state.policy().checks.is_empty() {
             let detail =
                 self.pick("nothing is built or tested", "빌드도 테스트도 하지 않음").into();
             let verdict = self.pick("none set up", "설정 없음").into();
@@ -58,15 +57,19 @@ impl View<'_> {
             ),
         };
         let detail = self.pick("run by baton itself", "baton이 직접 실행").into();
-        let evidence = Some(format!("checks-{}-body", state.checks.len()));
-        self.dated(Tile { tone, verdict, detail, evidence }, history.checks_are_stale)
+        let evidence = Some(format!("checks-{}-body", state.checks.runs().len()));
+        self.dated(Tile { tone, verdict, detail, evidence }, state.checks.version())
     }
 
-    fn review_tile(&self, history: &History) -> Tile {
+    fn review_tile(&self) -> Tile {
         let (state, language) = (&self.record.state, self.language);
-        let Some(round) = state.reviews.last() else { return self.absent(StageKind::Review) };
-        let (all, open) =
-            (state.findings.len(), state.findings.iter().filter(|f| f.is_open()).count());
+        let Some(round) = state.reviews.rounds().last() else {
+            return self.absent(StageKind::Review);
+        };
+        let (all, open) = (
+            state.reviews.findings().len(),
+            state.reviews.findings().iter().filter(|f| f.is_open()).count(),
+        );
         let tile = Tile {
             tone: match (round.rejected, round.findings.len() + open) {
                 (true, _) => Tone::Bad,
@@ -84,17 +87,19 @@ impl View<'_> {
             },
             evidence: (all > 0).then(|| "findings".into()),
         };
-        self.dated(tile, history.review_is_stale)
+        self.dated(tile, Some(round.version))
     }
 
-    fn qa_tile(&self, history: &History) -> Tile {
+    fn qa_tile(&self) -> Tile {
         let (cases, language) = (&self.record.state.cases, self.language);
         if cases.iter().all(|case| case.result.is_none()) {
             return self.absent(StageKind::Qa);
         }
         let count = |status| cases.iter().filter(|case| case.status() == Some(status)).count();
-        let (all, passed, failed) = (cases.len(), count(CaseStatus::Pass), count(CaseStatus::Fail));
-        let older = cases.iter().filter(|case| !history.tried_since.contains(&case.id)).count();
+        let (all, passed, failed) =
+            (cases.iter().len(), count(CaseStatus::Pass), count(CaseStatus::Fail));
+        let older =
+            cases.iter().filter(|case| self.record.state.work.is_stale(case.version)).count();
         let (tone, detail) = match (failed, all - passed) {
             (0, 0) if older > 0 => {
                 (Tone::Good, say!(language, "{older} on earlier code", "{older}건은 이전 코드에서"))
@@ -108,9 +113,9 @@ impl View<'_> {
     }
 
     fn cost_tile(&self) -> Tile {
-        let usage = self.record.state.usage;
+        let usage = self.record.state.spending.total();
         let is_partial =
-            self.record.state.usage_by_role().iter().any(|(_, used)| used.cost_usd.is_none());
+            self.record.state.steps.usage_by_role().iter().any(|(_, used)| used.cost_usd.is_none());
         Tile {
             tone: Tone::Plain,
             verdict: match usage.cost_usd {
@@ -130,10 +135,10 @@ impl View<'_> {
 
     fn absent(&self, kind: StageKind) -> Tile {
         let state = &self.record.state;
-        let undecided = state.route.is_none() && state.workflow().has(kind);
+        let undecided = state.progress.route().is_none() && state.workflow().has(kind);
         let ahead =
             undecided || state.flow().reachable(None).iter().any(|stage| stage.kind == kind);
-        let verdict = match ahead && state.end.is_none() {
+        let verdict = match ahead && !state.progress.has_ended() {
             true => self.pick("not yet", "아직 안 함"),
             false => self.pick("none", "하지 않음"),
         };
@@ -141,8 +146,8 @@ impl View<'_> {
     }
 
     /// A pass on older code is not shown as a pass.
-    fn dated(&self, tile: Tile, is_stale: bool) -> Tile {
-        if !is_stale {
+    fn dated(&self, tile: Tile, seen: Option<CodeVersion>) -> Tile {
+        if !seen.is_some_and(|seen| self.record.state.work.is_stale(seen)) {
             return tile;
         }
         let detail = self.pick("the code has changed since", "그 뒤로 코드가 바뀜").into();

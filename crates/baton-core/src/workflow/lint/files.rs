@@ -1,6 +1,7 @@
 //! Every file that a workflow names can be written by whoever is to write it.
 
 use super::Lint;
+use crate::scope::OWN_FOLDER;
 use crate::workflow::{Stage, StageKind};
 use crate::{any_matches, glob};
 
@@ -37,10 +38,11 @@ fn spelling(lint: &mut Lint, stage: Option<&Stage>, key: &'static str, path: &st
 
 fn clashes(lint: &mut Lint, stage: &Stage) {
     let stages = &lint.workflow.stages;
-    let sealed = stages.iter().filter_map(|other| other.render.clone()).chain([".baton".into()]);
-    let sealed: Vec<String> = sealed.collect();
+    let reserved =
+        stages.iter().filter_map(|other| other.render.clone()).chain([OWN_FOLDER.into()]);
+    let reserved: Vec<String> = reserved.collect();
     for (key, paths) in [("documents", &stage.documents), ("write", &stage.write)] {
-        for path in paths.iter().filter(|path| any_matches(&sealed, path)) {
+        for path in paths.iter().filter(|path| any_matches(&reserved, path)) {
             let fix = "pick a path outside .baton/ that no `render` names";
             lint.fault(Some(stage), key, format!("`{path}` is baton's own to write"), fix);
         }

@@ -56,15 +56,16 @@ pub(super) fn check_roles(lint: &mut Lint, roles: &[&str]) {
     known(lint, None, "models", "role", with_models, roles);
 }
 
-fn known<'a>(
+fn known(
     lint: &mut Lint,
     stage: Option<&Stage>,
     key: &'static str,
     what: &str,
-    names: impl IntoIterator<Item = &'a String>,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
     among: &[&str],
 ) {
-    for name in names.into_iter().filter(|name| !among.contains(&name.as_str())) {
+    for name in names.into_iter().filter(|name| !among.contains(&name.as_ref())) {
+        let name = name.as_ref();
         let fix = match nearest(name, among.iter().copied()) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if among.is_empty() => format!("define that {what} first"),

@@ -61,7 +61,7 @@ fn ends(lint: &mut Lint, flow: Flow) {
             let message = format!("unbounded cycle: {} → {}", ids.join(" → "), ids[0]);
             lint.fault(last, "next", message, "go back only through `on_fail`, with a limit");
         }
-        Err(Endless::TooTangled) => {
+        Err(Endless::TooLarge) => {
             let fix = "lower the limits, or let loops share a `counter`";
             lint.fault(None, "stage", "the loops allow too many rounds to prove", fix);
         }

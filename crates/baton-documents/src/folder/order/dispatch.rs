@@ -49,7 +49,7 @@ impl<'a> Walk<'a> {
         match (decision, rejection, last) {
             (Move::Retry, Some(past), Some(stage)) => {
                 past.granted = true;
-                self.due = self.onward(flow.back(stage).or(flow.reopening()));
+                self.due = self.onward(flow.on_retry(Some(stage)).to);
             }
             (Move::Accept, Some(past), Some(stage)) => {
                 past.failed = false;

@@ -2,7 +2,7 @@
 
 mod dispatch;
 
-use baton_core::workflow::Flow;
+use baton_core::workflow::{Flow, Rounds, RoundsChange};
 use baton_core::{ImportedStage, Stage, StageKind};
 
 use super::{Author, Documents, Fault, failed};
@@ -115,7 +115,7 @@ impl<'a> Walk<'a> {
             && failed(documents.source(index, "review_result").0)
                 .or_else(|| failed(&documents.sections[index].fields))
                 .unwrap_or(following.is_some() && back.contains(&following));
-        let used = self.rounds(stage).count();
+        let rounds = self.rounds();
         self.history.push(ImportedStage {
             stage: stage.id.clone(),
             summary: documents.sections[index].fields.prose("decision_summary"),
@@ -123,13 +123,17 @@ impl<'a> Walk<'a> {
             granted: false,
         });
         if failed {
-            self.due = if used < stage.limit() as usize { back } else { Vec::new() };
+            let failure = self.flow.on_failure(stage, &rounds);
+            self.due = failure.map_or(Vec::new(), |failure| self.onward(failure.to));
             return;
         }
-        if stage.on_fail.as_ref().is_some_and(|edge| edge.in_a_row) {
-            self.rounds(stage).for_each(|past| past.granted = true);
+        let pass = self.flow.on_pass(stage, &rounds);
+        if let Some(RoundsChange::Reset(counter)) = pass.rounds {
+            // A history has no resets, but a granted round counts against no limit either.
+            let (used, workflow) = (Some(RoundsChange::Used(counter)), self.flow.workflow);
+            self.history.iter_mut().for_each(|past| past.granted |= past.round(workflow) == used);
         }
-        self.due = self.onward(self.flow.next(stage));
+        self.due = self.onward(pass.to);
         self.due.extend(back.into_iter().filter(|_| stage.converge));
     }
 
@@ -139,8 +143,7 @@ impl<'a> Walk<'a> {
         for stage in std::iter::successors(from, |stage| self.flow.next(stage)) {
             if stage.kind.report().is_some() {
                 found.push(Some(stage));
-                let may_be_small =
-                    self.flow.route.is_some_and(|r| stage.above_files.contains_key(r));
+                let may_be_small = self.flow.skipped_up_to(stage).is_some();
                 let may_be_done =
                     (stage.converge || stage.kind == StageKind::Qa) && self.has_played(stage);
                 if !may_be_small && !may_be_done {
@@ -152,14 +155,11 @@ impl<'a> Walk<'a> {
         found
     }
 
-    /// The rejections that count against a stage's limit.
-    fn rounds(&mut self, stage: &Stage) -> impl Iterator<Item = &mut ImportedStage> {
-        let workflow = self.flow.workflow;
-        self.history.iter_mut().filter(move |past| {
-            let shares =
-                workflow.stage(&past.stage).is_some_and(|s| s.counter() == stage.counter());
-            past.failed && !past.granted && shares
-        })
+    fn rounds(&self) -> Rounds {
+        let mut rounds = Rounds::default();
+        let changes = self.history.iter().filter_map(|past| past.round(self.flow.workflow));
+        changes.for_each(|change| rounds.apply(&change));
+        rounds
     }
 
     fn expectation(&self) -> String {

@@ -1,0 +1,90 @@
+//! A menu that the person at the terminal picks from, and that can be taken away while it waits.
+
+use std::io::{self, ErrorKind, stdin};
+
+use console::{Key, Term, style};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
+
+use crate::session::INTERRUPT;
+
+const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum Picked {
+    Item(usize),
+    /// By Escape or Ctrl-C.
+    Nothing,
+    /// There was no longer anything to pick for.
+    Withdrawn,
+}
+
+/// The cursor starts on the last item, which must be the harmless one: an Enter that was pressed
+/// before the question came must decide nothing.
+pub(crate) fn pick(items: &[&str], mut is_withdrawn: impl FnMut() -> bool) -> io::Result<Picked> {
+    // Unhandled, the signal would end baton while the terminal is changed.
+    let (interrupt, last) = (&*INTERRUPT, items.len() - 1);
+    let (keys, mut at) = (Keyboard::take()?, last);
+    loop {
+        for (index, item) in items.iter().enumerate() {
+            keys.term.write_line(&match index == at {
+                true => style(format!("❯ {item}")).for_stderr().cyan().to_string(),
+                false => format!("  {item}"),
+            })?;
+        }
+        let key = loop {
+            match keys.read()? {
+                None if interrupt.is_cancelled() => break Some(Key::Escape),
+                None if !is_withdrawn() => {}
+                key => break key,
+            }
+        };
+        keys.term.clear_last_lines(items.len())?;
+        match key {
+            None => return Ok(Picked::Withdrawn),
+            Some(Key::Escape | Key::CtrlC | Key::Char('q')) => return Ok(Picked::Nothing),
+            Some(Key::Enter | Key::Char(' ')) => return Ok(Picked::Item(at)),
+            Some(Key::ArrowDown | Key::Tab | Key::Char('j')) => at = (at + 1) % items.len(),
+            Some(Key::ArrowUp | Key::BackTab | Key::Char('k')) => {
+                at = at.checked_sub(1).unwrap_or(last)
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// The terminal, handing over each key as it is pressed. Dropping it puts the terminal back.
+struct Keyboard {
+    term: Term,
+    before: Termios,
+}
+
+impl Keyboard {
+    fn take() -> io::Result<Keyboard> {
+        let keyboard = Keyboard { term: Term::stderr(), before: tcgetattr(stdin())? };
+        let mut modes = keyboard.before.clone();
+        modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
+        tcsetattr(stdin(), OptionalActions::Now, &modes)?;
+        keyboard.term.hide_cursor()?;
+        Ok(keyboard)
+    }
+
+    /// The next key, if one comes soon.
+    fn read(&self) -> io::Result<Option<Key>> {
+        let ready = poll(&mut [PollFd::new(&stdin(), PollFlags::IN)], Some(&POLL));
+        let key = ready
+            .map_err(io::Error::from)
+            .and_then(|ready| (ready > 0).then(|| self.term.read_key()).transpose());
+        key.or_else(
+            |error| if error.kind() == ErrorKind::Interrupted { Ok(None) } else { Err(error) },
+        )
+    }
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        // These fail only if the terminal is gone.
+        let _ = tcsetattr(stdin(), OptionalActions::Now, &self.before);
+        let _ = self.term.show_cursor();
+    }
+}
