@@ -75,10 +75,7 @@ impl Setup {
         let workflow = source.load(&roles, &config)?;
         overrides.workflow = Some(source.name.clone());
 
-        let scoped =
-            config.roles.iter().filter_map(|(name, role)| Some((name, role.write.clone()?)));
-        let scopes: BTreeMap<String, _> =
-            scoped.map(|(name, write)| (name.clone(), write)).collect();
+        let scopes = config.write_scopes();
         let needed =
             workflow.roles().map(|(role, _)| role).chain(scopes.keys().map(String::as_str));
         let resolved = needed.map(|name| Ok((name.to_owned(), roles.resolve(name, &config)?)));
@@ -108,13 +105,7 @@ impl Setup {
             workflow_name: name,
             workflow,
             scopes,
-            rule_files: self
-                .rules
-                .files
-                .iter()
-                .flat_map(|file| file.names())
-                .map(String::from)
-                .collect(),
+            rule_files: self.rules.paths(),
             structure: self.rules.structure().map(|structure| structure.text),
             checks: self.toolchain.checks.iter().map(|check| check.name.clone()).collect(),
             parallel: limits.parallel,

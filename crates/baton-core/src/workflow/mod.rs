@@ -30,7 +30,7 @@ pub const CONDUCTOR_HANDOFF: &str = "orchestrator-handoff.md";
 pub(crate) const NAME: &str = "{name}";
 
 /// A baton workflow: stages that run in the order written, unless `next` or `on_fail` says otherwise.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
     /// The version of this language: 1.

@@ -1,23 +1,39 @@
-//! Holds a transcript's edits against a project's configured write scopes.
+//! Checks a transcript's edits against a project's configured write scopes.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use baton_core::{StageKind, Workflow, any_matches};
+use baton_core::{Scope, ScopeRules, Workflow, any_matches};
 use baton_engine::workflows;
-use baton_project::{Config, Roles};
+use baton_project::{Config, Roles, Rules};
 
 use super::{Agent, MAIN, Mark};
 
 const CONFIGURATION: &str = ".baton/config.toml";
 const AGENTS_WORKTREES: &str = ".claude/worktrees";
+/// A transcript belongs to no run, so any name may stand in a document's path.
+const ANY_RUN: &str = "*";
 
 pub(super) struct Scopes {
     pub(super) file: Option<PathBuf>,
     /// The project's root, as the transcript knew it.
     root: PathBuf,
     /// By the name that a subagent goes by.
-    of_role: BTreeMap<String, Vec<String>>,
+    of_role: BTreeMap<String, Writable>,
+}
+
+/// What a role may write, over all its stages.
+#[derive(Clone, Default)]
+struct Writable {
+    scopes: Vec<Scope>,
+    /// Reviews and hand-offs that baton would render. With no run, the role writes them itself.
+    reports: Vec<String>,
+}
+
+impl Writable {
+    fn allows(&self, path: &str) -> bool {
+        self.scopes.iter().any(|scope| scope.allows(path)) || any_matches(&self.reports, path)
+    }
 }
 
 impl Scopes {
@@ -47,7 +63,7 @@ impl Scopes {
             edit.mark = match scope {
                 _ if edit.failed => None,
                 _ if agent.id == MAIN => Some(Mark::NotDelegated),
-                Some(scope) if !any_matches(scope, &edit.path) => Some(Mark::OutOfScope),
+                Some(scope) if !scope.allows(&edit.path) => Some(Mark::OutOfScope),
                 _ => None,
             };
         }
@@ -68,42 +84,85 @@ impl Scopes {
     }
 }
 
-/// Each role's `write`, and for the other roles what a configured workflow lets them write.
-fn scopes_in(root: &Path) -> anyhow::Result<BTreeMap<String, Vec<String>>> {
+/// The scopes of the configured workflow's roles, and of other roles that have a `write`.
+fn scopes_in(root: &Path) -> anyhow::Result<BTreeMap<String, Writable>> {
     let (config, roles) = (Config::load(root)?, Roles::discover(root, None)?);
-    let mut scopes = BTreeMap::new();
-    if let Some(name) = &config.workflow {
-        scopes = of_roles_that_write_no_code(&workflows::find(root, name)?.load(&roles, &config)?);
+    let workflow = match &config.workflow {
+        Some(name) => workflows::find(root, name)?.load(&roles, &config)?,
+        None => Workflow::default(),
+    };
+    let configured = config.write_scopes();
+    let rule_files = Rules::load(root)?.paths();
+    let rules = ScopeRules::new(&workflow, &configured, &rule_files, ANY_RUN);
+
+    let mut by_role = BTreeMap::<String, Writable>::new();
+    for (role, stage) in workflow.roles() {
+        let writable = by_role.entry(role.into()).or_default();
+        let is_card_role = stage.role.as_deref() != Some(role);
+        writable.scopes.push(if is_card_role {
+            rules.of_role(role)
+        } else {
+            rules.of_stage(stage)
+        });
+        let reports = stage.render.iter().chain(&workflow.handoffs);
+        writable.reports.extend(reports.map(|path| path.replace("{name}", ANY_RUN)));
     }
-    for (name, settings) in &config.roles {
-        scopes.extend(settings.write.clone().map(|write| (name.clone(), write)));
+    for role in configured.keys() {
+        let own = || Writable { scopes: vec![rules.of_role(role)], reports: Vec::new() };
+        by_role.entry(role.clone()).or_insert_with(own);
     }
-    let mut by_file = BTreeMap::<String, Vec<String>>::new();
+    // A subagent goes by the name in its role file, and one file may serve several roles.
+    let mut by_file = BTreeMap::<String, Writable>::new();
     for (name, settings) in &config.roles {
-        let played_by =
+        let file =
             roles.resolve(name, &config).ok().map(|role| role.name).or(settings.uses.clone());
-        if let Some((file, scope)) = played_by.zip(scopes.get(name)) {
-            by_file.entry(file).or_default().extend(scope.iter().cloned());
+        if let Some((file, writable)) = file.zip(by_role.get(name).cloned()) {
+            let merged = by_file.entry(file).or_default();
+            merged.scopes.extend(writable.scopes);
+            merged.reports.extend(writable.reports);
         }
     }
-    scopes.extend(by_file);
-    Ok(scopes)
+    by_role.extend(by_file);
+    Ok(by_role)
 }
 
-fn of_roles_that_write_no_code(workflow: &Workflow) -> BTreeMap<String, Vec<String>> {
-    let mut scopes = BTreeMap::<String, Vec<String>>::new();
-    for stage in &workflow.stages {
-        let Some(role) = &stage.role else { continue };
-        let own = stage
-            .documents
-            .iter()
-            .chain(&stage.write)
-            .chain(&stage.render)
-            .chain(&workflow.handoffs);
-        let scope = scopes.entry(role.clone()).or_default();
-        scope.extend(own.map(|pattern| pattern.replace("{name}", "*")));
-        scope
-            .extend((stage.kind == StageKind::Work && stage.write.is_empty()).then(|| "**".into()));
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn scopes_with(config: &str) -> BTreeMap<String, Writable> {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir(root.path().join(".baton")).unwrap();
+        fs::write(root.path().join(CONFIGURATION), config).unwrap();
+        scopes_in(root.path()).unwrap()
     }
-    scopes
+
+    #[test]
+    fn a_developer_has_the_scope_that_a_run_would_give() {
+        for workflow in ["", "workflow = 'feature'"] {
+            let write = "roles.developer.write = ['package.json', '*.md']";
+            let developer = &scopes_with(&format!("{workflow}\n{write}"))["developer"];
+            assert!(developer.allows("package-lock.json") && developer.allows("README.md"));
+            assert!(!developer.allows("CLAUDE.md") && !developer.allows("src/a.js"));
+        }
+    }
+
+    #[test]
+    fn each_role_may_write_its_own_documents_whatever_the_runs_name() {
+        for (name, _) in workflows::BUILT_IN {
+            let scopes = scopes_with(&format!("workflow = '{name}'"));
+            let (root, config) = (tempfile::tempdir().unwrap(), Config::default());
+            let roles = Roles::discover(root.path(), None).unwrap();
+            let workflow = workflows::find(root.path(), name).unwrap().load(&roles, &config);
+            for stage in workflow.unwrap().stages {
+                let Some(role) = &stage.role else { continue };
+                for path in stage.documents.iter().chain(&stage.write).chain(&stage.render) {
+                    let path = path.replace("{name}", "login");
+                    assert!(scopes[role].allows(&path), "{name}: {role}: {path}");
+                }
+            }
+        }
+    }
 }

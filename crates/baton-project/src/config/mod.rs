@@ -170,6 +170,12 @@ impl Config {
         FileError::new(file, message, fix).at(line)
     }
 
+    /// The `write` of each role that has one.
+    pub fn write_scopes(&self) -> BTreeMap<String, Vec<String>> {
+        let roles = self.roles.iter();
+        roles.filter_map(|(name, role)| Some((name.clone(), role.write.clone()?))).collect()
+    }
+
     /// The built-in agents, then the project's own.
     pub fn agent_names(&self) -> impl Iterator<Item = &str> {
         let own = self.agents.keys().map(String::as_str);

@@ -82,6 +82,11 @@ impl Rules {
         self.files.iter().filter(|file| !loaded.contains(&file.path)).collect()
     }
 
+    /// Every path of every rule file.
+    pub fn paths(&self) -> Vec<String> {
+        self.files.iter().flat_map(RuleFile::names).map(String::from).collect()
+    }
+
     /// The first filled section on the project's structure.
     pub fn structure(&self) -> Option<Structure> {
         self.files.iter().find_map(|file| structure::find(file, self))
