@@ -175,6 +175,9 @@ fn next_commands(status: &Status) -> Vec<Line> {
             "여기서 이어서 실행, Claude Code에서는 /baton:resume",
         )],
         RunState::Running => vec![verb("next", "get its next steps", "다음 단계 받기")],
+        RunState::Interrupted | RunState::Failed if status.driver == Driver::External => {
+            vec![verb("next --resume", "go on", "이어서 실행")]
+        }
         RunState::Interrupted | RunState::Failed => vec![verb("resume", "go on", "이어서 실행")],
         RunState::Done if !status.applied => vec![
             diff,

@@ -115,7 +115,7 @@ fn every_kind_of_change_outside_the_scope_is_taken_out() {
         project.play(
             Script::new()
                 .on("develop", [shell(trick), write("src/app.txt", "new\n")])
-                .on("develop", [shell("rm -f src/check.sh"), says("Mended.")]),
+                .on("develop", [shell("rm -f src/check.sh"), says("Fixed.")]),
         );
         project.start("quick", &[]).assert_code(0);
         assert_eq!(project.calls().len(), 2, "{trick}");

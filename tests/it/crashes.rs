@@ -36,7 +36,7 @@ fn prepared() -> Scratch {
             }
             "work" if call.card() == Some("b") => vec![write("b", "b"), says("Built.")],
             "work" => {
-                let mends = call.brief.contains("they fail")
+                let fixes = call.brief.contains("they fail")
                     || call.brief.contains("[last time")
                     || call.step["findings"] != json!([]);
                 let marker = if call.brief.contains("they fail") {
@@ -46,8 +46,8 @@ fn prepared() -> Scratch {
                 } else {
                     "reviewed"
                 };
-                let text = if mends { format!("{stage} {id}\n") } else { "BUG\n".into() };
-                let marks = mends.then(|| write(format!("src/{marker}"), id));
+                let text = if fixes { format!("{stage} {id}\n") } else { "BUG\n".into() };
+                let marks = fixes.then(|| write(format!("src/{marker}"), id));
                 [write("src/app.txt", text)].into_iter().chain(marks).collect()
             }
             "review" if is_first("src/reviewed") => {

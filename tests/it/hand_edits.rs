@@ -50,7 +50,7 @@ fn a_withdrawn_steps_draft_never_passes_for_the_users() {
 }
 
 #[test]
-fn a_check_that_mends_the_code_and_fails_is_not_flaky() {
+fn a_check_that_fixes_the_code_and_fails_is_not_flaky() {
     let project = project();
     project.write(
         "check.sh",

@@ -97,3 +97,56 @@ fn an_edited_document_or_frozen_setting_is_found() {
         .assert_code(0);
     assert_finds(&project, ".json", "", "changed after the run froze it");
 }
+
+/// Gives every question one more option.
+fn offer_abort(lines: &mut [Value]) {
+    for line in lines {
+        let text =
+            line.to_string().replace(r#""approve","reject""#, r#""approve","reject","abort""#);
+        *line = serde_json::from_str(&text).unwrap();
+    }
+}
+
+#[test]
+fn a_line_that_other_rules_wrote_is_read_and_named_but_not_judged() {
+    let project = project();
+    project.start("feature", &[]).assert_code(3);
+    forge(&project, |lines| offer_abort(lines));
+    assert_finds(&project, "journal.jsonl", "line 5", "other consequences");
+
+    forge(&project, |lines| lines.iter_mut().for_each(|line| line["rules"] = "earlier".into()));
+    for command in ["log", "diff", "report", "path"] {
+        project.baton(&[command]).assert_code(0);
+    }
+    assert_eq!(project.status()["waiting"]["options"], json!(["approve", "reject", "abort"]));
+    project.baton(&["verify"]).assert_code(0).assert_says("line 5 of the journal, which other");
+    project.baton(&["approve"]).assert_code(0);
+    project.baton(&["verify"]).assert_code(0).assert_says("line 5 of the journal, which other");
+}
+
+#[test]
+fn a_document_in_other_words_verifies_by_its_digest_and_is_not_rewritten() {
+    const HANDOFF: &str = ".git/baton/runs/demo/documents/plan-handoff.md";
+    let (project, earlier) = (finished_run(), "# As an earlier version worded it\n");
+    project.write(HANDOFF, earlier);
+    forge(&project, |lines| {
+        let digest = format!("{:x}", Sha256::digest(earlier));
+        lines.last_mut().unwrap()["documents"]["beside"]["plan-handoff.md"] = digest.into();
+    });
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read(HANDOFF), earlier);
+    project.baton(&["verify"]).assert_code(0);
+
+    project.write(HANDOFF, "# Edited\n");
+    assert_finds(&project, "plan-handoff.md", "", "differs");
+}
+
+#[test]
+fn settings_that_a_newer_baton_froze_ask_for_an_upgrade() {
+    let project = finished_run();
+    let settings = r#"{"version":2}"#;
+    let digest = format!("{:x}", Sha256::digest(settings));
+    project.write(format!(".git/baton/runs/demo/setup-{}.json", &digest[..12]), settings);
+    forge(&project, |lines| lines[0]["event"]["rules"]["setup"] = digest.into());
+    project.baton(&["status"]).assert_code(1).assert_says("upgrade baton");
+}

@@ -49,15 +49,15 @@ fn a_failed_set_up_is_the_environments_fault_and_uses_no_round() {
 
 /// The checkout's code fails its own test, so a pass shows that the worktree's code was tested.
 #[track_caller]
-fn passes_with_no_configuration(project: &Scratch, file: &str, mended: &str) {
+fn passes_with_no_configuration(project: &Scratch, file: &str, fixed: &str) {
     project.configure(Host::Command, "");
     project.commit("Add the project");
-    project.play(Script::new().on("develop", [write(file, mended)]));
+    project.play(Script::new().on("develop", [write(file, fixed)]));
     project.start("quick", &[]).assert_code(0);
     assert_eq!(project.status()["outcome"], "approved");
     assert_eq!(project.git(&["diff", "--name-only", "HEAD", "baton/demo"]), file);
 
-    project.play(Script::new().on("develop", [write("notes.txt", "nothing mended")]));
+    project.play(Script::new().on("develop", [write("notes.txt", "nothing fixed")]));
     project
         .baton(&["run", "Do nothing", "-w", "quick"])
         .assert_code(3)

@@ -11,7 +11,7 @@
 //! scratch.commit("Configure baton");
 //! scratch.play(Script::new().on("develop", [write("a.txt", "wrong")]).on("develop", [write("a.txt", "right")]));
 //!
-//! let run = scratch.run("baton", &["run", "--workflow", "quick", "Mend a.txt"]);
+//! let run = scratch.run("baton", &["run", "--workflow", "quick", "Fix a.txt"]);
 //! run.assert_code(0);
 //! assert_eq!(scratch.stages(), ["develop", "develop"]);
 //! ```

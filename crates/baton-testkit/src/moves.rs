@@ -136,7 +136,7 @@ pub fn rate_limit() -> Move {
     fail(ApiError::RateLimit)
 }
 
-/// Gives exactly this report, and writes no documents. If a host is asked to mend it, a later report in the
+/// Gives exactly this report, and writes no documents. If a host is asked to fix it, a later report in the
 /// same call is given, or else this one again.
 pub fn report(report: Value) -> Move {
     Move(Act::Report(report))

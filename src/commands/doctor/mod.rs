@@ -11,7 +11,7 @@ use super::Format;
 use crate::exit::Exit;
 use crate::terminal::{self, Line, Stream, Tone};
 
-/// Check that a run could start here, and say how to mend what is amiss
+/// Check that a run could start here, and say how to fix what is amiss
 #[derive(Debug, Args)]
 pub(crate) struct Doctor {
     #[command(flatten)]
@@ -46,8 +46,8 @@ impl Doctor {
             findings.iter().for_each(|finding| finding.show(topics));
             terminal::print(&match problems {
                 0 => "\nReady: `baton run \"…\"` starts a run.".into(),
-                1 => "\n1 problem must be mended before a run can start.".into(),
-                _ => format!("\n{problems} problems must be mended before a run can start."),
+                1 => "\n1 problem must be fixed before a run can start.".into(),
+                _ => format!("\n{problems} problems must be fixed before a run can start."),
             });
         }
         Ok(if problems == 0 { Exit::Done } else { Exit::Failed })

@@ -117,8 +117,18 @@ fn journal(way: Way, workflow: &str, twists: &str, user: &[User], ending: &str) 
 /// Trees and blobs stay, so the work itself is compared too. `setup` and `fingerprint` are digests
 /// that cover the checkout's path, and a line's `documents` are digests that cover times.
 fn blank_what_must_differ(value: &mut Value) {
-    const KEYS: [&str; 10] =
-        ["hash", "at", "commit", "setup", "driver", "protection", "usage", "millis", "fingerprint", "documents"];
+    const KEYS: [&str; 10] = [
+        "hash",
+        "at",
+        "commit",
+        "setup",
+        "driver",
+        "protection",
+        "usage",
+        "millis",
+        "fingerprint",
+        "documents",
+    ];
     match value {
         Value::Array(items) => items.iter_mut().for_each(blank_what_must_differ),
         Value::Object(fields) => {

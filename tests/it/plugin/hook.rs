@@ -29,7 +29,12 @@ fn edit_by(project: &Scratch, agent: Option<&str>, path: &str) -> String {
 
 /// A run of `quick` whose developer is the subagent `a1`.
 fn at_work() -> Scratch {
-    let project = project_on(Host::Command, "roles.developer.write = [\"src/**\"]");
+    at_work_with("")
+}
+
+fn at_work_with(config: &str) -> Scratch {
+    let config = format!("roles.developer.write = [\"src/**\"]\n{config}");
+    let project = project_on(Host::Command, &config);
     command(&project, "baton:run", "--name demo --workflow quick Add a cooldown");
     let mut call =
         json!({ "tool_name": "Agent", "tool_use_id": "t1", "tool_input": { "prompt": "step 1" } });
@@ -109,4 +114,31 @@ fn a_linked_worktree_is_guarded_too() {
     assert!(add.status().unwrap().success());
     assert!(command(&project, "baton:run", "--workflow quick Go").contains("call Agent"));
     assert!(edit_by(&project, None, "src/app.txt").contains("deny"));
+}
+
+#[test]
+fn abort_reaches_the_checks_that_a_hook_is_waiting_for() {
+    let project = at_work_with("checks.slow = \"touch checking; sleep 600\"");
+    project.write("src/new.txt", "new\n");
+    let stop = json!({ "agent_id": "a1", "last_assistant_message": r#"{"summary": "Done."}"# });
+    std::thread::scope(|scope| {
+        scope.spawn(|| send(&project, "SubagentStop", stop));
+        wait_until("the check", || project.exists("checking"));
+        let mut shell = project.baton_command(&["abort"]);
+        let by_the_model = shell.env("CLAUDE_CODE_SESSION_ID", SESSION).output().unwrap();
+        Ran::from(by_the_model).assert_code(2).assert_says("the user's to do");
+        assert!(command(&project, "baton:abort", "").contains("aborted"));
+    });
+    assert_eq!(project.status()["state"], "aborted");
+}
+
+#[test]
+fn an_answer_that_is_refused_for_want_of_a_terminal_allows_no_file() {
+    let project = at_work();
+    let blocked = r#"{"summary": "I need the rules.", "blocked": {"kind": "scope"}}"#;
+    send(&project, "SubagentStop", json!({ "agent_id": "a1", "last_assistant_message": blocked }));
+    let journal = project.read(".git/baton/runs/demo/journal.jsonl");
+    let refused = project.baton(&["answer", "retry", "--allow", "CLAUDE.md"]);
+    refused.assert_code(2).assert_says("decide there");
+    assert_eq!(project.read(".git/baton/runs/demo/journal.jsonl"), journal);
 }

@@ -129,3 +129,16 @@ fn the_driver_and_a_watcher_both_show_which_check_is_running() {
     project.write(project.home().join("go"), "");
     assert!(screen.wait_for("exit=0").contains("✓ checks passed: test"));
 }
+
+#[test]
+#[ignore = "needs tmux: cargo xtask test"]
+fn a_prompt_notices_an_answer_from_elsewhere_and_follows_the_run() {
+    let project = planning(&["# Spec\n"]);
+    let screen = Screen::open(&project, 80);
+    screen.run(&format!("{RUN} 'Add a cooldown'"));
+    screen.wait_for("❯ later");
+    project.baton(&["approve"]).assert_code(0);
+    let shown = screen.wait_for("exit=0");
+    assert!(shown.contains("you chose approve") && shown.contains("baton apply demo"), "{shown}");
+    assert!(!shown.contains('❯') && screen.shows_cursor(), "{shown}");
+}

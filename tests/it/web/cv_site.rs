@@ -84,7 +84,7 @@ fn of_two_reviewers_each_is_shown_with_its_own_findings() {
 fn init_keeps_the_scope_of_a_role_that_it_casts() {
     let project = cv_site("screen", Script::new());
     project.baton(&["init", "--yes"]).assert_code(0);
-    project.baton(&["run", "Mend the page", "-w", "quick"]).assert_code(0);
+    project.baton(&["run", "Fix the page", "-w", "quick"]).assert_code(0);
     assert_eq!(project.calls_to("develop")[0].step["write"], json!(["site/**"]));
 }
 

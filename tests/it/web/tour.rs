@@ -63,7 +63,7 @@ fn tour(language: &str, request: &str, spec: &str, [waiting, done]: [&str; 2]) {
                     spend(0.44),
                 ],
             )
-            .on("rework", [write("src/app.txt", "mended\n")])
+            .on("rework", [write("src/app.txt", "fixed\n")])
             .on("rework", [write("src/timer.js", CODE.replace("= 5", "= 6"))])
             .on(
                 "qa",

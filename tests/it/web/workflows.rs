@@ -68,7 +68,7 @@ fn an_ejected_workflow_runs_as_edited_and_is_never_overwritten() {
     let project = project();
     workflow(&project, &["eject", "quick"]).assert_code(0);
     let path = ".baton/workflows/quick.toml";
-    let edited = project.read(path).replace("\"develop\"", "\"mend\"");
+    let edited = project.read(path).replace("\"develop\"", "\"fix\"");
     let schema = edited.lines().next().unwrap().strip_prefix("#:schema ").unwrap();
     let schema = project.read(format!(".baton/workflows/{schema}"));
     assert_eq!(schema, workflow(&project, &["schema"]).stdout);
@@ -81,7 +81,7 @@ fn an_ejected_workflow_runs_as_edited_and_is_never_overwritten() {
     let listed = workflow(&project, &["list", "--json"]).json();
     assert_eq!(listed["workflows"][2]["source"], "project");
     project.start("quick", &[]).assert_code(0);
-    assert_eq!(project.stages(), ["mend"]);
+    assert_eq!(project.stages(), ["fix"]);
 }
 
 #[test]

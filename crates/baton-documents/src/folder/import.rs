@@ -23,7 +23,7 @@ pub enum Found {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum SessionError {
     #[error(
-        "the session in {folder} cannot be continued: {}; mend it, or move the folder away to start afresh",
+        "the session in {folder} cannot be continued: {}; fix it, or move the folder away to start afresh",
         faults.iter().map(Fault::to_string).collect::<Vec<_>>().join("; ")
     )]
     Broken { folder: String, faults: Vec<Fault> },

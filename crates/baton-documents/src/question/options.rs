@@ -43,15 +43,14 @@ fn retry(state: &State, cause: &Cause) -> (&'static str, &'static str) {
             "send it back, to do the work without this change.",
             "이 변경 없이 작업하도록 되돌려 보냅니다.",
         ),
-        Cause::FailingBefore { .. } => (
-            "have the old failures mended in this run.",
-            "기존 실패도 이번 실행에서 고치게 합니다.",
-        ),
+        Cause::FailingBefore { .. } => {
+            ("have the old failures fixed in this run.", "기존 실패도 이번 실행에서 고치게 합니다.")
+        }
         Cause::Unverified { .. } => {
             ("have QA try these cases again.", "QA가 이 케이스를 다시 확인합니다.")
         }
         Cause::Reported { blocked, .. } if judging && blocked.kind.is_contract() => (
-            "send it back to development, to mend what was reported.",
+            "send it back to development, to fix what was reported.",
             "보고된 문제를 고치도록 개발 단계로 되돌려 보냅니다.",
         ),
         _ if rules::stuck_step(state, cause).is_some() => (

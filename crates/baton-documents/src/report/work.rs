@@ -19,8 +19,8 @@ impl Writer<'_> {
         }
         let work = || state.steps.accepted().filter(|step| step.kind == ReportKind::Work);
         let is_last = |step: &&Step| {
-            let mends = matches!(step.reason, Reason::ChecksFailed | Reason::ContractChangeRefused);
-            !mends || work().next_back().is_some_and(|last| last.id == step.id)
+            let fixes = matches!(step.reason, Reason::ChecksFailed | Reason::ContractChangeRefused);
+            !fixes || work().next_back().is_some_and(|last| last.id == step.id)
         };
         let claims = work().filter(is_last).filter_map(|step| {
             let card = step.card.iter().map(|card| format!(" {}", card.id)).collect::<String>();

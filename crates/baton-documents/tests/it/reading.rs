@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::*;
 
-/// A feature with two reviews, a failed case that is mended, and a case that QA could not check.
+/// A feature with two reviews, a failed case that is fixed, and a case that QA could not check.
 fn feature() -> Sim {
     let mut sim = Sim::of("feature");
     sim.pass("refine");
@@ -145,10 +145,7 @@ fn a_question_gives_the_facts_that_decide_it() {
         ["Before: `send(a)`", "After: `send(a, b)`", "`src/chat.ts:4`", "```diff\n-expect(3)"];
     assert_has(&asked(&sim), &facts);
     sim.answer(Choice::Accept);
-    assert_has(
-        &asked(&sim),
-        &["before this run: test", "expected 3, got 4", "old failures mended"],
-    );
+    assert_has(&asked(&sim), &["before this run: test", "expected 3, got 4", "old failures fixed"]);
 }
 
 #[test]

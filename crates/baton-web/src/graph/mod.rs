@@ -15,7 +15,7 @@ pub use text::text;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Graph<'a> {
     pub route: Option<&'a str>,
-    /// The way that a run takes when nothing fails, each stage followed by those that mend for it.
+    /// The way that a run takes when nothing fails, each stage followed by those that fix for it.
     pub rows: Vec<Row<'a>>,
     pub edges: Vec<Edge<'a>>,
     /// The routes still to pick from. If there are any, the graph ends where they part.

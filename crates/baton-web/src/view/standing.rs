@@ -78,7 +78,7 @@ impl View<'_> {
                 ("Nothing is lost. Go on with", "작업은 남아 있습니다. 이어서 하려면:", "resume")
             }
             RunState::Failed => {
-                ("Mend the cause, then go on with", "원인을 해결한 뒤 이어서 하려면:", "resume")
+                ("Fix the cause, then go on with", "원인을 해결한 뒤 이어서 하려면:", "resume")
             }
             RunState::Done if !status.applied && self.medium == Medium::Page => (
                 "Bring the result into your checkout with",

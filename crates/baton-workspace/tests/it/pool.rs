@@ -1,4 +1,4 @@
-//! Leasing, reusing, mending and cleaning worktrees.
+//! Leasing, reusing, fixing and cleaning worktrees.
 
 use std::fs;
 
@@ -143,9 +143,9 @@ fn files_that_builds_need_are_copied_and_never_captured() {
     assert!(wanted.iter().all(|path| read(lease.path(), path) == "secret"));
     assert_eq!(capture(&lease), snapshot.tree);
     assert_eq!(git(lease.path(), &["status", "--short"]), "");
-    project.write(&[(".env", "mended")]);
+    project.write(&[(".env", "fixed")]);
     lease.refresh_copies(&copy).unwrap();
-    assert_eq!(read(lease.path(), ".env"), "mended");
+    assert_eq!(read(lease.path(), ".env"), "fixed");
 }
 
 #[test]

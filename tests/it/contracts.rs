@@ -1,4 +1,4 @@
-//! Fixing an error goes on by itself; changing a promise goes to the user.
+//! Fixing an error goes on by itself; changing a contract goes to the user.
 
 use crate::rig::*;
 
