@@ -3,7 +3,7 @@
 mod random;
 
 use baton_core::*;
-pub use random::{Steering, random_run};
+pub use random::{Steering, play_on, random_run};
 use serde_json::{Value, json};
 
 pub const WORKFLOWS: [(&str, &str); 4] = [

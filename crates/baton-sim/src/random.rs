@@ -22,12 +22,7 @@ const MOST_INTERVENTIONS: usize = 12;
 const FILES: [&str; 6] = ["ui/a.js", "ui/b.js", "ui/**", "api/a.js", "api/**", "index.html"];
 
 /// Plays a run to its end, calling `watch` after every move.
-pub fn random_run(
-    workflow: &str,
-    seed: u64,
-    steering: Steering,
-    mut watch: impl FnMut(&Sim),
-) -> Sim {
+pub fn random_run(workflow: &str, seed: u64, steering: Steering, watch: impl FnMut(&Sim)) -> Sim {
     let mut rng = Rng::with_seed(seed);
     let mut start = start(workflow);
     start.policy.parallel = rng.usize(1..5);
@@ -36,7 +31,12 @@ pub fn random_run(
     start.policy.budget.usd = (rng.u8(..4) == 0).then_some(5.0);
     start.in_place = rng.u8(..4) == 0;
     start.mode = if rng.bool() { Mode::Delivery } else { Mode::Chain };
-    let mut player = Player { sim: Sim::new(start), rng, steering, interventions: 0 };
+    play_on(Sim::new(start), rng.get_seed(), steering, watch)
+}
+
+/// Plays the rest of a run at random, calling `watch` after every move.
+pub fn play_on(sim: Sim, seed: u64, steering: Steering, mut watch: impl FnMut(&Sim)) -> Sim {
+    let mut player = Player { sim, rng: Rng::with_seed(seed), steering, interventions: 0 };
     for _ in 0..MOST_MOVES {
         watch(&player.sim);
         if !player.steer() {
