@@ -5,10 +5,11 @@
 //! the ending. Where the proposal would not have led there, it is corrected. So the run is read as
 //! it went, however the rules have changed since.
 
-use super::{Transaction, cases, flow, questions};
+use super::{Effect, Transaction, cases, flow, pending, questions};
 use crate::{
-    Card, Cause, Consequence, Event, NewStep, ProgressChange, Question, QuestionsChange, Reason,
-    Stage, StageId, StageKind, Start, State, StepId, StepsChange,
+    Card, Cause, ChecksChange, Consequence, Event, NewStep, ProgressChange, Question,
+    QuestionsChange, Reason, Stage, StageId, StageKind, Start, State, Step, StepId, StepStatus,
+    StepsChange, Timing,
 };
 
 /// The consequences of each event, the start included.
@@ -18,64 +19,156 @@ pub fn migrate<'a>(
 ) -> Vec<Vec<Consequence>> {
     let mut state = State::new(start.clone());
     let mut lines: Vec<Vec<Consequence>> = Vec::new();
+    let mut asked = None;
     for event in events {
-        let corrections = Transaction::run(&mut state, |tx| lead_to(tx, event, &lines));
+        let corrections = Transaction::run(&mut state, |tx| lead_to(tx, event, asked, &lines));
         if let Some(before) = lines.last_mut() {
             before.extend(corrections);
         }
-        lines.push(Transaction::of(&mut state, event.clone()).consequences);
+        if let Event::Asked { question } = event {
+            asked = Some(question);
+        }
+        lines.push(if leaves_it_waiting(&state, event) {
+            state.apply_event(event);
+            Vec::new()
+        } else {
+            Transaction::of(&mut state, event.clone()).consequences
+        });
     }
     lines
 }
 
-/// Brings the run to where `event` can happen. `past` is what has followed so far.
-fn lead_to(tx: &mut Transaction, event: &Event, past: &[Vec<Consequence>]) {
+/// A question that was shown stands, even one that today's rules would not ask.
+fn leaves_it_waiting(state: &State, event: &Event) -> bool {
     match event {
-        Event::StepStarted { step, stage, role, .. } => lead_to_step(tx, *step, stage, role),
-        Event::Asked { question } => lead_to_question(tx, question, past),
+        Event::Asked { .. } => true,
+        Event::Paused
+        | Event::Halted { .. }
+        | Event::Resumed { .. }
+        | Event::Told { timing: Timing::Later | Timing::Now, .. } => {
+            state.questions.shown().is_some()
+        }
+        _ => false,
+    }
+}
+
+/// Brings the run to where `event` can happen. `asked` is the last question that was shown, and
+/// `past` is what has followed so far.
+fn lead_to(
+    tx: &mut Transaction,
+    event: &Event,
+    asked: Option<&Question>,
+    past: &[Vec<Consequence>],
+) {
+    match event {
+        Event::StepStarted { step, stage, role, .. } => {
+            go_on(tx);
+            lead_to_step(tx, *step, stage, role);
+        }
+        Event::Asked { question } => {
+            go_on(tx);
+            lead_to_question(tx, question, past);
+        }
+        Event::Answered { .. } if tx.questions.shown().is_none() => {
+            let Some(question) = asked else { return };
+            lead_to_question(tx, question, past);
+            tx.record(QuestionsChange::Withdrawn(0));
+            tx.record(QuestionsChange::ShownAgain(Box::new(question.clone())));
+        }
         Event::ApprovedAhead { .. } if !is_at(tx, StageKind::Approval) => {
+            erase(tx, is_proposed);
             flow::enter(tx, latest_of_kind(tx, StageKind::Approval, past), Reason::InTurn);
         }
-        Event::Checked(_) if tx.stage().is_some_and(|stage| stage.kind != StageKind::Checks) => {
-            let stage = latest_of_kind(tx, StageKind::Checks, past);
-            flow::move_to(tx, stage.map(|stage| stage.id));
+        Event::Checked(_) => {
+            go_on(tx);
+            match tx.stage() {
+                Some(stage) if stage.kind != StageKind::Checks => {
+                    turn_to(tx, latest_of_kind(tx, StageKind::Checks, past).map(|stage| stage.id));
+                }
+                _ => drop_proposals(tx),
+            }
         }
-        Event::Checked(_) => flow::drop_open_work(tx),
-        Event::Finished { .. } if tx.stage().is_some() => flow::move_to(tx, None),
-        Event::Finished { .. } => flow::drop_open_work(tx),
+        Event::Finished { .. } => {
+            match tx.stage() {
+                Some(_) => turn_to(tx, None),
+                None => drop_proposals(tx),
+            }
+            if !tx.checks.are_cleared() {
+                tx.record(ChecksChange::Cleared);
+            }
+        }
         _ => {}
     }
 }
 
+/// The run went on, so it had not ended and waited for no answer.
+fn go_on(tx: &mut Transaction) {
+    if tx.progress.has_ended() {
+        tx.record(ProgressChange::Reopened);
+    }
+    if tx.questions.shown().is_some() {
+        tx.record(QuestionsChange::ShownWithdrawn);
+    }
+}
+
 fn lead_to_step(tx: &mut Transaction, id: StepId, stage: &StageId, role: &str) {
-    let mut open = tx.steps.current().iter().filter(|step| step.is_open());
-    if open.any(|step| step.id == id && step.stage == *stage && step.role == role) {
-        return;
+    match tx.steps.get(id) {
+        Some(step) if step.stage != *stage || step.role != role => {}
+        Some(step) if step.status == StepStatus::Queued => return,
+        Some(step) if step.has_started() => {
+            // It had more repairs than it would get today.
+            questions::withdraw(tx, |cause| step_of(cause) == Some(id));
+            return tx.record(StepsChange::Retried(id));
+        }
+        _ => {}
     }
     let Some(stage) = tx.workflow().stage(stage).cloned() else { return };
-    if tx.steps.get(id).is_some_and(|step| step.has_started()) {
-        // It had more repairs than it would get today.
-        questions::withdraw(tx, |cause| step_of(cause) == Some(id));
-        return tx.record(StepsChange::Retried(id));
-    }
     // What the run was sent back for, or would have been, still holds for the step that did run.
     let reason = match tx.questions.open().map(|question| &question.cause) {
+        _ if stage.kind == StageKind::Escalation => Reason::InTurn,
         Some(Cause::Limit { failure, .. }) => failure.clone(),
         _ => tx.steps.current().last().map_or(Reason::InTurn, |step| step.reason.clone()),
     };
-    if stage.kind != StageKind::Escalation && tx.progress.at() != Some(stage.leader()) {
-        flow::move_to(tx, Some(stage.leader().clone()));
+    let is_under_way =
+        tx.progress.at() == Some(stage.leader()) && tx.steps.current().iter().any(Step::is_open);
+    if stage.kind != StageKind::Escalation && !is_under_way {
+        turn_to(tx, Some(stage.leader().clone()));
+        propose(tx, &stage, &reason);
     }
-    let card = (stage.kind == StageKind::Build).then(|| unstarted_card(tx, role)).flatten();
-    let proposed = tx.steps.current().iter().filter(|step| {
-        step.is_open() && !step.has_started() && step.stage == stage.id && step.card == card
+
+    // The journal names no card, so the step is the one that its role would start first.
+    let ready = pending(tx);
+    let mut others: Vec<Step> =
+        tx.steps.current().iter().filter(|step| is_proposed(step)).cloned().collect();
+    let own = (0..others.len()).filter(|&i| others[i].stage == stage.id).min_by_key(|&i| {
+        let turn = ready.iter().position(|effect| *effect == Effect::Step(others[i].id));
+        (others[i].role != role, turn.unwrap_or(usize::MAX))
     });
-    tx.record_all(proposed.map(|step| StepsChange::Cancelled(step.id)).collect());
+    let (reason, card) =
+        own.map(|i| others.remove(i)).map_or((reason, None), |s| (s.reason, s.card));
+    erase(tx, |step| is_proposed(step) || (step.id >= id && !step.has_started()));
+    if let Some(step) = flow::new_step(tx, &stage, reason, card) {
+        tx.record(StepsChange::Queued(Box::new(NewStep { id, role: role.into(), ..step })));
+    }
+    for other in others {
+        if let Some(stage) = tx.workflow().stage(&other.stage).cloned() {
+            flow::queue(tx, &stage, other.reason, other.card);
+        }
+    }
+}
+
+/// Queues all the stage's steps, without asking whether today's rules would skip it.
+fn propose(tx: &mut Transaction, stage: &Stage, reason: &Reason) {
     if stage.kind == StageKind::Qa {
         cases::add_default(tx);
     }
-    if let Some(step) = flow::new_step(tx, &stage, reason, card) {
-        tx.record(StepsChange::Queued(Box::new(NewStep { id, role: role.into(), ..step })));
+    let cards: Vec<Option<Card>> = match stage.kind {
+        StageKind::Build => tx.cards.all().iter().cloned().map(Some).collect(),
+        _ => vec![None],
+    };
+    let group: Vec<Stage> = tx.flow().group(stage).into_iter().cloned().collect();
+    for member in &group {
+        cards.iter().for_each(|card| flow::queue(tx, member, reason.clone(), card.clone()));
     }
 }
 
@@ -84,9 +177,10 @@ fn lead_to_question(tx: &mut Transaction, question: &Question, past: &[Vec<Conse
     if first.is_some_and(|first| first.cause == question.cause) {
         return;
     }
-    if first.is_some_and(|first| first.cause.kind() == question.cause.kind()) {
-        tx.record(QuestionsChange::Withdrawn(0));
-    }
+    questions::withdraw(tx, |cause| match step_of(&question.cause) {
+        Some(step) => step_of(cause) == Some(step),
+        None => step_of(cause).is_none() && cause.kind() == question.cause.kind(),
+    });
     let kind = match &question.cause {
         Cause::NoStructure => Some(StageKind::Precondition),
         Cause::Unclear { .. } => Some(StageKind::Intake),
@@ -105,11 +199,36 @@ fn lead_to_question(tx: &mut Transaction, question: &Question, past: &[Vec<Conse
         | Cause::Unwitnessed
         | Cause::Budget => None,
     };
-    if let Some(kind) = kind.filter(|kind| !is_at(tx, *kind)) {
-        flow::move_to(tx, latest_of_kind(tx, kind, past).map(|stage| stage.id));
+    match kind {
+        Some(kind) if !is_at(tx, kind) => {
+            turn_to(tx, latest_of_kind(tx, kind, past).map(|stage| stage.id));
+        }
+        // It is the stage's one question, and takes the place of what today's rules would do.
+        Some(_) => drop_proposals(tx),
+        None => {}
     }
     step_of(&question.cause).into_iter().for_each(|step| tx.record(StepsChange::Blocked(step)));
     tx.record(QuestionsChange::RaisedFirst(Box::new(question.clone())));
+}
+
+fn turn_to(tx: &mut Transaction, stage: Option<StageId>) {
+    erase(tx, is_proposed);
+    flow::move_to(tx, stage);
+}
+
+fn drop_proposals(tx: &mut Transaction) {
+    erase(tx, is_proposed);
+    flow::drop_open_work(tx);
+}
+
+/// Whether only today's rules vouch for the step.
+fn is_proposed(step: &Step) -> bool {
+    step.is_open() && !step.has_started()
+}
+
+fn erase(tx: &mut Transaction, which: impl Fn(&Step) -> bool) {
+    let steps = tx.steps.iter().filter(|step| which(step));
+    tx.record_all(steps.map(|step| StepsChange::Erased(step.id)).collect());
 }
 
 fn step_of(cause: &Cause) -> Option<StepId> {
@@ -123,7 +242,7 @@ fn is_at(state: &State, kind: StageKind) -> bool {
     state.stage().is_some_and(|stage| stage.kind == kind)
 }
 
-/// The stage of this kind that the run entered last, or else the first on its route.
+/// The stage of this kind that the run entered last, or else the first, on its route if any is.
 fn latest_of_kind(state: &State, kind: StageKind, past: &[Vec<Consequence>]) -> Option<Stage> {
     let entered = past.iter().flatten().rev().filter_map(|consequence| match consequence {
         Consequence::Progress(ProgressChange::StageEntered(id)) => {
@@ -131,13 +250,7 @@ fn latest_of_kind(state: &State, kind: StageKind, past: &[Vec<Consequence>]) -> 
         }
         _ => None,
     });
-    let on_route = state.workflow().stages.iter().filter(|stage| state.flow().includes(stage));
-    entered.chain(on_route).find(|stage| stage.kind == kind).cloned()
-}
-
-fn unstarted_card(state: &State, role: &str) -> Option<Card> {
-    let is_started = |card: &Card| {
-        state.steps.current().iter().any(|s| s.has_started() && s.card.as_ref() == Some(card))
-    };
-    state.cards.all().iter().find(|card| card.role == role && !is_started(card)).cloned()
+    let all = state.workflow().stages.iter();
+    let on_route = all.clone().filter(|stage| state.flow().includes(stage));
+    entered.chain(on_route).chain(all).find(|stage| stage.kind == kind).cloned()
 }

@@ -32,6 +32,8 @@ pub enum StepsChange {
     },
     /// Its held report is void, so its agent is called again.
     HeldReportDropped(StepId),
+    /// A migration queued it and the run never had it, so its id is free again.
+    Erased(StepId),
 }
 
 /// The fields of a [`Step`] that are fixed when it is queued.
@@ -83,6 +85,12 @@ impl Steps {
                 self.update(*step, |step| step.widened.extend_from_slice(paths));
             }
             StepsChange::HeldReportDropped(id) => self.update(*id, |step| step.held = None),
+            StepsChange::Erased(id) => {
+                if let Ok(index) = self.index(*id) {
+                    self.all.remove(index);
+                    self.current -= usize::from(index < self.current);
+                }
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod promises;
 mod properties;
 mod steering;
 mod steps;
+mod stored;
 mod team;
 
 use baton_core::{Choice, Event};
