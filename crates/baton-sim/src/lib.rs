@@ -1,10 +1,12 @@
 //! Plays runs through the core with no agents and no git. It panics on whatever the core refuses.
 
 mod random;
+mod workflows;
 
 use baton_core::*;
-pub use random::{Steering, play_on, random_run};
+pub use random::{Steering, play_on, random_run, random_run_from};
 use serde_json::{Value, json};
+pub use workflows::{draft_workflow, random_workflow};
 
 pub const WORKFLOWS: [(&str, &str); 4] = [
     ("quick", include_str!("../../baton-engine/workflows/quick.toml")),
@@ -32,6 +34,11 @@ pub const ROLES: [&str; 13] = [
 /// The start of a run of a built-in workflow, with one check called `test`.
 pub fn start(workflow: &str) -> Start {
     let (_, text) = WORKFLOWS.iter().find(|(name, _)| *name == workflow).expect("a built-in");
+    start_with(workflow, Workflow::load(text, &ROLES).expect("a valid workflow"))
+}
+
+/// The start of a run of any workflow, with one check called `test`.
+pub fn start_with(workflow_name: &str, workflow: Workflow) -> Start {
     Start {
         name: "demo".into(),
         request: Request { text: "Add a cooldown.".into(), ..Request::default() },
@@ -40,8 +47,8 @@ pub fn start(workflow: &str) -> Start {
         driver: Driver::Headless,
         base: Revision { commit: "commit-0".into(), tree: "tree-0".into() },
         policy: Policy {
-            workflow_name: workflow.into(),
-            workflow: Workflow::load(text, &ROLES).expect("a valid workflow"),
+            workflow_name: workflow_name.into(),
+            workflow,
             scopes: Default::default(),
             rule_files: Vec::new(),
             structure: Some("src/ holds the code.".into()),

@@ -21,10 +21,19 @@ const MOST_MOVES: usize = 3_000;
 const MOST_INTERVENTIONS: usize = 12;
 const FILES: [&str; 6] = ["ui/a.js", "ui/b.js", "ui/**", "api/a.js", "api/**", "index.html"];
 
-/// Plays a run to its end, calling `watch` after every move.
+/// Plays a run of a built-in workflow to its end, calling `watch` after every move.
 pub fn random_run(workflow: &str, seed: u64, steering: Steering, watch: impl FnMut(&Sim)) -> Sim {
+    random_run_from(start(workflow), seed, steering, watch)
+}
+
+/// Like [`random_run`], for any workflow.
+pub fn random_run_from(
+    mut start: Start,
+    seed: u64,
+    steering: Steering,
+    watch: impl FnMut(&Sim),
+) -> Sim {
     let mut rng = Rng::with_seed(seed);
-    let mut start = start(workflow);
     start.policy.parallel = rng.usize(1..5);
     start.policy.approve_ahead = rng.u8(..4) == 0;
     start.policy.structure.take_if(|_| rng.bool());
@@ -120,13 +129,17 @@ impl Player {
         }
         let timing = self.pick(&[Timing::Later, Timing::Now, Timing::Replan]);
         let conflicts = self.pick(&[vec![], vec!["ui/a.js".to_string()]]);
-        let edited = self.pick(&["ui/a.js", "docs/specs/demo-spec.md", "docs/plans/demo-plan.md"]);
+        let state = &self.sim.state;
+        let documents = state.workflow().stages.iter().filter(|s| s.kind == StageKind::Document);
+        let documents = documents.flat_map(|stage| &stage.documents).map(|path| state.expand(path));
+        let files: Vec<String> = documents.chain(["ui/a.js".into(), "api/a.js".into()]).collect();
+        let edited = self.pick(&files);
         let (base, head) = (self.sim.state.work.base().clone(), self.sim.revision());
         let events = [
             Event::Told { words: words("mind the colours"), timing },
             Event::Revised { words: words("make it blue") },
             Event::Synced { base, head, applied: None, conflicts },
-            Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[edited])) },
+            Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[&edited])) },
             Event::Paused,
             Event::Halted { cause: "no credit".into() },
             Event::Resumed { driver: Driver::Plugin { session: "s".into() } },
@@ -144,7 +157,7 @@ impl Player {
     }
 
     fn check(&mut self) {
-        let (fails, before, promise) = (self.one_in(3), self.one_in(6), self.one_in(12));
+        let (fails, before, violates) = (self.one_in(3), self.one_in(6), self.one_in(12));
         let file = self.pick(&FILES);
         self.sim.check_with(|run| {
             if fails {
@@ -152,7 +165,7 @@ impl Player {
                 (result.status, result.failed_before) = (CheckStatus::Fail, before);
                 result.files.push(file.into());
             }
-            run.inspection.violations.extend(promise.then(|| Violation {
+            run.inspection.violations.extend(violates.then(|| Violation {
                 kind: ViolationKind::Api,
                 name: "send".into(),
                 path: file.into(),
@@ -193,7 +206,7 @@ impl Player {
     fn fields(&mut self, step: &Step) -> Value {
         match step.kind {
             ReportKind::Intake => json!({
-                "route": self.pick(&["direct", "small", "large"]),
+                "route": self.rng.choice(rules::routes_on_offer(&self.sim.state)),
                 "unclear": self.pick(&[json!([]), json!(["where", "flow"])]),
                 "questions": ["Which screen?"],
                 "done_criteria": ["it waits"],
@@ -216,6 +229,7 @@ impl Player {
                         "class": self.pick(&["context_break", "scope_blocker", "declared_gap", "follow_up"]),
                         "severity": self.pick(&["critical", "major", "minor"]),
                         "summary": self.pick(&["it leaks", "재시도 간격이 다르다", "a\n## b\n- **c:** d"]),
+                        "path": self.pick(&[None, None, Some("ui/a.js")]),
                         "gap": self.pick(&["G1", "G2", "G9"]),
                     })
                 });

@@ -82,7 +82,10 @@ fn let_stand(tx: &mut Transaction, cause: Cause) {
             let status = FindingStatus::Accepted;
             let accept = |finding| ReviewsChange::Settled { finding, status };
             tx.record_all(ids.into_iter().map(accept).collect());
-            tx.stage().cloned().into_iter().for_each(|stage| review::conclude(tx, &stage));
+            match tx.stage().cloned() {
+                Some(stage) => review::conclude(tx, &stage),
+                None => flow::enter_again(tx),
+            }
         }
         Cause::Limit { failure: Reason::CasesFailed(cases), .. } | Cause::Unverified { cases } => {
             accept_cases(tx, cases);

@@ -1,11 +1,12 @@
 //! Moving from stage to stage: entering one, passing it, or failing it and going back.
 
+use super::jump::jump;
 use super::owners::{self, Assignee};
 use super::{Transaction, cases, judge, questions, review};
 use crate::workflow::{Move, RoundsChange};
 use crate::{
-    ApprovalsChange, Card, Cause, NewStep, ProgressChange, QuestionsChange, Reason, ReportKind,
-    Stage, StageId, StageKind, State, Step, StepId, StepsChange,
+    ApprovalsChange, Card, CaseStatus, Cause, Finding, NewStep, ProgressChange, QuestionsChange,
+    Reason, ReportKind, Stage, StageId, StageKind, State, Step, StepId, StepsChange,
 };
 
 const MAX_QUESTIONS: usize = 3;
@@ -13,7 +14,7 @@ const MAX_QUESTIONS: usize = 3;
 /// Makes `stage` the current one, and starts what it does.
 pub(super) fn enter(tx: &mut Transaction, stage: Option<Stage>, reason: Reason) {
     move_to(tx, stage.as_ref().map(|stage| stage.id.clone()));
-    let Some(stage) = stage else { return };
+    let Some(stage) = stage else { return ask_about_open_failures(tx) };
     if is_too_small_for(tx, &stage) {
         return pass(tx, &stage);
     }
@@ -25,6 +26,7 @@ pub(super) fn enter(tx: &mut Transaction, stage: Option<Stage>, reason: Reason) 
         StageKind::Checks if tx.checks.are_cleared() => pass(tx, &stage),
         StageKind::Checks => {}
         StageKind::Approval => ask_approval(tx, &stage),
+        StageKind::Build if tx.cards.all().is_empty() => pass(tx, &stage),
         StageKind::Build => {
             for card in tx.cards.all().to_vec() {
                 if let Some(share) = owners::share_of(tx, &card, &reason) {
@@ -113,7 +115,28 @@ pub(super) fn fail(tx: &mut Transaction, stage: &Stage, failure: Reason) {
 /// Sends the work back on the user's word.
 pub(super) fn send_back(tx: &mut Transaction, reason: Reason) {
     let Move { to, rounds } = tx.flow().on_retry(tx.stage());
-    go(tx, to.cloned(), rounds, reason);
+    let to = to.cloned();
+    if tx.stage().is_some_and(|stage| stage.on_fail.is_some()) {
+        return go(tx, to, rounds, reason);
+    }
+    rounds.into_iter().for_each(|change| tx.record(change));
+    jump(tx, to, reason);
+}
+
+/// A way back need not return to the stage that failed. What is still unfixed when the last stage
+/// is behind goes to the user.
+fn ask_about_open_failures(tx: &mut Transaction) {
+    let stands = |f: &&Finding| f.is_open() && f.class.blocks() && !f.is_said_fixed();
+    let findings: Vec<_> =
+        tx.reviews.findings().iter().filter(stands).map(|f| f.id.clone()).collect();
+    let cases = tx.cases.ids_where(|case| {
+        !case.accepted && case.status() == Some(CaseStatus::Fail) && !tx.work.is_stale(case.version)
+    });
+    if !findings.is_empty() {
+        questions::raise(tx, Cause::Limit { rounds: 0, failure: Reason::Findings(findings) });
+    } else if !cases.is_empty() {
+        questions::raise(tx, Cause::Limit { rounds: 0, failure: Reason::CasesFailed(cases) });
+    }
 }
 
 fn go(tx: &mut Transaction, to: Option<Stage>, rounds: Option<RoundsChange>, reason: Reason) {

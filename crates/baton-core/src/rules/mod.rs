@@ -16,6 +16,7 @@ mod flow;
 mod follow;
 mod import;
 mod judge;
+mod jump;
 mod migrate;
 mod outcome;
 mod owners;

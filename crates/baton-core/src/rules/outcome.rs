@@ -77,7 +77,15 @@ pub fn concerns(state: &State) -> Vec<Concern<'_>> {
         .findings()
         .iter()
         .filter(|f| f.is_open() || f.status == FindingStatus::LeftToQa);
-    let unchecked = |case: &&Case| !case.accepted && case.status() == Some(CaseStatus::Unchecked);
+    // A workflow may end on the fix of a failed case, without trying it again.
+    let unchecked = |case: &&Case| {
+        !case.accepted
+            && match case.status() {
+                Some(CaseStatus::Unchecked) => true,
+                Some(CaseStatus::Fail) => state.progress.at().is_none(),
+                Some(CaseStatus::Pass) | None => false,
+            }
+    };
     let gaps = state.agreement.gaps().iter().filter(|gap| !gap.agreed && !gap.reviewed);
     (state.policy().checks.is_empty().then_some(Concern::NoChecks).into_iter())
         .chain(findings.map(Concern::Finding))

@@ -1,25 +1,32 @@
 //! What the user can do to a run besides answering it.
 
+use super::jump::jump;
 use super::{Transaction, cases, checks, flow, questions};
 use crate::workflow::{Rounds, RoundsChange};
 use crate::{
     AcceptedChanges, AgreementChange, ApprovalsChange, CardsChange, Cause, Policy, ProgressChange,
-    Reason, ReportKind, ReviewsChange, SpendingChange, Stage, StageKind, State, StepsChange,
-    Timing, Words,
+    Reason, ReportKind, ReviewsChange, SpendingChange, Stage, StageId, StageKind, State,
+    StepsChange, Timing, Words,
 };
 
 pub(super) fn tell(tx: &mut Transaction, timing: Timing) {
     match timing {
         Timing::Later => {}
         Timing::Now => requeue_running(tx),
-        Timing::Replan => {
-            let approved = tx.approvals.iter().map(|approval| approval.stage.clone());
-            tx.record_all(approved.map(ApprovalsChange::Voided).collect());
-            tx.record(AgreementChange::ScopeCleared);
-            forget_verdicts(tx);
-            flow::enter(tx, replanning(tx).cloned(), Reason::Rejected);
-        }
+        Timing::Replan => replan(tx),
     }
+}
+
+fn replan(tx: &mut Transaction) {
+    let Some(to) = replanning(tx).cloned() else { return };
+    // An approval that comes before the planning is not asked for again, so it must stand.
+    let is_behind =
+        |id: &StageId| tx.workflow().stage(id).is_some_and(|gate| tx.flow().guards(gate, &to));
+    let voided = tx.approvals.iter().map(|approval| &approval.stage).filter(|id| !is_behind(id));
+    tx.record_all(voided.cloned().map(ApprovalsChange::Voided).collect());
+    tx.record(AgreementChange::ScopeCleared);
+    forget_verdicts(tx);
+    jump(tx, Some(to), Reason::Rejected);
 }
 
 /// Where planning starts again. A run that has not got that far stays where it is.
@@ -29,14 +36,15 @@ pub(super) fn replanning(state: &State) -> Option<&Stage> {
     let not_yet = state.stage().filter(|stage| early.contains(stage) && !stage.kind.judges());
     // A route that plans nothing starts its work again.
     let first_work = || early.iter().copied().find(|stage| stage.kind == StageKind::Work);
-    not_yet.or(flow.target(id).filter(|stage| !stage.kind.judges())).or_else(first_work)
+    let named = flow.target(id).filter(|stage| !stage.kind.judges() && flow.ends_from(stage));
+    not_yet.or(named).or_else(first_work)
 }
 
 pub(super) fn revise(tx: &mut Transaction, words: &Words) {
     cases::add_from_revision(tx, &words.text);
     tx.record(ReviewsChange::Restarted);
     reopen_afresh(tx);
-    flow::enter(tx, tx.flow().reopening().cloned(), Reason::Revision);
+    jump(tx, tx.flow().reopening().cloned(), Reason::Revision);
 }
 
 pub(super) fn sync(tx: &mut Transaction, conflicts: &[String]) {
@@ -45,15 +53,17 @@ pub(super) fn sync(tx: &mut Transaction, conflicts: &[String]) {
     if conflicts.is_empty() {
         flow::enter(tx, checks_stage(tx), Reason::InTurn);
     } else {
-        flow::enter(tx, tx.flow().reopening().cloned(), Reason::Conflicts(conflicts.to_vec()));
+        jump(tx, tx.flow().reopening().cloned(), Reason::Conflicts(conflicts.to_vec()));
     }
 }
 
 /// The user's own edit is never refused. It voids what it outdates: an approval, or the checks.
 pub(super) fn edit(tx: &mut Transaction, edits: &AcceptedChanges) {
     let edited = |path: &String| edits.changes.iter().any(|change| change.path == *path);
-    let voided = tx.approvals.iter().find(|a| a.documents.iter().any(|d| edited(&d.path)));
-    let voided = voided.and_then(|approval| tx.workflow().stage(&approval.stage)).cloned();
+    let voided = tx.approvals.iter().filter(|a| a.documents.iter().any(|d| edited(&d.path)));
+    let voided = voided.filter_map(|approval| tx.workflow().stage(&approval.stage));
+    // The earliest one leads on to the others.
+    let voided = voided.min_by_key(|gate| tx.flow().reachable(Some(&gate.id)).len()).cloned();
     questions::withdraw(
         tx,
         |cause| matches!(cause, Cause::Unexplained { paths } if paths.iter().all(edited)),
@@ -65,7 +75,7 @@ pub(super) fn edit(tx: &mut Transaction, edits: &AcceptedChanges) {
     }
     if voided.is_some() {
         forget_verdicts(tx);
-        return flow::enter(tx, voided, Reason::InTurn);
+        return jump(tx, voided, Reason::InTurn);
     }
     match tx.stage().map(|stage| stage.kind) {
         None | Some(StageKind::Approval | StageKind::Checks) => flow::enter_again(tx),

@@ -96,18 +96,26 @@ impl<'a> Walk<'a> {
             self.take(self.flow.on_pass(stage, rounds), rounds.clone())?
         };
         let mut most = onward.most.max(if stage.escalate.is_some() { ATTEMPTS } else { 0 });
+        let mut least = onward.least;
         if let Some(failure) = failure {
-            most = most.max(self.take(failure, rounds.clone())?.most);
+            // A way back may also be a short cut, and a failure may concern only one card.
+            let builds = failure.to.is_some_and(|to| to.kind == StageKind::Build);
+            let spared = if builds { self.cards.saturating_sub(1) } else { 0 };
+            let back = self.take(failure, rounds.clone())?;
+            (least, most) = (least.min(back.least - spared), most.max(back.most));
         }
         let steps = match stage.kind {
             StageKind::Build => self.cards,
             kind if kind.report().is_some() => self.flow.group(stage).len() as u32,
             _ => 0,
         };
-        let optional = self.flow.skipped_up_to(stage).is_some();
-        Ok(Calls {
-            least: onward.least + if optional { 0 } else { steps },
-            most: most + steps * ATTEMPTS,
-        })
+        let optional = self.flow.skipped_up_to(stage).is_some() || self.follows_other_qa(stage);
+        Ok(Calls { least: least + if optional { 0 } else { steps }, most: most + steps * ATTEMPTS })
+    }
+
+    /// QA stages share their cases, so a later one may find none left to try.
+    fn follows_other_qa(&self, stage: &Stage) -> bool {
+        let is_other_qa = |other: &&Stage| other.kind == StageKind::Qa && other.id != stage.id;
+        stage.kind == StageKind::Qa && self.flow.reachable(Some(&stage.id)).iter().any(is_other_qa)
     }
 }

@@ -99,12 +99,28 @@ impl<'a> Flow<'a> {
 
     /// The work stage that a finished run reopens at.
     pub fn reopening(self) -> Option<&'a Stage> {
-        match &self.workflow.revise {
+        let stage = match &self.workflow.revise {
             Some(id) => self.target(id),
             None => {
                 self.workflow.stages.iter().find(|s| s.kind == StageKind::Work && self.leads(s))
             }
-        }
+        };
+        stage.filter(|stage| self.ends_from(stage))
+    }
+
+    /// Whether every way from the start to `stage` goes through `gate` first.
+    pub fn guards(self, gate: &Stage, stage: &Stage) -> bool {
+        gate.id != stage.id
+            && self.reachable(None).contains(&stage)
+            && !self.reachable(Some(&gate.id)).contains(&stage)
+    }
+
+    /// Whether a run that jumps to `stage` can end. The lints prove it only where the route leads.
+    pub(crate) fn ends_from(self, stage: &'a Stage) -> bool {
+        self.reachable_from(Some(stage), None).into_iter().all(|stage| {
+            let mut onward = std::iter::successors(Some(stage), |stage| self.next(stage));
+            stage.beside.is_some() || onward.nth(self.workflow.stages.len()).is_none()
+        })
     }
 
     /// The stages that a run can reach from the start without passing through `avoided`.

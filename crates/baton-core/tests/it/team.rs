@@ -212,7 +212,7 @@ fn the_user_can_name_the_files_also_for_a_step_that_never_asked() {
 }
 
 #[test]
-fn a_file_that_a_card_gained_is_its_roles_to_mend() {
+fn a_file_that_a_card_gained_is_its_roles_to_fix() {
     let mut sim = at_build();
     sim.pass("link");
     sim.play("page", asks_for(&[]), &[]);
@@ -240,7 +240,7 @@ fn an_unclear_fault_goes_to_a_role_that_may_write_what_it_is_given() {
 }
 
 #[test]
-fn a_card_with_nothing_to_do_can_be_passed_over_and_the_outcome_says_so() {
+fn a_card_with_nothing_to_do_can_be_skipped_and_the_outcome_says_so() {
     let mut sim = at_build();
     sim.pass("link");
     // The second time, there is nothing left to grant.
