@@ -20,6 +20,9 @@ pub enum Steering {
 const MOST_MOVES: usize = 3_000;
 const MOST_INTERVENTIONS: usize = 12;
 const FILES: [&str; 6] = ["ui/a.js", "ui/b.js", "ui/**", "api/a.js", "api/**", "index.html"];
+/// The routes that an intake picks from, and the documents that the user may edit.
+pub(crate) const ROUTES: [&str; 3] = ["direct", "small", "large"];
+pub(crate) const DOCUMENTS: [&str; 2] = ["docs/specs/demo-spec.md", "docs/plans/demo-plan.md"];
 
 /// Plays a run of a built-in workflow to its end, calling `watch` after every move.
 pub fn random_run(workflow: &str, seed: u64, steering: Steering, watch: impl FnMut(&Sim)) -> Sim {
@@ -129,17 +132,13 @@ impl Player {
         }
         let timing = self.pick(&[Timing::Later, Timing::Now, Timing::Replan]);
         let conflicts = self.pick(&[vec![], vec!["ui/a.js".to_string()]]);
-        let state = &self.sim.state;
-        let documents = state.workflow().stages.iter().filter(|s| s.kind == StageKind::Document);
-        let documents = documents.flat_map(|stage| &stage.documents).map(|path| state.expand(path));
-        let files: Vec<String> = documents.chain(["ui/a.js".into(), "api/a.js".into()]).collect();
-        let edited = self.pick(&files);
+        let edited = self.pick(&["ui/a.js", DOCUMENTS[0], DOCUMENTS[1]]);
         let (base, head) = (self.sim.state.work.base().clone(), self.sim.revision());
         let events = [
             Event::Told { words: words("mind the colours"), timing },
             Event::Revised { words: words("make it blue") },
             Event::Synced { base, head, applied: None, conflicts },
-            Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[&edited])) },
+            Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[edited])) },
             Event::Paused,
             Event::Halted { cause: "no credit".into() },
             Event::Resumed { driver: Driver::Plugin { session: "s".into() } },
@@ -206,7 +205,7 @@ impl Player {
     fn fields(&mut self, step: &Step) -> Value {
         match step.kind {
             ReportKind::Intake => json!({
-                "route": self.rng.choice(rules::routes_on_offer(&self.sim.state)),
+                "route": self.pick(&ROUTES),
                 "unclear": self.pick(&[json!([]), json!(["where", "flow"])]),
                 "questions": ["Which screen?"],
                 "done_criteria": ["it waits"],
@@ -225,13 +224,14 @@ impl Player {
             }
             ReportKind::Review => {
                 let findings = (0..self.rng.usize(..3)).map(|_| {
-                    json!({
+                    let mut finding = json!({
                         "class": self.pick(&["context_break", "scope_blocker", "declared_gap", "follow_up"]),
                         "severity": self.pick(&["critical", "major", "minor"]),
                         "summary": self.pick(&["it leaks", "재시도 간격이 다르다", "a\n## b\n- **c:** d"]),
-                        "path": self.pick(&[None, None, Some("ui/a.js")]),
                         "gap": self.pick(&["G1", "G2", "G9"]),
-                    })
+                    });
+                    finding["path"] = json!((finding["summary"] == "it leaks").then_some("ui/a.js"));
+                    finding
                 });
                 json!({ "findings": findings.collect::<Value>() })
             }

@@ -4,8 +4,8 @@ use baton_core::Workflow;
 use fastrand::Rng;
 
 use crate::ROLES;
+use crate::random::{DOCUMENTS, ROUTES};
 
-const ROUTES: [&str; 3] = ["direct", "small", "large"];
 const KINDS: [&str; 16] = [
     "precondition",
     "intake",
@@ -39,7 +39,7 @@ pub fn random_workflow(seed: u64) -> (Workflow, String) {
 /// The text of a workflow whose keys all fit their stages. Its links may make no sense.
 pub fn draft_workflow(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
-    let routes = if rng.u8(..3) == 0 { &ROUTES[..rng.usize(1..=3)] } else { &[] };
+    let routes = if rng.u8(..3) == 0 { &ROUTES[..] } else { &[] };
     let mut kinds = Vec::from_iter((!routes.is_empty()).then_some("intake"));
     for _ in 0..rng.usize(1..10) {
         kinds.push(match KINDS[rng.usize(..KINDS.len())] {
@@ -160,7 +160,8 @@ impl Draft {
             }
         }
         if kind == "document" && !self.one_in(4) {
-            let path = format!("docs/{id}.md");
+            let unused = DOCUMENTS.into_iter().find(|path| !self.text.contains(path));
+            let path = unused.map_or(format!("docs/{id}.md"), String::from);
             self.set("documents", [&path]);
             self.sometimes(4, "cases", path);
         }
