@@ -89,34 +89,58 @@ pub fn is_inside(path: &str) -> bool {
         && path.split(['/', '\\']).all(|part| part != ".." && !part.eq_ignore_ascii_case(".git"))
 }
 
-/// Why a pattern cannot name the files that its author means, and what to write instead.
-pub fn flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
-    let is_separator = |after: &str| {
-        after.starts_with("**")
-            || !(after.starts_with(WILDCARDS) || after.starts_with(['(', ')', '!']))
-    };
+/// What is wrong with a pattern, and what to write instead.
+pub type Flaw = (&'static str, &'static str);
+
+const OUTSIDE: Flaw = ("is outside the project", "give a path from the repository's root");
+const BACKSLASH: Flaw = ("has a backslash", "separate folders with `/`");
+const NEGATED: Flaw = ("cannot leave files out", "list those that are meant");
+
+/// Why a pattern cannot name files that a step is to write.
+pub fn flaw(pattern: &str) -> Option<Flaw> {
+    let normal = normalise(pattern);
+    let is_escape = |after: &str| after.starts_with(WILDCARDS) || after.starts_with(['(', ')']);
     Some(if !is_inside(pattern) {
-        ("is outside the project", "give a path from the repository's root")
+        OUTSIDE
     } else if pattern.len() > MAX_BYTES {
         ("is longer than any path", "list each file separately")
-    } else if pattern.split('\\').skip(1).any(is_separator) {
-        ("has a backslash", "separate folders with `/`")
+    } else if ["", "."].contains(&&*normal) {
+        ("names no file", "`**` names all")
+    } else if normal.starts_with('!') {
+        NEGATED
+    } else if !normal.split('\\').skip(1).all(is_escape) {
+        BACKSLASH
+    } else if alternatives(pattern).is_none() {
+        ("has unpaired or too many braces", "write them as in `*.{js,ts}`")
     } else {
-        return syntax_flaw(pattern);
+        return None;
     })
 }
 
-/// The part of [`flaw`] that also applies to a pattern for names that are not paths.
-pub fn syntax_flaw(pattern: &str) -> Option<(&'static str, &'static str)> {
-    let normal = normalise(pattern);
-    Some(if ["", "."].contains(&&*normal) {
-        ("names no file", "`**` names all")
-    } else if normal.starts_with('!') {
-        ("cannot leave files out", "list those that are meant")
-    } else if alternatives(pattern).is_none() {
-        ("has unpaired or too many braces", "write them as in `*.{js,ts}`")
+/// Why a pattern cannot select among a project's files. Unlike with [`flaw`], it may match none.
+pub fn filter_flaw(pattern: &str) -> Option<Flaw> {
+    let is_separator =
+        |after: &str| after.starts_with(char::is_alphanumeric) || after.starts_with("**");
+    if pattern.starts_with('/')
+        || pattern.starts_with("~/")
+        || pattern.split('/').any(|p| p == "..")
+    {
+        Some(OUTSIDE)
+    } else if pattern.split('\\').skip(1).any(is_separator) {
+        Some(BACKSLASH)
+    } else {
+        syntax_flaw(pattern)
+    }
+}
+
+/// The part of [`filter_flaw`] that also applies to a pattern for names that are not paths.
+pub fn syntax_flaw(pattern: &str) -> Option<Flaw> {
+    Some(if pattern.is_empty() {
+        ("is empty", "remove it, or write \"**\" for every file")
+    } else if pattern.starts_with('!') {
+        NEGATED
     } else if fast_glob::validate(pattern).is_err() {
-        ("is not a valid glob", "close each `[`, or put a backslash before it")
+        ("is not a valid glob", "close each `[` and `{`, or put a backslash before it")
     } else {
         return None;
     })
@@ -226,8 +250,14 @@ mod tests {
         for good in ["app/[[...slug]]/*.tsx", r"app/\(shop\)/\[id\]", r"a\[b", "*.{js,ts}"] {
             assert_eq!(flaw(good), None, "{good}");
         }
-        for bad in ["", ".", "../a", ".git/hooks", r"src\a", r"src\**", "!a", "{a,b", "src/[a"] {
+        for bad in ["", ".", "../a", ".git/hooks", r"src\a", "!a", "{a,b"] {
             assert!(flaw(bad).is_some(), "{bad}");
+        }
+        for good in [".", ".git/hooks", r"a\.b", "~$lock.docx"] {
+            assert_eq!(filter_flaw(good), None, "{good}");
+        }
+        for bad in ["", "../a", "/a", r"src\a", r"src\**", "!a", "{a,b", "src/[a"] {
+            assert!(filter_flaw(bad).is_some(), "{bad}");
         }
     }
 

@@ -93,7 +93,10 @@ impl Validator<'_> {
                 let message = "has a non-breaking or wide space, at which the shell does not split";
                 return self.refuse(&keys, message, "replace it with a plain space");
             }
-            if check.junit.as_deref().is_some_and(|junit| baton_glob::flaw(junit.trim()).is_some())
+            if check
+                .junit
+                .as_deref()
+                .is_some_and(|junit| baton_glob::filter_flaw(junit.trim()).is_some())
             {
                 let fix = "write a file, folder or glob from the project's root";
                 return self.refuse(
@@ -108,7 +111,8 @@ impl Validator<'_> {
 
     fn globs(&self) -> Verdict {
         let Config { roles, workspace, contract, structure, .. } = self.config;
-        let paths = |keys: &[&str], globs: &[String]| self.patterns(keys, globs, baton_glob::flaw);
+        let paths =
+            |keys: &[&str], globs: &[String]| self.patterns(keys, globs, baton_glob::filter_flaw);
         for (name, role) in roles {
             paths(&["roles", name, "write"], role.write.as_deref().unwrap_or_default())?;
         }
@@ -128,14 +132,9 @@ impl Validator<'_> {
         &self,
         keys: &[&str],
         patterns: &[String],
-        flaw: fn(&str) -> Option<(&'static str, &'static str)>,
+        flaw: fn(&str) -> Option<baton_glob::Flaw>,
     ) -> Verdict {
         patterns.iter().try_for_each(|pattern| match flaw(pattern) {
-            _ if pattern.is_empty() => self.refuse(
-                keys,
-                "has an empty pattern",
-                "remove it, or write \"**\" for every file",
-            ),
             Some((flaw, fix)) => self.refuse(keys, &format!("has `{pattern}`, which {flaw}"), fix),
             None => Ok(()),
         })

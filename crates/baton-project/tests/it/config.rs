@@ -88,8 +88,8 @@ fn globs_are_brought_to_the_form_that_paths_have() {
 
 #[test]
 fn frozen_settings_load_with_a_glob_that_a_file_may_not_have() {
-    assert!(parse("[contract]\npaths = '.'").is_err());
-    assert!(serde_json::from_str::<Config>(r#"{"contract":{"paths":["."]}}"#).is_ok());
+    assert!(parse("[contract]\npaths = '..'").is_err());
+    assert!(serde_json::from_str::<Config>(r#"{"contract":{"paths":[".."]}}"#).is_ok());
 }
 
 #[test]
