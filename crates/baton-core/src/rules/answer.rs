@@ -3,7 +3,7 @@
 use super::{Transaction, attempts, cases, checks, flow, questions, review, steer, stuck};
 use crate::{
     Approval, ApprovalsChange, CaseId, CasesChange, Cause, ChecksChange, Choice, FindingStatus,
-    Reason, ReportKind, ReviewsChange, SpendingChange, StepsChange, Violation,
+    Reason, ReportKind, ReviewsChange, SpendingChange, State, StepsChange, Violation,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,10 +13,20 @@ pub(super) enum Approved {
 }
 
 pub(super) fn answer(tx: &mut Transaction, cause: Cause, choice: Choice) {
+    match is_on_offer(tx, &cause, choice) {
+        true => carry_out(tx, cause, choice),
+        // Other rules offered this choice, and these have no meaning for it.
+        false => questions::raise(tx, cause),
+    }
+}
+
+pub(super) fn is_on_offer(state: &State, cause: &Cause, choice: Choice) -> bool {
+    choice == Choice::Abort || questions::options(state, cause).contains(&choice)
+}
+
+pub(super) fn carry_out(tx: &mut Transaction, cause: Cause, choice: Choice) {
     match choice {
         Choice::Abort => steer::abort(tx),
-        // Other rules offered this choice, and these have no meaning for it.
-        _ if !questions::options(tx, &cause).contains(&choice) => questions::raise(tx, cause),
         Choice::Approve => approve(tx, cause, Approved::Seen),
         Choice::Reject => {
             let author = tx.stage().and_then(|stage| tx.flow().author(stage)).cloned();

@@ -5,7 +5,7 @@
 //! the ending. Where the proposal would not have led there, it is corrected. So the run is read as
 //! it went, however the rules have changed since.
 
-use super::{Effect, Transaction, cases, flow, pending, questions};
+use super::{Effect, Transaction, answer, cases, flow, pending, questions};
 use crate::{
     Card, Cause, ChecksChange, Consequence, Event, NewStep, ProgressChange, Question,
     QuestionsChange, Reason, Stage, StageId, StageKind, Start, State, Step, StepId, StepStatus,
@@ -19,47 +19,85 @@ pub fn migrate<'a>(
 ) -> Vec<Vec<Consequence>> {
     let mut state = State::new(start.clone());
     let mut lines: Vec<Vec<Consequence>> = Vec::new();
-    let mut asked = None;
-    for event in events {
-        let corrections = Transaction::run(&mut state, |tx| lead_to(tx, event, asked, &lines));
+    let events: Vec<&Event> = events.collect();
+    for (index, event) in events.iter().enumerate() {
+        let corrections = Transaction::run(&mut state, |tx| lead_to(tx, event, &lines));
         if let Some(before) = lines.last_mut() {
             before.extend(corrections);
         }
-        if let Event::Asked { question } = event {
-            asked = Some(question);
-        }
-        lines.push(if leaves_it_waiting(&state, event) {
-            state.apply_event(event);
-            Vec::new()
-        } else {
-            Transaction::of(&mut state, event.clone()).consequences
-        });
+        lines.push(follow(&mut state, event, &events[index + 1..]));
     }
     lines
 }
 
-/// A question that was shown stands, even one that today's rules would not ask.
-fn leaves_it_waiting(state: &State, event: &Event) -> bool {
-    match event {
-        Event::Asked { .. } => true,
-        Event::Paused
-        | Event::Halted { .. }
-        | Event::Resumed { .. }
-        | Event::Told { timing: Timing::Later | Timing::Now, .. } => {
-            state.questions.shown().is_some()
+/// Moves the state on by the event as today's rules would, unless `later` shows otherwise.
+fn follow(state: &mut State, event: &Event, later: &[&Event]) -> Vec<Consequence> {
+    let shown = state.questions.shown().map(|question| question.cause.clone());
+    let consequences = match (event, shown) {
+        // A question that was shown stands, even one that today's rules would not ask.
+        (Event::Asked { .. }, _)
+        | (Event::Paused | Event::Halted { .. } | Event::Resumed { .. }, Some(_))
+        | (Event::Told { timing: Timing::Later | Timing::Now, .. }, Some(_)) => Vec::new(),
+        // A choice that is no longer offered took effect all the same, if the run went on from it.
+        (Event::Answered { choice, .. }, Some(cause))
+            if !answer::is_on_offer(state, &cause, *choice)
+                && later.iter().any(|e| moves_on(e)) =>
+        {
+            state.apply_event(event);
+            return Transaction::run(state, |tx| answer::carry_out(tx, cause, *choice));
         }
-        _ => false,
-    }
+        (Event::UserEdited { .. } | Event::Told { .. } | Event::Reloaded { .. }, _) => {
+            let mut after = state.clone();
+            let mut proposed = Transaction::of(&mut after, event.clone()).consequences;
+            if drops_what_goes_on(state, &after, later) {
+                proposed.retain(|consequence| !is_a_move(consequence));
+            }
+            proposed
+        }
+        _ => return Transaction::of(state, event.clone()).consequences,
+    };
+    state.apply(event, &consequences);
+    consequences
 }
 
-/// Brings the run to where `event` can happen. `asked` is the last question that was shown, and
-/// `past` is what has followed so far.
-fn lead_to(
-    tx: &mut Transaction,
-    event: &Event,
-    asked: Option<&Question>,
-    past: &[Vec<Consequence>],
-) {
+fn moves_on(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::StepStarted { .. }
+            | Event::Checked(_)
+            | Event::Asked { .. }
+            | Event::Finished { .. }
+    )
+}
+
+/// Whether `after` lacks a step or a question that the journal goes on with.
+fn drops_what_goes_on(before: &State, after: &State, later: &[&Event]) -> bool {
+    let is_open = |state: &State, id| state.steps.get(id).is_some_and(Step::is_open);
+    let drops_step = later.iter().any(|event| match event {
+        Event::StepStarted { step, .. }
+        | Event::StepAccepted { step, .. }
+        | Event::StepRefused { step, .. }
+        | Event::StepBlocked { step, .. }
+        | Event::StepHeld { step, .. }
+        | Event::StepSuspended { step, .. } => is_open(before, *step) && !is_open(after, *step),
+        _ => false,
+    });
+    let mut until_next = later.iter().take_while(|event| !moves_on(event));
+    let is_answered = until_next.any(|event| matches!(event, Event::Answered { .. }));
+    drops_step || (is_answered && after.questions.shown().is_none())
+}
+
+fn is_a_move(consequence: &Consequence) -> bool {
+    matches!(
+        consequence,
+        Consequence::Progress(ProgressChange::StageEntered(_))
+            | Consequence::Steps(StepsChange::Queued(_) | StepsChange::Cancelled(_))
+            | Consequence::Questions(_)
+    )
+}
+
+/// Brings the run to where `event` can happen. `past` is what has followed so far.
+fn lead_to(tx: &mut Transaction, event: &Event, past: &[Vec<Consequence>]) {
     match event {
         Event::StepStarted { step, stage, role, .. } => {
             go_on(tx);
@@ -68,12 +106,6 @@ fn lead_to(
         Event::Asked { question } => {
             go_on(tx);
             lead_to_question(tx, question, past);
-        }
-        Event::Answered { .. } if tx.questions.shown().is_none() => {
-            let Some(question) = asked else { return };
-            lead_to_question(tx, question, past);
-            tx.record(QuestionsChange::Withdrawn(0));
-            tx.record(QuestionsChange::ShownAgain(Box::new(question.clone())));
         }
         Event::ApprovedAhead { .. } if !is_at(tx, StageKind::Approval) => {
             erase(tx, is_proposed);

@@ -22,8 +22,6 @@ pub enum QuestionsChange {
     },
     Withdrawn(usize),
     ShownWithdrawn,
-    /// A migration withdrew it, and the user went on to answer it.
-    ShownAgain(Box<Question>),
     AllWithdrawn,
 }
 
@@ -54,7 +52,6 @@ impl Questions {
             }
             QuestionsChange::Withdrawn(place) => self.remove(*place),
             QuestionsChange::ShownWithdrawn => self.shown = None,
-            QuestionsChange::ShownAgain(question) => self.shown = Some((**question).clone()),
             QuestionsChange::AllWithdrawn => (self.queue, self.shown) = Default::default(),
         }
     }

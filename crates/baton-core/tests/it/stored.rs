@@ -7,7 +7,7 @@ use baton_core::*;
 use baton_sim::{Sim, Steering, WORKFLOWS, play_on, random_run, start};
 use serde_json::json;
 
-use crate::{approved_feature, feature_at_review};
+use crate::{approved_feature, feature_at_review, finding, findings};
 
 const SEEDS: u64 = 2;
 const CUTS: usize = 3;
@@ -209,6 +209,31 @@ fn a_run_outlives_other_options() {
     assert_eq!(answered.state.questions.decisions().last().unwrap().question, question);
     assert_eq!(rules::pending(&answered.state), rules::pending(&sim.state));
     finish(answered, 0);
+}
+
+#[test]
+fn a_review_goes_on_though_these_rules_would_have_dropped_it() {
+    let mut sim = feature_at_review();
+    let step = sim.begin("review");
+    sim.end(step, findings(&[finding("scope_blocker", "major", "It leaks")]), &[]);
+    let mut events = events(&sim);
+    let accepted = sim.submission(step, json!({}), &[]).accepted;
+    events.insert(events.len() - 1, Event::UserEdited { accepted });
+    let read = migrated(&events).state;
+    assert_eq!(read.reviews.findings(), sim.state.reviews.findings());
+    assert_eq!(rules::pending(&read), rules::pending(&sim.state));
+}
+
+#[test]
+fn a_choice_that_is_no_longer_offered_keeps_its_effect() {
+    let mut sim = approved_feature();
+    let step = sim.begin("develop");
+    sim.end(step, json!({ "blocked": { "kind": "other" } }), &[]);
+    assert!(!sim.state.questions.shown().unwrap().options.contains(&Choice::Accept));
+    let answered = Event::Answered { choice: Choice::Accept, words: Words::default() };
+    let read = migrated(&[events(&sim), vec![answered, Event::Checked(Box::default())]].concat());
+    let Some(Transition { consequences, .. }) = read.journal.iter().nth_back(1) else { panic!() };
+    assert_eq!(consequences[0], StepsChange::Cancelled(step).into());
 }
 
 #[test]
