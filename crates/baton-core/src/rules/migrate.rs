@@ -144,15 +144,17 @@ fn go_on(tx: &mut Transaction) {
 }
 
 fn lead_to_step(tx: &mut Transaction, id: StepId, stage: &StageId, role: &str) {
-    match tx.steps.get(id) {
-        Some(step) if step.stage != *stage || step.role != role => {}
-        Some(step) if step.status == StepStatus::Queued => return,
-        Some(step) if step.has_started() => {
-            // It had more repairs than it would get today.
-            questions::withdraw(tx, |cause| step_of(cause) == Some(id));
-            return tx.record(StepsChange::Retried(id));
-        }
-        _ => {}
+    let is_named = |step: &Step| step.stage == *stage && step.role == role;
+    let is_due = |state: &State| {
+        state.steps.get(id).is_some_and(|step| is_named(step) && step.status == StepStatus::Queued)
+    };
+    if is_due(tx) {
+        return;
+    }
+    if tx.steps.get(id).is_some_and(|step| is_named(step) && step.has_started()) {
+        // It had more repairs than it would get today.
+        questions::withdraw(tx, |cause| step_of(cause) == Some(id));
+        return tx.record(StepsChange::Retried(id));
     }
     let Some(stage) = tx.workflow().stage(stage).cloned() else { return };
     // What the run was sent back for, or would have been, still holds for the step that did run.
@@ -166,6 +168,9 @@ fn lead_to_step(tx: &mut Transaction, id: StepId, stage: &StageId, role: &str) {
     if stage.kind != StageKind::Escalation && !is_under_way {
         turn_to(tx, Some(stage.leader().clone()));
         propose(tx, &stage, &reason);
+        if is_due(tx) {
+            return;
+        }
     }
 
     // The journal names no card, so the step is the one that its role would start first.
