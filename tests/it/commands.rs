@@ -140,3 +140,14 @@ fn a_killed_attempt_keeps_its_conversation_and_its_usage() {
     let killed: Value = serde_json::from_str(killed).unwrap();
     assert!(killed["event"]["attempt"]["usage"]["input_tokens"].as_u64().unwrap() > 0);
 }
+
+#[test]
+fn a_run_whose_commits_are_gone_is_aborted() {
+    let project = project();
+    project.start("feature", &[]).assert_code(3);
+    let head = project.git(&["rev-parse", "refs/baton/runs/demo/head"]);
+    project.run("sh", &["-c", "rm -r .git/refs/baton && git prune --expire now"]).assert_code(0);
+    assert_ne!(project.run("git", &["cat-file", "-e", &head]).code, Some(0));
+    project.baton(&["abort"]).assert_code(0);
+    assert_eq!(project.status()["state"], "aborted");
+}

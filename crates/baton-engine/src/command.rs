@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use baton_agents::Cancel;
-use baton_core::{Choice, Timing};
+use baton_core::{Choice, Refusal, Timing};
 use baton_project::FileError;
 use serde::{Deserialize, Serialize};
 
@@ -82,9 +82,8 @@ impl Command {
             match Run::open(project, dir) {
                 Ok(run) => break run,
                 Err(Error::Busy { .. }) => {}
-                Err(error) if *self == Command::Abort && error.is_unreadable_record() => {
-                    let cause = error.to_string().lines().next().unwrap_or_default().into();
-                    return dir.abandon(project, cause).map(|()| None);
+                Err(error) if *self == Command::Abort => {
+                    return abort_unopened(project, dir, &error).map(|()| None);
                 }
                 Err(error) => return Err(error),
             }
@@ -102,6 +101,15 @@ impl Command {
     pub fn send_only(&self, project: &Project, dir: &RunDir, interrupt: &Cancel) -> Result<()> {
         self.send(project, dir, interrupt, |_, _| {})?.map(Run::close).transpose().map(drop)
     }
+}
+
+/// Whatever keeps a run from opening does not keep it from being aborted.
+fn abort_unopened(project: &Project, dir: &RunDir, cause: &Error) -> Result<()> {
+    if dir.abandoned().is_some() || Record::read(dir).is_ok_and(|r| r.state.progress.has_ended()) {
+        return Err(Refusal::Ended.into());
+    }
+    // The further lines of an error are advice, which no longer applies.
+    dir.abandon(project, cause.to_string().lines().next().unwrap_or_default().into())
 }
 
 pub(crate) fn check_attachments(files: &[PathBuf]) -> Result<()> {

@@ -49,11 +49,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether it says that a run's journal or frozen settings cannot be used.
-    pub(crate) fn is_unreadable_record(&self) -> bool {
-        matches!(self, Error::Journal(_) | Error::Io { .. })
-    }
-
     /// Whether the user's command, configuration or input is at fault, rather than the machinery.
     pub fn is_bad_input(&self) -> bool {
         match self {

@@ -11,6 +11,13 @@ use super::{Remarks, WorkDir};
 use crate::store::{read_disposable, write_json};
 use crate::{Result, RunDir, digest};
 
+const WRITTEN: &str = "laid-out.json";
+
+/// The digest of each document as baton last wrote it into a work directory, by path.
+pub(crate) fn written_documents(dir: &RunDir) -> BTreeMap<String, String> {
+    read_disposable(&dir.path.join(WRITTEN)).unwrap_or_default()
+}
+
 pub(crate) struct RunFiles {
     dir: RunDir,
     language: Language,
@@ -32,8 +39,7 @@ impl RunFiles {
         if documents.is_empty() {
             return Ok(());
         }
-        let file = self.dir.path.join("laid-out.json");
-        let mut written: BTreeMap<String, String> = read_disposable(&file).unwrap_or_default();
+        let mut written = written_documents(&self.dir);
         for (path, text) in documents {
             let last = written.insert(path.clone(), digest([text]));
             if workdir.is_in_place()
@@ -44,7 +50,7 @@ impl RunFiles {
             }
             workdir.write(path, text)?;
         }
-        write_json(&file, &written)
+        write_json(&self.dir.path.join(WRITTEN), &written)
     }
 
     /// Keeps the user's version of a document that baton is about to write anew, and says where.

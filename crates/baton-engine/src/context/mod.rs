@@ -21,6 +21,7 @@ use baton_workspace::Repo;
 pub(crate) use browser::configure_browser;
 use dependencies::Dependencies;
 use files::RunFiles;
+pub(crate) use files::written_documents;
 use process_env::ProcessEnv;
 pub(crate) use process_env::{INSIDE_A_RUN, secrets};
 use remarks::Remarks;

@@ -68,7 +68,12 @@ impl Run {
                     false => Ok(()),
                 }
             }
-            Command::Tell { .. } | Command::Pause | Command::Abort => self.take_user_edits(),
+            Command::Tell { .. } | Command::Pause => self.take_user_edits(),
+            // A broken worktree must not keep a run from ending. The pool saves what is in it.
+            Command::Abort => self.take_user_edits().or_else(|error| {
+                self.context.remarks.add(error.to_string());
+                Ok(())
+            }),
             // Edits would reopen the run themselves, so they are taken in once it is resumed.
             Command::Revise { .. } => Ok(()),
         }

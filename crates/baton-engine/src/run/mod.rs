@@ -187,7 +187,14 @@ impl Run {
         let (refs, repo, record) =
             (std::mem::take(&mut self.refs), self.context.repo(), &self.record);
         let (tidied, flushed) = both(|| self.tidy_up(), || refs.flush(repo, record));
-        tidied.and(flushed)?;
+        match tidied.and(flushed) {
+            // What is broken in git or the worktree may be the very reason for the abort.
+            Err(error) if self.state().progress.is_aborted() => {
+                log::warn!("the run is aborted, but could not be tidied up: {error}");
+                self.context.workspaces.release(self.state())?;
+            }
+            closed => closed?,
+        }
         let status = Status::of(self.project(), &self.record)?;
         status.clone().save(&self.context.dir)?;
         self.project().mark(&self.context.dir.name, !self.state().progress.has_ended())?;

@@ -7,6 +7,7 @@ use baton_core::rules;
 use baton_documents::{Folder, verify_folder};
 
 use super::{Audit, fault};
+use crate::context::written_documents;
 use crate::folders::{InTree, OnDisk};
 use crate::record::text_digest;
 use crate::{Entry, Result, Status};
@@ -34,8 +35,10 @@ impl Audit<'_> {
         };
         self.compare(&beside, &OnDisk::new(&folder), &folder);
 
+        // Journal version 1 has no digests, but these were kept beside it.
+        let written = written_documents(&record.dir);
         let in_repository = Expected {
-            recorded: digests.map(|digests| &digests.repository),
+            recorded: digests.map(|d| &d.repository).or((!written.is_empty()).then_some(&written)),
             rendered: record.rendered().into_iter().collect(),
         };
         // A later run may have rewritten the checkout's files. A worktree is this run's alone.
@@ -50,7 +53,10 @@ impl Audit<'_> {
         if let Some(result) = state.progress.result().filter(|_| !in_repository.paths().is_empty())
         {
             let files = InTree::new(&self.project.repo, &result.tree)?;
-            self.compare(&in_repository, &files, Path::new(""));
+            // Without digests, the id of the result's tree is what vouches for these.
+            if digests.is_some() {
+                self.compare(&in_repository, &files, Path::new(""));
+            }
             self.handoffs(&files);
             files.finish()?;
         }
