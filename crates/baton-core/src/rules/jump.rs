@@ -2,7 +2,7 @@
 //! so a jump must not skip what those paths guarantee.
 
 use super::{Transaction, flow, routes_on_offer};
-use crate::{Reason, Stage, StageKind, State};
+use crate::{Document, Reason, Stage, StageKind, State};
 
 /// Enters `to`, or else the first stage that it depends on and that the run has not got past.
 pub(super) fn jump(tx: &mut Transaction, to: Option<Stage>, reason: Reason) {
@@ -17,7 +17,7 @@ fn first_unmet<'a>(state: &'a State, to: &Stage) -> Option<&'a Stage> {
     let is_unmet = |stage: &Stage| match stage.kind {
         StageKind::Intake => !routes_on_offer(state).is_empty(),
         StageKind::Cards => state.cards.all().is_empty(),
-        StageKind::Approval => !state.approvals.iter().any(|given| given.stage == stage.id),
+        StageKind::Approval => !is_approved(state, stage),
         _ => false,
     };
     let unmet = state.workflow().stages.iter().filter(|s| is_unmet(s) && flow.guards(s, to));
@@ -27,4 +27,11 @@ fn first_unmet<'a>(state: &'a State, to: &Stage) -> Option<&'a Stage> {
     let unwritten = inputs.filter(|id| state.steps.latest(id).is_none());
     let authors = unwritten.filter_map(|id| flow.target(id)).filter(|s| flow.guards(s, first));
     authors.min_by_key(|stage| flow.reachable(Some(&stage.id)).len()).or(Some(first))
+}
+
+/// A way back may have had the documents rewritten since they were approved.
+fn is_approved(state: &State, gate: &Stage) -> bool {
+    let is_unchanged = |seen: &Document| state.work.document(&seen.path) == Some(&seen.blob);
+    let mut given = state.approvals.iter().filter(|approval| approval.stage == gate.id);
+    given.any(|approval| approval.documents.iter().all(is_unchanged))
 }

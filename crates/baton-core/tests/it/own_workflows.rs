@@ -84,6 +84,28 @@ fn a_retry_with_no_way_back_does_not_jump_over_an_approval() {
 }
 
 #[test]
+fn a_retry_with_no_way_back_does_not_rely_on_the_approval_of_an_earlier_plan() {
+    let mut sim = run_of(
+        r#"stage = [
+            { id = "plan", kind = "document", role = "planner", documents = ["plan.md"] },
+            { id = "audit", kind = "review", role = "pm" },
+            { id = "approve", kind = "approval", reads = ["plan"] },
+            { id = "develop", kind = "work", role = "developer" },
+            { id = "checks", kind = "checks", on_fail = { to = "plan", limit = 1 } },
+        ]"#,
+    );
+    sim.pass("plan");
+    sim.pass("audit");
+    sim.answer(Approve);
+    sim.pass("develop");
+    sim.check(false);
+    sim.pass("plan");
+    sim.play("audit", findings(&[finding("scope_blocker", "major", "leaks")]), &[]);
+    sim.answer(Retry);
+    assert_eq!(sim.waiting(), Some(QuestionKind::Approval));
+}
+
+#[test]
 fn a_retry_with_no_way_back_does_not_jump_over_the_choice_of_a_route() {
     let mut sim = run_of(
         r#"routes = { small = "any" }

@@ -108,6 +108,16 @@ fn a_card_starts_when_its_own_predecessors_are_in_longest_chain_first() {
 }
 
 #[test]
+fn cards_whose_files_overlap_take_turns() {
+    let mut sim = at_cards();
+    let cards = [card("all", "markup", "ui/**", &[]), card("one", "frontend", "ui/a.js", &[])];
+    sim.play("cards", json!({ "cards": cards }), &[]);
+    assert_eq!(ready_cards(&sim), ["all"]);
+    sim.pass("all");
+    assert_eq!(ready_cards(&sim), ["one"]);
+}
+
+#[test]
 fn a_blocked_card_lets_the_others_finish_and_can_be_widened() {
     let mut sim = at_build();
     assert_refused(&sim.play("link", json!({}), &["api.js", "lib.js"]), "lib.js");
