@@ -7,7 +7,7 @@ use baton_engine::{Project, Record, RunState, Status};
 
 use crate::terminal;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A notification that fails never fails the run.
 pub(crate) fn send(project: &Project, record: &Record, status: &Status) {
@@ -20,7 +20,7 @@ pub(crate) fn send(project: &Project, record: &Record, status: &Status) {
         _ => return,
     };
     let mut context =
-        Context { timeout: Some(PATIENCE), ..Context::new(project.root(), project.env.clone()) };
+        Context { timeout: Some(TIMEOUT), ..Context::new(project.root(), project.env.clone()) };
     // Notification servers read the body as markup.
     let (title, body) =
         (format!("baton: {}", status.run), message.replace('&', "&amp;").replace('<', "&lt;"));

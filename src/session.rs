@@ -1,4 +1,4 @@
-//! Carrying a run on from the command line, through its questions, until it stops.
+//! Drives a run from the command line, asking its questions, until it stops.
 
 use std::fs::File;
 use std::process::{self, Stdio};
@@ -14,6 +14,7 @@ use clap::Args;
 use crate::exit::Exit;
 use crate::notify;
 use crate::terminal::gate::Reply;
+use crate::terminal::summary::Closing;
 use crate::terminal::{self, follow, gate, progress, summary};
 
 /// Cancelled by Ctrl-C, SIGTERM or a closed terminal. A second signal ends baton at once.
@@ -53,20 +54,25 @@ impl Session {
         run.observe(progress::observer(self.json));
     }
 
-    /// Executes the user's command, and goes on with the run.
+    /// Executes the user's command, and continues the run.
     pub(crate) fn send(&self, project: &Project, dir: &RunDir, command: &Command) -> Result<Exit> {
         let run = self.deliver(project, dir, command)?;
-        self.go_on(project, dir, run)
+        self.drive_or_follow(project, dir, run)
     }
 
-    /// Goes on with a run as far as its driver allows, asking each question if there is a terminal.
-    pub(crate) fn carry_on(&self, run: Run) -> Result<Exit> {
+    /// Continues a run as far as its driver allows, asking each question if there is a terminal.
+    pub(crate) fn continue_run(&self, run: Run) -> Result<Exit> {
         let (project, dir) = (run.project().clone(), run.read().dir.clone());
-        self.go_on(&project, &dir, Some(run))
+        self.drive_or_follow(&project, &dir, Some(run))
     }
 
-    /// With no `run`, another process has it, and this one follows that until the run stops.
-    fn go_on(&self, project: &Project, dir: &RunDir, mut run: Option<Run>) -> Result<Exit> {
+    /// If `run` is none, another process is driving it, and this one follows until it stops.
+    fn drive_or_follow(
+        &self,
+        project: &Project,
+        dir: &RunDir,
+        mut run: Option<Run>,
+    ) -> Result<Exit> {
         let mut seen = 0;
         loop {
             let (record, status) = match run {
@@ -103,14 +109,19 @@ impl Session {
                 (Reply::Edited, _) => Some(self.open(project, dir)?),
                 (Reply::Gone, _) => None,
                 (Reply::Chose(..) | Reply::Later, asking) => {
-                    summary::closing(project, &record, &status, self.json, asking.is_some())?;
+                    let closing = match asking {
+                        Some(_) => Closing::TextAfterQuestion,
+                        None => Closing::from_json_flag(self.json),
+                    };
+                    summary::print_closing(project, &record, &status, closing)?;
                     return Ok(Exit::from(&status));
                 }
             };
         }
     }
 
-    /// An approval of documents that were edited is dropped, and they are then shown again.
+    /// Sends the command. If the documents were edited since they were shown, the approval is
+    /// dropped and they are shown again.
     fn deliver(&self, project: &Project, dir: &RunDir, command: &Command) -> Result<Option<Run>> {
         match command.send(project, dir, &INTERRUPT, progress::observer(self.json)) {
             Err(error @ Error::DocumentsChanged) => {
@@ -135,7 +146,12 @@ impl Session {
             std::thread::sleep(Duration::from_millis(2));
         }
         let status = Status::read(&project, dir)?;
-        summary::closing(&project, &Record::read(dir)?, &status, self.json, false)?;
+        summary::print_closing(
+            &project,
+            &Record::read(dir)?,
+            &status,
+            Closing::from_json_flag(self.json),
+        )?;
         Ok(Exit::from(&status))
     }
 }

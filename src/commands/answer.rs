@@ -50,14 +50,14 @@ pub(crate) struct Answer {
 
 impl Approve {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Waiting)?;
         send(&self.session, &project, &dir, Ok(Choice::Approve), Message::default(), Vec::new())
     }
 }
 
 impl Reject {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Waiting)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Waiting)?;
         let message = self.words.message(&project)?;
         send(&self.session, &project, &dir, Ok(Choice::Reject), message, Vec::new())
     }
@@ -71,7 +71,7 @@ impl Answer {
         }
         let may_be_words =
             self.which.run.is_some() && self.option.is_none() && self.words.message.is_none();
-        let (project, dir) = match self.which.find_to_decide(Wanted::Waiting) {
+        let (project, dir) = match self.which.find_as_user(Wanted::Waiting) {
             Err(error) if may_be_words && matches!(error.downcast_ref(), Some(Error::Usage(_))) => {
                 return Err(usage(format!("{error}\nAn answer in words goes after -m.")));
             }

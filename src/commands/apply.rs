@@ -21,7 +21,7 @@ pub(crate) struct Apply {
 
 impl Apply {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         let mut run = Run::open(&project, &dir)?;
         let (applied, notes) = run.apply()?;
         notes.iter().for_each(|note| crate::terminal::note(note));

@@ -46,7 +46,7 @@ impl Init {
         if !self.format.json {
             show(&plan);
         }
-        let (written, exit, last_words) = if plan.changes.is_empty() && plan.needs_hand {
+        let (written, exit, message) = if plan.changes.is_empty() && plan.needs_hand {
             (false, Exit::Done, "There is nothing that baton can add by itself.")
         } else if plan.changes.is_empty() {
             (false, Exit::Done, "The project is set up already; there is nothing to add.")
@@ -60,7 +60,7 @@ impl Init {
             (false, Exit::Failed, "Nothing was written.")
         };
         let data = json!({ "written": written, "changes": plan.changes, "notes": plan.notes });
-        self.format.print(&data, || last_words.into())?;
+        self.format.print(&data, || message.into())?;
         Ok(exit)
     }
 }

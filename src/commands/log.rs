@@ -37,11 +37,11 @@ impl Log {
                 Stream::Out.item(&Line::of(time, Tone::Faint).then(&mark), &Line::plain(text));
             }
         };
-        let mut look = || reader.catch_up(&dir, print).map(drop);
-        let is_whole = match self.follow {
-            true => follow::until_stopped(&project, &dir, look)?,
-            false => look().map(|()| true)?,
+        let mut poll = || reader.catch_up(&dir, print).map(drop);
+        let is_complete = match self.follow {
+            true => follow::until_stopped(&project, &dir, poll)?,
+            false => poll().map(|()| true)?,
         };
-        Ok(if is_whole { Exit::Done } else { Exit::Interrupted })
+        Ok(if is_complete { Exit::Done } else { Exit::Interrupted })
     }
 }

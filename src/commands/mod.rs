@@ -144,7 +144,7 @@ impl Which {
     }
 
     /// As [`Which::find`], for a command that only the user may give.
-    fn find_to_decide(&self, wanted: Wanted) -> Result<(Project, RunDir)> {
+    fn find_as_user(&self, wanted: Wanted) -> Result<(Project, RunDir)> {
         project()?.refuse_inside_a_run("deciding for the user")?;
         self.find(wanted)
     }

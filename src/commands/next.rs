@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Format, Which};
 use crate::exit::Exit;
 use crate::session::{INTERRUPT, Session};
+use crate::terminal::summary::Closing;
 use crate::terminal::{self, summary};
 
 /// Run what baton can, and print the steps that are yours to play
@@ -41,7 +42,7 @@ impl Next {
                 &json!({ "steps": steps, "state": status.state, "waiting": status.waiting }),
             )?;
         } else if steps.is_empty() {
-            summary::closing(&project, &record, &status, false, false)?;
+            summary::print_closing(&project, &record, &status, Closing::Text)?;
         } else {
             let line = |step: &Assignment| {
                 format!(

@@ -27,15 +27,15 @@ pub(crate) struct Pr {
 
 impl Pr {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         gh::require(&project)?;
         let mut run = Run::open(&project, &dir)?;
-        let tell = |activity| {
+        let show_activity = |activity| {
             if let Activity::Doing(what) = activity {
                 terminal::note(&what);
             }
         };
-        let (pushed, title) = (run.push(&self.remote, &INTERRUPT, tell), run.title());
+        let (pushed, title) = (run.push(&self.remote, &INTERRUPT, show_activity), run.title());
         let (record, _) = run.close()?;
         let sync = format!("`baton sync {}` brings your newer work into the run", dir.name);
         let branch = match pushed? {

@@ -44,6 +44,6 @@ impl Resume {
             run.set_overrides(overrides)?;
         }
         run.resume(Driver::Headless)?;
-        self.session.carry_on(run)
+        self.session.continue_run(run)
     }
 }

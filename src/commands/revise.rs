@@ -21,7 +21,7 @@ pub(crate) struct Revise {
 
 impl Revise {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         let message = self.words.message(&project)?;
         self.session.send(&project, &dir, &Command::Revise { message })
     }

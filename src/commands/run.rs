@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use baton_agents::Host;
 use baton_core::{Driver, Mode};
 use baton_engine::{Launch, Overrides, Project};
 use baton_project::{Request, config};
@@ -42,8 +43,7 @@ struct Options {
     /// The run's name; by default it is made from the request
     #[arg(long)]
     name: Option<String>,
-    /// claude, codex, gemini, opencode, or a name from [agents]
-    #[arg(long)]
+    #[arg(long, help = agent_help())]
     agent: Option<String>,
     #[arg(long, value_enum, default_value = "delivery")]
     mode: ModeArg,
@@ -86,8 +86,8 @@ impl Start {
 impl Options {
     fn launch(self, driver: Driver) -> Result<Exit> {
         let project = super::project()?;
-        let passed_over = subfolder(&project)?.map(|here| here.join(config::PATH));
-        if let Some(file) = passed_over.filter(|file| file.exists()) {
+        let ignored = subfolder(&project)?.map(|here| here.join(config::PATH));
+        if let Some(file) = ignored.filter(|file| file.exists()) {
             let (file, used) = (file.display(), config::PATH);
             terminal::note(&format!(
                 "warning: {file} is not read; only {used} at the repository's root is"
@@ -114,7 +114,7 @@ impl Options {
         run.read().preflight(&project).iter().for_each(|line| terminal::note(line));
         offer_commands(&project, &run.read().commands_to_offer(&project))?;
         self.session.show_progress(&mut run);
-        self.session.carry_on(run)
+        self.session.continue_run(run)
     }
 
     fn read_request(&self, project: &Project) -> Result<Option<Request>> {
@@ -131,6 +131,12 @@ impl Options {
             },
         })
     }
+}
+
+fn agent_help() -> String {
+    let mut hosts = Host::KNOWN.map(Host::name);
+    hosts.sort_unstable();
+    format!("{}, or a name from [agents]", hosts.join(", "))
 }
 
 /// The current folder, if it lies below the project's root.

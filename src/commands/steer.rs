@@ -41,7 +41,7 @@ pub(crate) struct Abort {
 
 impl Tell {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Unfinished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Unfinished)?;
         let timing = match (self.now, self.replan) {
             (true, _) => Timing::Now,
             (_, true) => Timing::Replan,
@@ -53,14 +53,14 @@ impl Tell {
 
 impl Pause {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Unfinished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Unfinished)?;
         send(&project, &dir, Command::Pause)
     }
 }
 
 impl Abort {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Unfinished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Unfinished)?;
         send(&project, &dir, Command::Abort)
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Sync {
 
 impl Sync {
     pub(super) fn run(self) -> Result<Exit> {
-        let (project, dir) = self.which.find_to_decide(Wanted::Finished)?;
+        let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         let mut run = self.session.open(&project, &dir)?;
         if !run.sync()? {
             crate::terminal::note(&say!(
@@ -29,6 +29,6 @@ impl Sync {
                 "작업 폴더에서 새로 가져올 변경이 없습니다."
             ));
         }
-        self.session.carry_on(run)
+        self.session.continue_run(run)
     }
 }

@@ -26,14 +26,15 @@ pub(crate) struct Try {
 impl Try {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find(Wanted::Any)?;
-        let tell = |activity| match activity {
+        let show_activity = |activity| match activity {
             Activity::Doing(text) | Activity::Waiting(text) => terminal::note(&text),
             Activity::Spent(_) => {}
         };
         let mut run = Run::open(&project, &dir)?;
-        let context = run.try_env(&INTERRUPT, &tell)?;
-        let app = self.command.is_empty().then(|| run.start_app(&context, &tell)).transpose();
-        // Dropped, not closed: other commands can have the run, and the pool cannot have its folder.
+        let context = run.try_env(&INTERRUPT, &show_activity)?;
+        let app =
+            self.command.is_empty().then(|| run.start_app(&context, &show_activity)).transpose();
+        // Dropping unlocks the run for other commands. Closing would also release its worktree.
         drop(run);
         let tried = app.map_err(Into::into).and_then(|app| match app {
             Some((app, _port)) => serve(app),

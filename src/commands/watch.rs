@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::Which;
 use crate::exit::Exit;
+use crate::terminal::summary::Closing;
 use crate::terminal::{follow, summary};
 
 /// Follow a run that another process drives; Ctrl-C leaves it going
@@ -24,7 +25,7 @@ impl Watch {
         let Some((record, status)) = follow::show(&project, &dir, self.json, 0)? else {
             return Ok(Exit::Interrupted);
         };
-        summary::closing(&project, &record, &status, self.json, false)?;
+        summary::print_closing(&project, &record, &status, Closing::from_json_flag(self.json))?;
         Ok(Exit::from(&status))
     }
 }

@@ -76,14 +76,14 @@ enum Picture {
 impl Workflow {
     pub(super) fn run(self) -> Result<Exit> {
         match self.action {
-            Action::List(format) => Shelf::open()?.list(format),
-            Action::Show(named) => Shelf::open()?.show(&named),
-            Action::Check(named) => Shelf::open()?.check(&named),
+            Action::List(format) => Catalog::open()?.list(format),
+            Action::Show(named) => Catalog::open()?.show(&named),
+            Action::Check(named) => Catalog::open()?.check(&named),
             Action::Graph { named, picture, route } => {
-                Shelf::open()?.draw(&named, picture, route.as_deref())
+                Catalog::open()?.draw(&named, picture, route.as_deref())
             }
             Action::Eject { workflow, name } => {
-                Shelf::open()?.eject(&workflow, name.as_deref().unwrap_or(&workflow))
+                Catalog::open()?.eject(&workflow, name.as_deref().unwrap_or(&workflow))
             }
             Action::Schema(format) => format.print(&baton_core::Workflow::json_schema(), schema),
         }
@@ -91,15 +91,15 @@ impl Workflow {
 }
 
 /// The workflows that a project can use.
-struct Shelf {
+struct Catalog {
     project: Project,
     config: Config,
 }
 
-impl Shelf {
-    fn open() -> Result<Shelf> {
+impl Catalog {
+    fn open() -> Result<Catalog> {
         let project = super::project()?;
-        Ok(Shelf { config: Config::load(project.root())?, project })
+        Ok(Catalog { config: Config::load(project.root())?, project })
     }
 
     fn default_name(&self) -> &str {

@@ -12,7 +12,8 @@ use super::progress::View;
 use crate::session::INTERRUPT;
 
 const POLL: Duration = Duration::from_millis(100);
-/// The page records an answer first, and then starts the driver that goes on.
+/// How long a stopped run still counts as active, because the page records an answer before it
+/// starts the next driver.
 const HANDOVER: SignedDuration = SignedDuration::from_secs(2);
 
 /// Shows the run's progress after its first `seen` lines, until it stops. None if Ctrl-C came first.
@@ -26,7 +27,7 @@ pub(crate) fn show(
     let stopped = until_stopped(project, dir, || {
         let record = reader.catch_up(dir, |state, entry, lang| view.event(state, entry, lang))?;
         record.iter().for_each(|record| view.show_active(record));
-        view.listen(dir);
+        view.read_activity(dir);
         Ok(())
     })?;
     drop(view);
@@ -73,24 +74,24 @@ impl Reader {
     }
 }
 
-/// Calls `look` again and again, a last time once the run has stopped. False if Ctrl-C came first.
+/// Calls `poll` again and again, a last time once the run has stopped. False if Ctrl-C came first.
 pub(crate) fn until_stopped(
     project: &Project,
     dir: &RunDir,
-    mut look: impl FnMut() -> Result<()>,
+    mut poll: impl FnMut() -> Result<()>,
 ) -> Result<bool> {
     let interrupt = &*INTERRUPT;
     loop {
         // While its driver is still tidying up, the run could not yet take an answer.
-        let stopped = !dir.is_live() && !goes_on(&Status::read(project, dir)?);
-        look()?;
+        let stopped = !dir.is_live() && !is_active(&Status::read(project, dir)?);
+        poll()?;
         if stopped || !interrupt.sleep(POLL) {
             return Ok(stopped);
         }
     }
 }
 
-fn goes_on(status: &Status) -> bool {
+fn is_active(status: &Status) -> bool {
     let is_recent = Timestamp::now().duration_since(status.updated).abs() < HANDOVER;
     status.state == RunState::Running
         || (status.state == RunState::Interrupted && !status.paused && is_recent)

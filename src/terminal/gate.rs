@@ -24,7 +24,7 @@ pub(crate) enum Reply {
 }
 
 #[derive(Clone, Copy)]
-enum Offer {
+enum MenuItem {
     Choose(Choice),
     Edit,
     Later,
@@ -34,37 +34,38 @@ pub(crate) fn ask(project: &Project, record: &Record, question: &Question) -> Re
     let (language, files) = (record.setup.language, editable(project, record, question)?);
     show(project, record, question, Stream::Err)?;
     Stream::Err.blank();
-    let mut offers: Vec<Offer> = question.options.iter().copied().map(Offer::Choose).collect();
-    offers.extend((!files.is_empty()).then_some(Offer::Edit).into_iter().chain([Offer::Later]));
-    let labels: Vec<&str> = offers.iter().map(|offer| offer.label(language)).collect();
+    let mut items: Vec<MenuItem> = question.options.iter().copied().map(MenuItem::Choose).collect();
+    items
+        .extend((!files.is_empty()).then_some(MenuItem::Edit).into_iter().chain([MenuItem::Later]));
+    let labels: Vec<&str> = items.iter().map(|item| item.label(language)).collect();
     let (asked, mut reader) = (record.question().map(|(id, _)| id), Reader::default());
-    // A journal that cannot be read is gone too: following the run then says why.
+    // An unreadable journal also closes the menu; following the run then reports the error.
     let mut is_gone = || match reader.catch_up(&record.dir, |_, _, _| {}) {
         Ok(now) => now.is_some_and(|now| now.question().map(|(id, _)| id) != asked),
         Err(_) => true,
     };
     while !INTERRUPT.is_cancelled() {
-        let offer = match menu::pick(&labels, &mut is_gone)? {
-            Picked::Item(index) => offers[index],
-            Picked::Nothing => Offer::Later,
+        let item = match menu::pick(&labels, &mut is_gone)? {
+            Picked::Item(index) => items[index],
+            Picked::Nothing => MenuItem::Later,
             Picked::Withdrawn => return Ok(Reply::Gone),
         };
-        match offer {
-            Offer::Choose(choice) => match words_for(choice, &question.cause, language)? {
+        match item {
+            MenuItem::Choose(choice) => match words_for(choice, &question.cause, language)? {
                 Some(words) => return Ok(Reply::Chose(choice, words)),
                 None => continue,
             },
-            Offer::Edit => match prompt::edit(&files, &project.env) {
+            MenuItem::Edit => match prompt::edit(&files, &project.env) {
                 Ok(()) => return Ok(Reply::Edited),
                 Err(error) => super::error(&error),
             },
-            Offer::Later => break,
+            MenuItem::Later => break,
         }
     }
     Ok(if is_gone() { Reply::Gone } else { Reply::Later })
 }
 
-/// The question, after the very bytes of the documents that an approval would cover.
+/// Shows the exact documents that an approval would cover, and then the question.
 pub(super) fn show(
     project: &Project,
     record: &Record,
@@ -121,14 +122,14 @@ fn tree_last_shown(record: &Record, document: &Document) -> Option<Oid> {
     showings.into_iter().nth_back(1).flatten()
 }
 
-/// The documents as files in the run's folder. A link could lead the editor anywhere.
+/// The documents' files in the run's folder, except symlinks, which could point anywhere.
 fn editable(project: &Project, record: &Record, question: &Question) -> Result<Vec<PathBuf>> {
     let Some(workdir) = Status::of(project, record)?.workdir else { return Ok(Vec::new()) };
     let files = documents(question).iter().map(|document| workdir.join(&document.path));
     Ok(files.filter(|file| file.is_file() && !file.is_symlink()).collect())
 }
 
-/// None sends the user back to the choices.
+/// Prompts for the text that goes with a choice. None returns to the menu.
 fn words_for(choice: Choice, cause: &Cause, language: Language) -> Result<Option<String>> {
     let required = |label| Ok(prompt::words(label)?.filter(|words| !words.trim().is_empty()));
     match (choice, cause) {
@@ -141,19 +142,19 @@ fn words_for(choice: Choice, cause: &Cause, language: Language) -> Result<Option
     }
 }
 
-impl Offer {
+impl MenuItem {
     /// Each begins with the word that the question's text and `baton answer` use.
     fn label(self, language: Language) -> &'static str {
         let (english, korean) = match self {
-            Offer::Choose(Choice::Approve) => ("approve", "approve   승인"),
-            Offer::Choose(Choice::Reject) => ("reject, with feedback", "reject    의견 남기기"),
-            Offer::Choose(Choice::Answer) => ("answer", "answer    답변하기"),
-            Offer::Choose(Choice::Generate) => ("generate", "generate  구조 설명 만들기"),
-            Offer::Choose(Choice::Retry) => ("retry", "retry     다시 시도"),
-            Offer::Choose(Choice::Accept) => ("accept", "accept    수용"),
-            Offer::Choose(Choice::Abort) => ("abort", "abort     실행 취소"),
-            Offer::Edit => ("edit the documents", "edit      직접 고치기"),
-            Offer::Later => ("later", "later     나중에"),
+            MenuItem::Choose(Choice::Approve) => ("approve", "approve   승인"),
+            MenuItem::Choose(Choice::Reject) => ("reject, with feedback", "reject    의견 남기기"),
+            MenuItem::Choose(Choice::Answer) => ("answer", "answer    답변하기"),
+            MenuItem::Choose(Choice::Generate) => ("generate", "generate  구조 설명 만들기"),
+            MenuItem::Choose(Choice::Retry) => ("retry", "retry     다시 시도"),
+            MenuItem::Choose(Choice::Accept) => ("accept", "accept    수용"),
+            MenuItem::Choose(Choice::Abort) => ("abort", "abort     실행 취소"),
+            MenuItem::Edit => ("edit the documents", "edit      직접 고치기"),
+            MenuItem::Later => ("later", "later     나중에"),
         };
         language.pick(english, korean)
     }

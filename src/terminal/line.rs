@@ -1,9 +1,9 @@
-//! One line of styled text, measured in columns. Whatever is put into it becomes inert.
+//! One line of styled text, measured in columns. Control characters in it are escaped.
 
 use console::{Style, measure_text_width};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::inert;
+use super::escape_controls;
 
 /// What a piece of text is, which decides how it looks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -11,8 +11,8 @@ pub(crate) enum Tone {
     #[default]
     Plain,
     Strong,
-    Slanted,
-    Struck,
+    Italic,
+    Strikethrough,
     Faint,
     Title,
     Code,
@@ -29,8 +29,8 @@ impl Tone {
         match self {
             Tone::Plain => style,
             Tone::Strong => style.bold(),
-            Tone::Slanted => style.italic(),
-            Tone::Struck => style.strikethrough(),
+            Tone::Italic => style.italic(),
+            Tone::Strikethrough => style.strikethrough(),
             Tone::Faint => style.dim(),
             Tone::Title => style.bold().blue(),
             Tone::Code => style.cyan(),
@@ -69,7 +69,7 @@ impl Line {
     }
 
     pub(crate) fn push(&mut self, text: impl AsRef<str>, tone: Tone) {
-        self.append(&inert(text.as_ref()).replace('\n', " ").replace('\t', "    "), tone);
+        self.append(&escape_controls(text.as_ref()).replace('\n', " ").replace('\t', "    "), tone);
     }
 
     #[must_use]
@@ -138,6 +138,10 @@ impl Line {
         leads.zip(&lines).map(|(lead, line)| lead.clone().then(line)).collect()
     }
 
+    pub(crate) fn unstyled(&self) -> String {
+        self.paint(false)
+    }
+
     pub(crate) fn paint(&self, in_colour: bool) -> String {
         let span = |(tone, text): &(Tone, String)| match in_colour {
             true => tone.style().apply_to(text).to_string(),
@@ -193,7 +197,7 @@ mod tests {
             let cut = Line::plain(MIXED).cut(width);
             assert!(cut.width() <= width, "{width}");
             assert!(cut.width() + 1 >= width.min(Line::plain(MIXED).width()), "{width}");
-            let text = cut.paint(false);
+            let text = cut.unstyled();
             assert!(glyphs(MIXED).starts_with(&glyphs(text.trim_end_matches('…'))), "{text}");
         }
     }
@@ -203,7 +207,7 @@ mod tests {
         for width in 0..70 {
             let lines = Line::plain(MIXED).wrap(width);
             assert!(lines.iter().all(|line| line.width() <= width.max(2)), "{width}");
-            let texts: Vec<String> = lines.iter().map(|line| line.paint(false)).collect();
+            let texts: Vec<String> = lines.iter().map(|line| line.unstyled()).collect();
             let shown: Vec<&str> = texts.iter().flat_map(|text| glyphs(text)).collect();
             assert_eq!(shown, glyphs(MIXED), "{width}");
         }

@@ -9,7 +9,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 
 use super::{Line, Tone, columns, patch};
 
-/// The languages of code blocks that say nothing to a reader.
+/// Code block languages that are not worth showing as a label.
 const UNNAMED: [&str; 3] = ["", "text", "diff"];
 
 pub(super) fn render(source: &str, width: usize) -> Vec<Line> {
@@ -81,9 +81,9 @@ impl Page<'_> {
 
     fn open(&mut self, tag: Tag, span: Range<usize>) {
         match tag {
-            Tag::Emphasis => return self.tones.push(Tone::Slanted),
+            Tag::Emphasis => return self.tones.push(Tone::Italic),
             Tag::Strong => return self.tones.push(Tone::Strong),
-            Tag::Strikethrough => return self.tones.push(Tone::Struck),
+            Tag::Strikethrough => return self.tones.push(Tone::Strikethrough),
             Tag::Link { .. } | Tag::Image { .. } | Tag::TableCell => return,
             _ => self.flush(),
         }
@@ -229,7 +229,7 @@ mod tests {
     use super::*;
 
     fn shown(source: &str, width: usize) -> String {
-        render(source, width).iter().map(|line| line.paint(false) + "\n").collect()
+        render(source, width).iter().map(|line| line.unstyled() + "\n").collect()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! A menu that the person at the terminal picks from, and that can be taken away while it waits.
+//! A terminal menu that closes by itself if its question is withdrawn.
 
 use std::io::{self, ErrorKind, stdin};
 
@@ -15,16 +15,16 @@ pub(crate) enum Picked {
     Item(usize),
     /// By Escape or Ctrl-C.
     Nothing,
-    /// There was no longer anything to pick for.
+    /// The question was withdrawn while the menu was open.
     Withdrawn,
 }
 
 /// The cursor starts on the last item, which must be the harmless one: an Enter that was pressed
 /// before the question came must decide nothing.
 pub(crate) fn pick(items: &[&str], mut is_withdrawn: impl FnMut() -> bool) -> io::Result<Picked> {
-    // Unhandled, the signal would end baton while the terminal is changed.
+    // Install the signal handler first, or Ctrl-C would leave the terminal without echo.
     let (interrupt, last) = (&*INTERRUPT, items.len() - 1);
-    let (keys, mut at) = (Keyboard::take()?, last);
+    let (keys, mut at) = (RawTerminal::take()?, last);
     loop {
         for (index, item) in items.iter().enumerate() {
             keys.term.write_line(&match index == at {
@@ -53,20 +53,20 @@ pub(crate) fn pick(items: &[&str], mut is_withdrawn: impl FnMut() -> bool) -> io
     }
 }
 
-/// The terminal, handing over each key as it is pressed. Dropping it puts the terminal back.
-struct Keyboard {
+/// The terminal with line buffering and echo off. Dropping it restores the settings.
+struct RawTerminal {
     term: Term,
     before: Termios,
 }
 
-impl Keyboard {
-    fn take() -> io::Result<Keyboard> {
-        let keyboard = Keyboard { term: Term::stderr(), before: tcgetattr(stdin())? };
-        let mut modes = keyboard.before.clone();
+impl RawTerminal {
+    fn take() -> io::Result<RawTerminal> {
+        let terminal = RawTerminal { term: Term::stderr(), before: tcgetattr(stdin())? };
+        let mut modes = terminal.before.clone();
         modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
         tcsetattr(stdin(), OptionalActions::Now, &modes)?;
-        keyboard.term.hide_cursor()?;
-        Ok(keyboard)
+        terminal.term.hide_cursor()?;
+        Ok(terminal)
     }
 
     /// The next key, if one comes soon.
@@ -81,7 +81,7 @@ impl Keyboard {
     }
 }
 
-impl Drop for Keyboard {
+impl Drop for RawTerminal {
     fn drop(&mut self) {
         // These fail only if the terminal is gone.
         let _ = tcsetattr(stdin(), OptionalActions::Now, &self.before);

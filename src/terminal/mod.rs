@@ -3,16 +3,16 @@
 //!
 //! A terminal gets colour, wrapping and rendered Markdown. A pipe gets the same words, plain.
 
-mod board;
 pub(crate) mod follow;
 pub(crate) mod gate;
+mod job_status;
 mod line;
 mod markdown;
 pub(crate) mod menu;
 pub(crate) mod patch;
 pub(crate) mod progress;
 pub(crate) mod prompt;
-mod pulse;
+mod status_lines;
 mod stream;
 pub(crate) mod summary;
 mod table;
@@ -28,8 +28,8 @@ pub(crate) fn is_interactive() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 
-/// The text with each control character, but for newlines and tabs, made visible.
-pub(crate) fn inert(text: &str) -> String {
+/// The text with its control characters escaped, except newlines and tabs.
+pub(crate) fn escape_controls(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut plain = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
@@ -44,7 +44,7 @@ pub(crate) fn inert(text: &str) -> String {
 
 /// Prints a result.
 pub(crate) fn print(text: &str) {
-    Stream::Out.write(&(inert(text.trim_end_matches('\n')) + "\n"));
+    Stream::Out.write(&(escape_controls(text.trim_end_matches('\n')) + "\n"));
 }
 
 /// Prints text that another program may need byte for byte.
@@ -62,10 +62,10 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 
 /// Prints progress or advice.
 pub(crate) fn note(text: &str) {
-    Stream::Err.write(&(inert(text.trim_end_matches('\n')) + "\n"));
+    Stream::Err.write(&(escape_controls(text.trim_end_matches('\n')) + "\n"));
 }
 
-/// Shows what the libraries log, which is what they are waiting for.
+/// Prints the log messages of baton's crates, which say what they are waiting for.
 pub(crate) struct Logger;
 
 impl log::Log for Logger {
@@ -84,12 +84,12 @@ impl log::Log for Logger {
 
 pub(crate) fn error(error: &anyhow::Error) {
     let label = Line::of("error:", Tone::Bad).paint(Stream::Err.has_colour());
-    Stream::Err.write(&format!("{label} {}\n", inert(&error.to_string())));
+    Stream::Err.write(&format!("{label} {}\n", escape_controls(&error.to_string())));
 }
 
 /// Rows in columns that line up, whatever the width of their characters.
 pub(crate) fn table(rows: &[Vec<String>]) -> String {
     let rows: Vec<Vec<Line>> =
         rows.iter().map(|row| row.iter().map(Line::plain).collect()).collect();
-    columns(&rows, None).iter().map(|line| line.paint(false)).collect::<Vec<_>>().join("\n")
+    columns(&rows, None).iter().map(|line| line.unstyled()).collect::<Vec<_>>().join("\n")
 }

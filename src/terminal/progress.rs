@@ -1,4 +1,4 @@
-//! What a run is doing, as it does it: a line for each event, above the board's live lines.
+//! A run's progress: a line for each event, above the live status lines.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,8 @@ use baton_engine::{Activity, Entry, Record, RunDir, RunUpdate};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::board::Board;
-use super::pulse::{self, Job, Pulses};
+use super::job_status::{self, Job, JobStatuses};
+use super::status_lines::StatusLines;
 use super::stream::can_show_live;
 use super::summary::{clock, spent};
 use super::{Line, Stream, Tone, print_json};
@@ -20,22 +20,22 @@ const OUTPUT_LINES: usize = 6;
 const NOTABLE_SECONDS: i64 = 10;
 
 pub(crate) fn observer(json: bool) -> impl FnMut(&Record, RunUpdate) + Send {
-    let (mut view, mut pulses) = (View::new(json), Pulses::default());
+    let (mut view, mut statuses) = (View::new(json), JobStatuses::default());
     move |record, update| match update {
         RunUpdate::Recorded(entry) => {
-            pulses.prune(record);
+            statuses.prune(record);
             view.event(&record.state, entry, record.setup.language);
             view.show_active(record);
         }
         RunUpdate::Activity(job, activity) => {
-            let pulse = pulses.hear(&record.dir, job, activity);
-            match (&view.board, activity) {
-                (Some(board), _) => {
+            let status = statuses.record(&record.dir, job, activity);
+            match (&view.status_lines, activity) {
+                (Some(status_lines), _) => {
                     // A resumed run may go straight to its checks, with no event before them.
-                    if !board.has(job) {
-                        view.update_board(record, pulse.at);
+                    if !status_lines.has(job) {
+                        view.update_status_lines(record, status.at);
                     }
-                    board.feel(pulse);
+                    status_lines.set_status(status);
                 }
                 (None, Activity::Waiting(why)) => super::note(why),
                 (None, _) => {}
@@ -51,14 +51,18 @@ pub(crate) fn event_line(run: &str, entry: &Entry) -> serde_json::Value {
 
 pub(crate) struct View {
     json: bool,
-    board: Option<Board>,
+    status_lines: Option<StatusLines>,
     /// When the latest attempt of each step began.
     began: BTreeMap<StepId, Timestamp>,
 }
 
 impl View {
     pub(crate) fn new(json: bool) -> View {
-        View { json, board: (!json && can_show_live()).then(Board::show), began: BTreeMap::new() }
+        View {
+            json,
+            status_lines: (!json && can_show_live()).then(StatusLines::show),
+            began: BTreeMap::new(),
+        }
     }
 
     /// `state` is the state after the entry.
@@ -68,7 +72,7 @@ impl View {
         }
         if let Event::StepStarted { step, .. } = entry.event {
             self.began.insert(step, entry.at);
-            if self.board.is_some() {
+            if self.status_lines.is_some() {
                 return;
             }
         }
@@ -83,19 +87,20 @@ impl View {
     /// Shows a live line for everything that the run is doing now.
     pub(crate) fn show_active(&self, record: &Record) {
         let latest = record.entries.last().map(|entry| entry.at).unwrap_or_default();
-        self.update_board(record, latest);
+        self.update_status_lines(record, latest);
     }
 
-    fn update_board(&self, record: &Record, otherwise: Timestamp) {
-        let Some(board) = &self.board else { return };
+    fn update_status_lines(&self, record: &Record, otherwise: Timestamp) {
+        let Some(status_lines) = &self.status_lines else { return };
         let began = |id: Job| id.and_then(|id| self.began.get(&id).copied());
-        board.update(&record.state, record.setup.language, |id| began(id).unwrap_or(otherwise));
+        status_lines
+            .update(&record.state, record.setup.language, |id| began(id).unwrap_or(otherwise));
     }
 
-    /// Takes in what the process that drives the run says it is doing.
-    pub(crate) fn listen(&self, dir: &RunDir) {
-        let Some(board) = &self.board else { return };
-        pulse::read(dir).iter().for_each(|pulse| board.feel(pulse));
+    /// Updates the status lines from the activity file that the driving process writes.
+    pub(crate) fn read_activity(&self, dir: &RunDir) {
+        let Some(status_lines) = &self.status_lines else { return };
+        job_status::read(dir).iter().for_each(|status| status_lines.set_status(status));
     }
 
     /// The time and cost of the attempt that the entry ends. Its spaces never break.
@@ -113,7 +118,7 @@ impl View {
     }
 }
 
-/// What stands before an event's line in a terminal, to say at a glance how it went.
+/// The symbol before an event's line in a terminal, which shows how it went.
 pub(crate) fn mark(state: &State, event: &Event, stream: Stream) -> Line {
     if stream.width().is_none() {
         return Line::default();

@@ -5,14 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use console::Term;
 
-use super::{Line, inert, markdown};
+use super::{Line, escape_controls, markdown};
 
 /// Longer lines of prose are hard to read, however wide the window.
 const PROSE_COLUMNS: usize = 110;
 /// From the cursor's line to the end of the screen.
 const ERASE: &str = "\r\x1b[J";
 
-/// What draws the live lines. It leaves the cursor above them, so that they can be erased without
+/// Draws the live lines. It leaves the cursor above them, so that they can be erased without
 /// counting rows, even after the window was resized or `^C` was echoed.
 static LIVE: Mutex<String> = Mutex::new(String::new());
 
@@ -61,7 +61,7 @@ impl Stream {
     pub(crate) fn markdown(self, source: &str) {
         match self.prose_width() {
             Some(width) => self.lines(&markdown::render(source, width)),
-            None => self.write(&(inert(source.trim_end()) + "\n")),
+            None => self.write(&(escape_controls(source.trim_end()) + "\n")),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Where a run stands, and the command that comes next.
+//! A run's status, and the commands that come next.
 
 use anyhow::Result;
 use baton_core::{CheckStatus, Choice, Driver, Outcome, Usage};
@@ -8,19 +8,35 @@ use jiff::SignedDuration;
 
 use super::{Line, Stream, Tone, columns, gate, print, print_json};
 
-/// What a driving command says last. `asked` is whether the question has just been shown.
-pub(crate) fn closing(
+/// The form of a driving command's last output.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Closing {
+    Json,
+    Text,
+    /// Text without the open question, which the user has just seen.
+    TextAfterQuestion,
+}
+
+impl Closing {
+    pub(crate) fn from_json_flag(json: bool) -> Closing {
+        if json { Closing::Json } else { Closing::Text }
+    }
+}
+
+/// What a driving command prints last: the open question or the report, and the next commands.
+pub(crate) fn print_closing(
     project: &Project,
     record: &Record,
     status: &Status,
-    json: bool,
-    asked: bool,
+    closing: Closing,
 ) -> Result<()> {
-    if json {
+    if closing == Closing::Json {
         return print_json(status);
     }
     match (record.state.questions.shown(), status.state) {
-        (Some(question), _) if !asked => gate::show(project, record, question, Stream::Out)?,
+        (Some(question), _) if closing == Closing::Text => {
+            gate::show(project, record, question, Stream::Out)?
+        }
         (_, RunState::Done) => {
             Stream::Out.blank();
             Stream::Out.markdown(&record.report(project)?);
@@ -37,7 +53,7 @@ pub(crate) fn closing(
 pub(crate) fn brief(status: &Status) -> String {
     let error = status.error.iter().flat_map(|error| error.lines()).map(Line::plain);
     let lines = [headline(status)].into_iter().chain(error).chain(next_commands(status));
-    lines.map(|line| line.paint(false)).collect::<Vec<_>>().join("\n")
+    lines.map(|line| line.unstyled()).collect::<Vec<_>>().join("\n")
 }
 
 /// What `baton status` prints.

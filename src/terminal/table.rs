@@ -37,7 +37,7 @@ mod tests {
     fn shown(width: Option<usize>) -> Vec<String> {
         let rows = [["쿨다운 버튼 추가 🎉", "done"], ["fix", "대기"]];
         let lines = columns(&rows.map(|row| row.map(Line::plain).to_vec()), width);
-        lines.iter().map(|line| line.paint(false)).collect()
+        lines.iter().map(|line| line.unstyled()).collect()
     }
 
     #[test]

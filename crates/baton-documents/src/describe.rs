@@ -1,12 +1,12 @@
-//! One plain line for each event that is worth one.
+//! One-line descriptions of events, for progress and logs.
 
 use baton_core::*;
 
 use crate::markdown::plain;
 use crate::{Language, headline, say, wording};
 
-/// Longer words of an agent or the user are cut here; the hand-offs hold them whole.
-const GIST: usize = 160;
+/// Longer text from an agent or the user is truncated; the hand-offs have it in full.
+const EXCERPT_CHARS: usize = 160;
 
 /// `state` is the state after the event.
 pub fn describe(state: &State, event: &Event, language: Language) -> Option<String> {
@@ -37,7 +37,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
         }
         Event::StepAccepted { step, report, .. } => {
             let result = result(state, state.steps.get(*step)?, report, language);
-            format!("{} {result}: {}", name(step)?, gist(&report.summary))
+            format!("{} {result}: {}", name(step)?, excerpt(&report.summary))
         }
         Event::StepRefused { step, reasons, .. } => {
             say!(language, "{} refused: {}", "{} 거부됨: {}", name(step)?, reasons.join("; "))
@@ -48,7 +48,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
                 "{} is blocked: {}",
                 "{} 진행 불가: {}",
                 name(step)?,
-                gist(&report.summary)
+                excerpt(&report.summary)
             )
         }
         Event::StepHeld { step, .. } => {
@@ -74,14 +74,14 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             say!(language, "the plan was approved in advance", "사전 승인에 따라 계획 승인")
         }
         Event::Widened { paths } => {
-            say!(language, "you allowed {}", "수정 허용: {}", gist(&paths.join(", ")))
+            say!(language, "you allowed {}", "수정 허용: {}", excerpt(&paths.join(", ")))
         }
         Event::Answered { choice, words } => {
             with_words(say!(language, "you chose {choice}", "사용자 선택 {choice}"), words)
         }
         Event::UserEdited { accepted } => {
             let paths: Vec<_> = accepted.changes.iter().map(|change| &*change.path).collect();
-            say!(language, "you edited {}", "사용자가 직접 수정: {}", gist(&paths.join(", ")))
+            say!(language, "you edited {}", "사용자가 직접 수정: {}", excerpt(&paths.join(", ")))
         }
         Event::Told { words, timing: Timing::Replan } => {
             with_words(say!(language, "back to planning", "계획 단계로 돌아감"), words)
@@ -95,7 +95,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             language,
             "your newer changes came in, with conflicts in {}",
             "작업 폴더의 새 변경을 가져옴. 충돌: {}",
-            gist(&conflicts.join(", "))
+            excerpt(&conflicts.join(", "))
         ),
         Event::Reloaded { .. } => say!(language, "the rules were reloaded", "규칙을 다시 읽음"),
         Event::Paused => say!(language, "paused", "일시 정지"),
@@ -122,7 +122,7 @@ pub fn step_name(state: &State, step: &Step) -> String {
 
 fn round(state: &State, step: &Step) -> Option<(u32, u32)> {
     let stage = state.flow().target(&step.stage).filter(|stage| stage.on_fail.is_some())?;
-    // A count that other stages share would number a first QA as the second.
+    // A counter shared with other stages includes their rounds, so its number would mislead.
     if stage.counter() != stage.id {
         return None;
     }
@@ -153,7 +153,7 @@ fn result(state: &State, step: &Step, report: &Report, language: Language) -> St
     }
 }
 
-/// Reviewers side by side have one verdict, which comes with the last of them.
+/// Parallel reviewers share one verdict, which is shown with the last one to report.
 fn review(state: &State, step: &Step, report: &Report, language: Language) -> String {
     let found = report.findings.iter().flatten().count();
     let own = say!(language, "found {found}", "{found}건 지적");
@@ -185,12 +185,12 @@ fn checks(run: &CheckRun, language: Language) -> String {
 }
 
 fn with_words(head: String, words: &Words) -> String {
-    if words.text.trim().is_empty() { head } else { format!("{head}: {}", gist(&words.text)) }
+    if words.text.trim().is_empty() { head } else { format!("{head}: {}", excerpt(&words.text)) }
 }
 
-fn gist(words: &str) -> String {
+fn excerpt(words: &str) -> String {
     let line = plain(words);
-    match line.char_indices().nth(GIST) {
+    match line.char_indices().nth(EXCERPT_CHARS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
     }

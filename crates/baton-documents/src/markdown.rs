@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-/// One line for a terminal: no line breaks, and nothing that a terminal would obey.
+/// One line for a terminal, with no line breaks or control characters.
 pub fn plain(raw: &str) -> String {
     raw.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(visible).collect()
 }
@@ -104,7 +104,7 @@ pub(crate) fn bullet(markdown: &str) -> String {
     lines.fold(first, |item, line| item + if line.is_empty() { "\n" } else { "\n  " } + line)
 }
 
-/// Shows control characters, and the marks that reorder text, in place of obeying them.
+/// Replaces a control or bidirectional formatting character with a visible one.
 pub fn visible(c: char) -> char {
     match c {
         '\0'..='\x1f' => char::from_u32(0x2400 + u32::from(c)).unwrap_or('\u{fffd}'),

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use baton_core::*;
 
-use crate::chronicle::{Chronicle, Look};
+use crate::history::{RunHistory, StageRound};
 use crate::markdown::{Page, code, link, quote, text};
 use crate::{Language, say, wording};
 
 /// Every round of the stages that render to `path`; none before the first.
 pub(crate) fn document(
     state: &State,
-    chronicle: &Chronicle,
+    history: &RunHistory,
     path: &str,
     language: Language,
 ) -> Option<String> {
@@ -19,8 +19,8 @@ pub(crate) fn document(
         let render = state.workflow().stage(&step.stage).and_then(|stage| stage.render.as_ref());
         render.is_some_and(|render| state.expand(render) == path)
     };
-    let looks = chronicle.looks.iter().filter(|look| look.steps(state).any(renders_here));
-    let first = looks.clone().next()?;
+    let rounds = history.rounds.iter().filter(|round| round.steps(state).any(renders_here));
+    let first = rounds.clone().next()?;
     let mut page = Page::default();
     let (name, mut number) = (text(state.name()), 0);
     match state.imported().and_then(|import| Some((import, import.session.texts.get(path)?))) {
@@ -33,25 +33,25 @@ pub(crate) fn document(
         }
         None => page.add(say!(language, "# QA results: {name}", "# QA 결과: {name}")),
     }
-    for look in looks {
+    for round in rounds {
         number += 1;
-        let result = look.result(state, language);
+        let result = round.result(state, language);
         page.add(say!(language, "## Round {number}: {result}", "## {number}차: {result}"));
-        let (tree, time) = (wording::tree(&look.tree), wording::time(look.at));
+        let (tree, time) = (wording::tree(&round.tree), wording::time(round.at));
         page.add(say!(language, "Saw tree {tree}, {time}.", "확인한 트리 {tree}, {time}."));
-        for step in look.steps(state) {
+        for step in round.steps(state) {
             page.add(format!("{}:", code(&step.role)));
             page.add(quote(step.report.as_ref().map_or("", |report| &report.summary)));
         }
-        match look.review.and_then(|index| state.reviews.rounds().get(index)) {
-            Some(round) => page.list(findings(state, round, language)),
-            None => page.list(look.cases.iter().map(|case| tried(case, path, language))),
+        match round.review.and_then(|index| state.reviews.rounds().get(index)) {
+            Some(review) => page.list(findings(state, review, language)),
+            None => page.list(round.cases.iter().map(|case| case_item(case, path, language))),
         }
     }
     Some(page.finish())
 }
 
-impl Look {
+impl StageRound {
     pub(crate) fn steps<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Step> {
         self.steps.iter().filter_map(|id| state.steps.get(*id))
     }
@@ -70,7 +70,7 @@ impl Look {
     }
 }
 
-/// Each finding, with the answer that it got before the stage looked again.
+/// Each finding, with the response that it got before the stage's next round.
 fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<String> {
     let after = state.steps.after(round.steps.last().copied().unwrap_or(StepId(0))).iter();
     let between = after.take_while(|s| s.stage != round.stage || s.status != StepStatus::Accepted);
@@ -94,7 +94,7 @@ fn findings(state: &State, round: &ReviewRound, language: Language) -> Vec<Strin
     round.findings.iter().map(line).collect()
 }
 
-fn tried(case: &Case, document: &str, language: Language) -> String {
+fn case_item(case: &Case, document: &str, language: Language) -> String {
     let status = wording::case_status(case.status(), language);
     let mut lines = vec![format!("**{status}** {}", wording::case_title(case))];
     if let Some(result) = &case.result {

@@ -20,7 +20,7 @@ pub(crate) fn time(at: jiff::Timestamp) -> String {
 }
 
 /// The first few paths, and how many more there are.
-pub(crate) fn some_paths(paths: &[impl AsRef<str>], language: Language) -> String {
+pub(crate) fn path_list(paths: &[impl AsRef<str>], language: Language) -> String {
     let shown = codes(paths.iter().take(SHOWN));
     match paths.len().saturating_sub(SHOWN) {
         0 => shown,
@@ -28,8 +28,8 @@ pub(crate) fn some_paths(paths: &[impl AsRef<str>], language: Language) -> Strin
     }
 }
 
-/// `head`, then someone's words about it if there are any.
-pub(crate) fn remarked(head: String, words: &str) -> String {
+/// `head: words`, or `head` alone if `words` is blank.
+pub(crate) fn with_detail(head: String, words: &str) -> String {
     if words.trim().is_empty() { head } else { format!("{head}: {}", text(words)) }
 }
 
@@ -58,11 +58,11 @@ pub fn finding(finding: &Finding, language: Language) -> String {
         Class::FollowUp => language.pick("follow-up", "후속 과제"),
     };
     let (id, severity) = (&finding.id, severity(finding.severity, language));
-    format!("**{id}** ({severity}, {class}){}: {}", place(finding), text(&finding.summary))
+    format!("**{id}** ({severity}, {class}){}: {}", location(finding), text(&finding.summary))
 }
 
 /// Where a finding is, after a space; or nothing.
-pub(crate) fn place(finding: &Finding) -> String {
+pub(crate) fn location(finding: &Finding) -> String {
     match (&finding.path, finding.line) {
         (Some(path), Some(line)) => format!(" {}", code(&format!("{path}:{line}"))),
         (Some(path), None) => format!(" {}", code(path)),
@@ -81,7 +81,7 @@ pub(crate) fn answered_finding(
         Action::Fixed => language.pick("Development says it is fixed", "개발 답변(수정함)"),
         Action::Kept => language.pick("Development kept it", "개발 답변(그대로 둠)"),
     };
-    format!("{line}\n- {}", remarked(action.into(), &response.reason))
+    format!("{line}\n- {}", with_detail(action.into(), &response.reason))
 }
 
 pub fn case_status(status: Option<CaseStatus>, language: Language) -> &'static str {
@@ -97,12 +97,12 @@ pub(crate) fn case_title(case: &Case) -> String {
     format!("{} {}", code(&case.id), text(&case.summary))
 }
 
-/// What QA made of a case, with its evidence.
+/// A case's QA result, with its evidence.
 pub(crate) fn case_result(case: &Case, language: Language) -> String {
     let status = format!("QA: **{}**", case_status(case.status(), language));
     let Some(result) = &case.result else { return status };
-    let line = remarked(status, &result.note);
-    match some_paths(&result.evidence_paths, language) {
+    let line = with_detail(status, &result.note);
+    match path_list(&result.evidence_paths, language) {
         evidence if evidence.is_empty() => line,
         evidence => format!("{line} ({evidence})"),
     }

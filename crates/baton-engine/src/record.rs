@@ -6,7 +6,7 @@ use baton_core::{
     Consequence, Event, ProgressChange, Question, QuestionsChange, Revision, State, StepsChange,
     Transition, rules,
 };
-use baton_documents::{Chronicle, Facts};
+use baton_documents::{Facts, RunHistory};
 use baton_workspace::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub struct Record {
     /// Shared with the threads that work on steps, and copied only if it changes under them.
     pub state: Arc<State>,
     pub setup: Arc<Setup>,
-    pub chronicle: Chronicle,
+    pub history: RunHistory,
     pub(crate) chain: Chain,
     /// Set if the run was aborted when it could not be opened. `entries` are then the sound ones.
     pub(crate) abandoned: Option<Abandoned>,
@@ -43,15 +43,15 @@ impl Record {
             let cause = "it does not begin with the start of a run".into();
             return Err(JournalError::Damaged { path: dir.journal(), line: 1, cause }.into());
         };
-        let (mut state, mut chronicle) = (State::new((**start).clone()), Chronicle::default());
+        let (mut state, mut history) = (State::new((**start).clone()), RunHistory::default());
         for Entry { at, event, consequences, .. } in &entries {
             state.apply(event, consequences);
-            chronicle.observe(&state, *at, event, consequences);
+            history.observe(&state, *at, event, consequences);
         }
         if abandoned.is_some() {
             state.apply(&Event::Aborted, &abort_consequences(&state));
         }
-        Ok(Record { entries, chronicle, chain, abandoned, ..Record::new(dir, state)? })
+        Ok(Record { entries, history, chain, abandoned, ..Record::new(dir, state)? })
     }
 
     /// A record with no lines yet.
@@ -61,7 +61,7 @@ impl Record {
             setup: Arc::new(Setup::load(dir, &state.policy().setup)?),
             state: Arc::new(state),
             entries: Vec::new(),
-            chronicle: Chronicle::default(),
+            history: RunHistory::default(),
             chain: Chain::default(),
             abandoned: None,
         })
@@ -79,7 +79,7 @@ impl Record {
     /// Gives the line for a transition that the state has made.
     pub(crate) fn observe(&mut self, transition: Transition) -> Entry {
         let mut entry = Entry::new(transition);
-        self.chronicle.observe(&self.state, entry.at, &entry.event, &entry.consequences);
+        self.history.observe(&self.state, entry.at, &entry.event, &entry.consequences);
         let has_stopped = self.state.questions.shown().is_some() || self.state.progress.has_ended();
         if has_stopped && !entry.event.is_annotation() {
             let digests = |documents: Vec<(String, String)>| {
@@ -143,12 +143,12 @@ impl Record {
 
     /// The files that baton writes into the repository, as they stand now.
     pub fn rendered(&self) -> Vec<(String, String)> {
-        self.chronicle.repository_documents(&self.state, self.setup.language)
+        self.history.repository_documents(&self.state, self.setup.language)
     }
 
     /// The documents that baton writes beside the journal, as they stand now.
     pub(crate) fn side_documents(&self) -> Vec<(String, String)> {
-        self.chronicle.side_documents(&self.state, self.setup.language)
+        self.history.side_documents(&self.state, self.setup.language)
     }
 
     /// The final report, as Markdown.
@@ -165,7 +165,7 @@ impl Record {
             let rules = project.repo.new_ignore_rules(&base, &head)?.into_iter();
             facts.new_ignore_rules = rules.map(|r| format!("{}: {}", r.file, r.pattern)).collect();
         }
-        Ok(baton_documents::final_report(state, &self.chronicle, &facts, setup.language))
+        Ok(baton_documents::final_report(state, &self.history, &facts, setup.language))
     }
 
     /// Every layer that confined one of the run's attempts.

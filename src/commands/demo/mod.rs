@@ -17,7 +17,7 @@ use crate::exit::Exit;
 use crate::session::INTERRUPT;
 use crate::terminal::{Line, Stream, Tone, patch, progress};
 
-/// How long the agent lingers over a step, so that a person can follow.
+/// How long the agent takes over each step, so that a person can follow.
 const PACE_MS: &str = "1400";
 
 /// Watch a run on a sample project, with a scripted agent: no account, no network
@@ -39,7 +39,7 @@ impl Demo {
             return story.play_step().map(|()| Exit::Done);
         }
         let scratch = tempfile::Builder::new().prefix("baton-demo-").tempdir()?;
-        move_into(scratch.path())?;
+        isolate_in(scratch.path())?;
         let interrupt = &*INTERRUPT;
 
         let (root, request) = (scratch.path().join("shop"), story.request.clone());
@@ -67,7 +67,7 @@ impl Demo {
 
 /// Makes `scratch` the home folder, so that the demo uses none of the user's settings or roles,
 /// and all that it writes goes when the folder does.
-fn move_into(scratch: &Path) -> Result<()> {
+fn isolate_in(scratch: &Path) -> Result<()> {
     let folders = [("HOME", "home"), ("BATON_HOME", "baton"), ("TMPDIR", "tmp")];
     folders.iter().try_for_each(|(_, name)| std::fs::create_dir(scratch.join(name)))?;
     let is_setting = |name: &str| name.starts_with("GIT_") || name.starts_with("XDG_");

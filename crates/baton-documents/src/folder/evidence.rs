@@ -15,7 +15,7 @@ pub(super) fn check(documents: &Documents, files: &dyn Folder, verdict: &mut Ver
     let handoffs = documents.handoffs.iter().map(|(file, fields)| (file, String::new(), fields));
     let sections = documents.sections.iter();
     let sections = sections.map(|s| (&documents.session_path, format!("{}: ", s.name), &s.fields));
-    // Each file says it once, though many of its sections name the path.
+    // Report a path once per file, even if several sections name it.
     let mut seen = BTreeSet::new();
     for (file, section, fields) in handoffs.chain(sections) {
         for path in fields.paths(FIELD).into_iter().filter(|path| seen.insert((file, path.clone())))
@@ -42,7 +42,7 @@ fn leaves_project(path: &str) -> bool {
     path.starts_with(['/', '~']) || path.contains("://") || path.split('/').any(|part| part == "..")
 }
 
-/// Others add a line or an anchor to a path, and name a neighbouring document without its folder.
+/// Other pipelines add a line number or anchor to a path, or give it relative to the hand-offs.
 fn exists(documents: &Documents, files: &dyn Folder, path: &str) -> bool {
     let whole = path.trim_start_matches("./").trim_end_matches('/');
     let file = whole.split([':', '#']).next().unwrap_or(whole);

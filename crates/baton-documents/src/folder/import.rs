@@ -1,17 +1,17 @@
-//! What a new run finds in the hand-off folder, and how it goes on from an unfinished session.
+//! Detects a session in the hand-off folder, and imports an unfinished one into a new run.
 
 use baton_core::*;
 
-use super::order::Walk;
+use super::order::Replay;
 use super::parse::Fields;
-use super::values::{folded, span, unescaped};
+use super::values::{normalized, span, unescaped};
 use super::{Author, Documents, Fault, Folder, failed};
 use crate::Language;
-use crate::session::format::{MOVES, Move, NONE, SECTION};
+use crate::session::format::{NONE, SECTION, USER_DECISIONS, UserDecision};
 use crate::wording::{CLASSES, SEVERITIES, class_name, severity};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Found {
+pub enum ExistingSession {
     None,
     /// `id` is the pipeline's, made safe as the name of a folder.
     Finished {
@@ -35,9 +35,12 @@ pub enum SessionError {
     NeedsJournal { folder: String },
 }
 
-/// Looks at the workflow's `handoffs` folder. Faults that leave the next stage clear are no error.
-pub fn session(workflow: &Workflow, files: &dyn Folder) -> Result<Found, SessionError> {
-    let Some(folder) = workflow.handoffs.clone() else { return Ok(Found::None) };
+/// Reads the workflow's `handoffs` folder. Faults are tolerated while the next stage is clear.
+pub fn find_session(
+    workflow: &Workflow,
+    files: &dyn Folder,
+) -> Result<ExistingSession, SessionError> {
+    let Some(folder) = workflow.handoffs.clone() else { return Ok(ExistingSession::None) };
     let documents = Documents::read(workflow, files);
     let broken = |faults| Err(SessionError::Broken { folder: folder.clone(), faults });
     let fault = |field, message: &str| Fault::new(&documents.session_path, field, message);
@@ -52,19 +55,19 @@ pub fn session(workflow: &Workflow, files: &dyn Folder) -> Result<Found, Session
                 &format!("no `## {SECTION}` section says where it stands"),
             )]);
         }
-        return Ok(Found::None);
+        return Ok(ExistingSession::None);
     }
     let Some(id) = documents.pipeline_id() else {
         return broken(vec![fault("pipeline_id", "no section has it")]);
     };
-    let walk = Walk::through(&documents);
-    if walk.is_finished() {
-        return Ok(Found::Finished { id: folder_name(&id) });
+    let replay = Replay::best_route(&documents);
+    if replay.is_finished() {
+        return Ok(ExistingSession::Finished { id: folder_name(&id) });
     }
     let unknown = documents.sections.iter().filter(|section| section.author == Author::Unknown);
     let unknown = unknown
         .map(|s| fault("current_stage", &format!("{} names no stage of the workflow", s.name)));
-    let faults: Vec<Fault> = unknown.chain(walk.faults.clone()).collect();
+    let faults: Vec<Fault> = unknown.chain(replay.faults.clone()).collect();
     if !faults.is_empty() {
         return broken(faults);
     }
@@ -76,28 +79,35 @@ pub fn session(workflow: &Workflow, files: &dyn Folder) -> Result<Found, Session
     if !workflow.routes.is_empty() || workflow.stages.iter().any(needs_journal) {
         return Err(SessionError::NeedsJournal { folder });
     }
-    Ok(Found::Unfinished(Box::new(import(&documents, files, walk, id))))
+    Ok(ExistingSession::Unfinished(Box::new(import(&documents, files, replay, id))))
 }
 
-fn import(documents: &Documents, files: &dyn Folder, walk: Walk, pipeline_id: String) -> Import {
+fn import(
+    documents: &Documents,
+    files: &dyn Folder,
+    replay: Replay,
+    pipeline_id: String,
+) -> Import {
     let sections = &documents.sections;
-    // As in a run, only planning stages draw the scope, and planning again draws it anew.
-    let is_replan = |fields: &Fields| fields.one_of("user_decision", &MOVES) == Some(Move::Replan);
+    // As in a run, only planning stages set the scope, and a replan resets it.
+    let is_replan = |fields: &Fields| {
+        fields.one_of("user_decision", &USER_DECISIONS) == Some(UserDecision::Replan)
+    };
     let start = sections.iter().rposition(|section| is_replan(&section.fields)).unwrap_or(0);
     let plans = |stage: &Stage| matches!(stage.kind, StageKind::Intake | StageKind::Document);
     let planning = sections[start..].iter().filter(|s| s.author.stage().is_some_and(plans));
     let agreed = |field| planning.clone().flat_map(|section| section.fields.list(field)).collect();
 
-    let played = sections.iter().rposition(|section| section.author.stage().is_some());
-    let handoff = played.and_then(|index| documents.handoff(sections[index].author));
-    let latest = sections[played.unwrap_or(0)..].iter().map(|section| &section.fields);
+    let last_stage = sections.iter().rposition(|section| section.author.stage().is_some());
+    let handoff = last_stage.and_then(|index| documents.handoff(sections[index].author));
+    let latest = sections[last_stage.unwrap_or(0)..].iter().map(|section| &section.fields);
     let mut issues: Vec<String> =
         latest.chain(handoff).flat_map(|f| f.list("unresolved_issues")).collect();
     let mut findings =
         handoff.filter(|fields| failed(fields).is_some()).map_or(Vec::new(), findings);
     issues.retain(|issue| !findings.iter().any(|finding| finding.summary == *issue));
-    // A rejection must reach the developer, however little its author wrote down.
-    if let Some(past) = walk.history.last().filter(|past| past.failed)
+    // A rejection that lists no blocking finding gets one, so that the developer has to answer it.
+    if let Some(past) = replay.history.last().filter(|past| past.failed)
         && !findings.iter().any(|finding| finding.class.blocks())
     {
         findings.push(finding(Class::ScopeBlocker, past.summary.clone()));
@@ -106,16 +116,17 @@ fn import(documents: &Documents, files: &dyn Folder, walk: Walk, pipeline_id: St
     let last = |field| sections.last().and_then(|s| s.fields.word(field)).unwrap_or(NONE.into());
     let rendered = documents.workflow.stages.iter().filter_map(|stage| stage.render.as_ref());
     let kept = rendered.chain([&documents.session_path]);
-    let gaps =
-        handoff.filter(|_| played >= Some(start)).map(|fields| fields.raw_list("declared_gaps"));
+    let gaps = handoff
+        .filter(|_| last_stage >= Some(start))
+        .map(|fields| fields.raw_list("declared_gaps"));
     Import {
         in_scope: agreed("in_scope"),
         out_of_scope: agreed("out_of_scope"),
         unresolved_issues: issues,
         declared_gaps: gaps.into_iter().flatten().map(gap).collect(),
         findings,
-        sent_to: walk.sent_to.map(|stage| stage.id.clone()),
-        history: walk.history,
+        sent_to: replay.sent_to.map(|stage| stage.id.clone()),
+        history: replay.history,
         session: EarlierSession {
             pipeline_id,
             mode: documents.mode(),
@@ -132,7 +143,7 @@ fn import(documents: &Documents, files: &dyn Folder, walk: Walk, pipeline_id: St
     }
 }
 
-/// baton lists findings one by one. Others name a class among their unresolved issues.
+/// baton writes a `findings` field. Other pipelines put a class name in an unresolved issue.
 fn findings(handoff: &Fields) -> Vec<ReportedFinding> {
     if handoff.has("findings") {
         return handoff.raw_list("findings").into_iter().map(listed_finding).collect();
@@ -146,15 +157,15 @@ fn listed_finding(item: &str) -> ReportedFinding {
     let own_form = || {
         let (class, rest) = span(item.split_once(' ')?.1)?;
         let (level, rest) = span(rest.trim_start())?;
-        let (place, rest) =
+        let (location, rest) =
             span(rest.trim_start()).map_or((None, rest), |(p, rest)| (Some(p), rest));
-        let numbered = place.and_then(|place| {
-            let (path, line) = place.rsplit_once(':')?;
+        let numbered = location.and_then(|location| {
+            let (path, line) = location.rsplit_once(':')?;
             Some((path, line.parse().ok()?))
         });
         Some(ReportedFinding {
             severity: SEVERITIES.into_iter().find(|s| severity(*s, Language::English) == level)?,
-            path: numbered.map(|(path, _)| path).or(place).map(String::from),
+            path: numbered.map(|(path, _)| path).or(location).map(String::from),
             line: numbered.map(|(_, line)| line),
             ..finding(class_in(class)?, unescaped(rest.strip_prefix(": ")?))
         })
@@ -164,12 +175,12 @@ fn listed_finding(item: &str) -> ReportedFinding {
 }
 
 fn class_in(text: &str) -> Option<Class> {
-    let text = folded(text);
-    CLASSES.into_iter().find(|class| text.contains(&folded(class_name(*class))))
+    let text = normalized(text);
+    CLASSES.into_iter().find(|class| text.contains(&normalized(class_name(*class))))
 }
 
 fn finding(class: Class, summary: String) -> ReportedFinding {
-    // The gap that excused it has no id in this run, and without one it would block.
+    // A `DeclaredGap` finding blocks unless it names its gap, and imported ones have no gap id.
     let class = if class == Class::DeclaredGap { Class::FollowUp } else { class };
     let severity = if class.blocks() { Severity::Major } else { Severity::Minor };
     ReportedFinding { id: None, class, severity, summary, path: None, line: None, gap: None }

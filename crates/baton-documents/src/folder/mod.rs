@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use baton_core::{CONDUCTOR_HANDOFF, Mode, SESSION_DOCUMENT, Stage, Workflow};
-pub use import::{Found, SessionError, session};
+pub use import::{ExistingSession, SessionError, find_session};
 use parse::Fields;
 use serde::Serialize;
 pub use verify::{Verdict, verify_folder};
@@ -42,7 +42,7 @@ impl Folder for BTreeMap<String, String> {
     }
 }
 
-/// Something about one field of one file. The field is empty when the whole file is meant.
+/// A problem or note about one field of a file. `field` is empty when the whole file is meant.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Fault {
     pub file: String,
@@ -58,12 +58,12 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let place = [&*self.file, &self.field].into_iter().filter(|part| !part.is_empty());
-        write!(f, "{}: {}", place.collect::<Vec<_>>().join(": "), self.message)
+        let location = [&*self.file, &self.field].into_iter().filter(|part| !part.is_empty());
+        write!(f, "{}: {}", location.collect::<Vec<_>>().join(": "), self.message)
     }
 }
 
-/// All that a folder holds, split into fields.
+/// The folder's session document and hand-offs, parsed into fields.
 struct Documents<'a> {
     workflow: &'a Workflow,
     session_path: String,
@@ -95,7 +95,7 @@ impl<'a> Documents<'a> {
             let named = fields.word("current_stage").unwrap_or_default();
             let author = match stage_named(workflow, &named) {
                 Some(stage) if stage.kind.report().is_some() => Author::Role(stage),
-                _ if values::folded(&named) == CONDUCTOR => Author::Conductor,
+                _ if values::normalized(&named) == CONDUCTOR => Author::Conductor,
                 _ => Author::Unknown,
             };
             Section { name: format!("section {number} ({title})"), author, fields }
@@ -113,8 +113,9 @@ impl<'a> Documents<'a> {
     }
 
     fn authors(&self) -> Vec<Author<'a>> {
-        let played = self.workflow.stages.iter().filter(|stage| stage.kind.report().is_some());
-        [Author::Conductor].into_iter().chain(played.map(Author::Role)).collect()
+        let agent_stages =
+            self.workflow.stages.iter().filter(|stage| stage.kind.report().is_some());
+        [Author::Conductor].into_iter().chain(agent_stages.map(Author::Role)).collect()
     }
 
     fn handoff_path(&self, author: Author) -> String {
@@ -126,16 +127,17 @@ impl<'a> Documents<'a> {
         self.handoffs.get(&self.handoff_path(author))
     }
 
-    /// The place of an author's last section, which is the one that its hand-off goes with.
+    /// The index of an author's last section, which is the one that its hand-off belongs to.
     fn latest(&self, author: Author) -> Option<usize> {
         self.sections.iter().rposition(|section| section.author == author)
     }
 
-    /// A section's field, or else that of the hand-off which goes with it; and the file it is in.
+    /// Where to read `field`, with that file's path: the section, or its hand-off if the section
+    /// lacks it.
     fn source(&self, index: usize, field: &str) -> (&Fields, String) {
         let Section { author, fields, .. } = &self.sections[index];
-        let stands_in = !fields.has(field) && self.latest(*author) == Some(index);
-        match self.handoff(*author).filter(|_| stands_in) {
+        let uses_handoff = !fields.has(field) && self.latest(*author) == Some(index);
+        match self.handoff(*author).filter(|_| uses_handoff) {
             Some(handoff) => (handoff, self.handoff_path(*author)),
             None => (fields, self.session_path.clone()),
         }
@@ -160,7 +162,7 @@ impl<'a> Author<'a> {
 }
 
 fn stage_named<'a>(workflow: &'a Workflow, name: &str) -> Option<&'a Stage> {
-    let alike = |stage: &&Stage| values::folded(&stage.id) == values::folded(name);
+    let alike = |stage: &&Stage| values::normalized(&stage.id) == values::normalized(name);
     workflow.stage(name).or_else(|| workflow.stages.iter().find(alike))
 }
 

@@ -1,4 +1,4 @@
-//! Splits a document into sections and fields, as leniently as others write them.
+//! Splits a document into sections and fields, leniently, since other pipelines write them too.
 
 use std::collections::BTreeMap;
 
@@ -69,7 +69,7 @@ fn fields(lines: &[&str]) -> Fields {
         let content = item.unwrap_or(line.trim());
         let is_bold = content.starts_with("**");
         let starts_field = |(name, _): &(String, &str)| match nested {
-            // Agents' words, as baton writes them, are nested and never bold.
+            // baton writes agents' text nested and never bold, so it cannot start a field.
             true => is_bold && format::is_field(name) && !fields.contains_key(name),
             false => is_bold || format::is_field(name) || (item.is_some() && is_identifier(name)),
         };

@@ -1,4 +1,4 @@
-//! What a field's value says, with or without backticks, and whatever words trail it.
+//! Reads field values, ignoring backticks and trailing remarks.
 
 use super::parse::Fields;
 
@@ -21,8 +21,11 @@ impl Fields {
 
     /// Which of the known words the value starts with, in any letter case.
     pub(super) fn one_of<T: Copy>(&self, name: &str, known: &[(T, &str)]) -> Option<T> {
-        let value = folded(self.parts(name).next()?);
-        known.iter().find(|(_, word)| value.starts_with(&folded(word))).map(|(meaning, _)| *meaning)
+        let value = normalized(self.parts(name).next()?);
+        known
+            .iter()
+            .find(|(_, word)| value.starts_with(&normalized(word)))
+            .map(|(meaning, _)| *meaning)
     }
 
     pub(super) fn number(&self, name: &str) -> Option<u32> {
@@ -32,7 +35,7 @@ impl Fields {
     /// The count beside a label, as in `SCOPE_BLOCKER: 2건`, in a list or on one line.
     pub(super) fn count(&self, name: &str, label: &str) -> Option<u32> {
         let mut pieces = self.parts(name).flat_map(|part| part.split([',', '/', ';']));
-        pieces.find_map(|piece| first_number(folded(piece).split_once(&folded(label))?.1))
+        pieces.find_map(|piece| first_number(normalized(piece).split_once(&normalized(label))?.1))
     }
 
     pub(super) fn prose(&self, name: &str) -> String {
@@ -50,7 +53,7 @@ impl Fields {
         self.raw_list(name).into_iter().map(unescaped).collect()
     }
 
-    /// The paths in a list, without the words about them.
+    /// The paths in a list, without their descriptions.
     pub(super) fn paths(&self, name: &str) -> Vec<String> {
         let parts = self.parts(name).filter(|part| !is_nothing(part));
         parts.flat_map(|part| paths_in(part)).collect()
@@ -58,7 +61,7 @@ impl Fields {
 }
 
 /// Lower case, with one hyphen between words, so that spellings of one word compare equal.
-pub(super) fn folded(text: &str) -> String {
+pub(super) fn normalized(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }
@@ -100,10 +103,10 @@ fn first_number(text: &str) -> Option<u32> {
 
 fn is_nothing(value: &str) -> bool {
     let before_aside = value.split_once(" (").map_or(value, |(before, _)| before);
-    NOTHING.contains(&folded(before_aside).as_str())
+    NOTHING.contains(&normalized(before_aside).as_str())
 }
 
-/// The path that an item starts with, or that its label leads to, and those that follow by commas.
+/// The paths in one list item: a comma-separated run at its start, or one path after a label.
 fn paths_in(item: &str) -> Vec<String> {
     let is_path = |word: &str| word.contains(['/', '.']);
     if span(item).is_none() && item.contains(' ') && !is_path(&first_word(item)) {

@@ -3,14 +3,14 @@
 use baton_core::{StageKind, Workflow};
 use serde::Serialize;
 
-use super::order::Walk;
+use super::order::Replay;
 use super::parse::Fields;
-use super::values::folded;
+use super::values::normalized;
 use super::{Author, Documents, Fault, Folder, Section, evidence, failed, mode, stage_named};
-use crate::session::format::{self, CONDUCTOR, MOVES, SECTION, SECTION_FIELDS, STOP};
+use crate::session::format::{self, CONDUCTOR, SECTION, SECTION_FIELDS, STOP, USER_DECISIONS};
 use crate::wording::{CLASSES, class_name};
 
-/// Fields that say nothing when blank. A blank list is merely empty.
+/// Fields that must have a value. List fields may be empty.
 const NEVER_BLANK: [&str; 11] = [
     "pipeline_id",
     "run_mode",
@@ -35,7 +35,7 @@ const NOT_CHECKED: [&str; 3] = [
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Verdict {
     pub findings: Vec<Fault>,
-    /// Worth knowing, and no fault.
+    /// Observations that do not fail the verification.
     pub notes: Vec<Fault>,
     /// For a run that stopped part-way, what comes next: a stage, `stop` or `user-decision`.
     pub unfinished: Option<String>,
@@ -58,9 +58,9 @@ pub fn verify_folder(workflow: &Workflow, files: &dyn Folder) -> Verdict {
     let Check { mut verdict, .. } = check;
     evidence::check(&documents, files, &mut verdict);
     if !documents.sections.is_empty() {
-        let walk = Walk::through(&documents);
-        verdict.unfinished = (!walk.is_finished()).then(|| walk.next().into());
-        verdict.findings.extend(walk.faults.into_iter().chain(walk.last_dispatch));
+        let replay = Replay::best_route(&documents);
+        verdict.unfinished = (!replay.is_finished()).then(|| replay.next().into());
+        verdict.findings.extend(replay.faults.into_iter().chain(replay.last_dispatch));
     }
     verdict
 }
@@ -70,12 +70,12 @@ struct Check<'a> {
     verdict: Verdict,
 }
 
-/// A file, and for the session document the section, as a message starts with it.
-type Place<'a> = (&'a str, &'a str);
+/// A file and a section name. The name is empty outside the session document.
+type Location<'a> = (&'a str, &'a str);
 type Same = fn(&str, &str) -> bool;
 
 impl Check<'_> {
-    fn fault(&mut self, (file, section): Place, field: &str, message: impl AsRef<str>) {
+    fn fault(&mut self, (file, section): Location, field: &str, message: impl AsRef<str>) {
         let colon = if section.is_empty() { "" } else { ": " };
         let message = format!("{section}{colon}{}", message.as_ref());
         self.verdict.findings.push(Fault::new(file, field, message));
@@ -95,14 +95,14 @@ impl Check<'_> {
             _ => {}
         }
         for (index, section) in sections.iter().enumerate() {
-            let place = (session_path.as_str(), section.name.as_str());
-            self.fields(place, &section.fields, SECTION_FIELDS.into_iter());
-            self.chain(place, section, &sections[..index]);
+            let location = (session_path.as_str(), section.name.as_str());
+            self.fields(location, &section.fields, SECTION_FIELDS.into_iter());
+            self.chain(location, section, &sections[..index]);
             let own = self.documents.handoff_path(section.author);
             if section.author == Author::Unknown {
                 if let Some(stage) = section.fields.word("current_stage") {
                     self.fault(
-                        place,
+                        location,
                         "current_stage",
                         format!("no role plays `{stage}` in this workflow"),
                     );
@@ -111,7 +111,7 @@ impl Check<'_> {
                 && !same_file(&named, &own)
             {
                 self.fault(
-                    place,
+                    location,
                     "latest_handoff",
                     format!("it is `{named}`, and must be `{own}`"),
                 );
@@ -119,8 +119,8 @@ impl Check<'_> {
         }
     }
 
-    /// A section follows on from the last dispatch or from the last step.
-    fn chain(&mut self, place: Place, section: &Section, earlier: &[Section]) {
+    /// Checks that a section links back to the latest dispatch or the latest step.
+    fn chain(&mut self, location: Location, section: &Section, earlier: &[Section]) {
         let Some(before) = earlier.last() else { return };
         let is_conductor = |section: &Section| section.author == Author::Conductor;
         let other = earlier.iter().rfind(|other| is_conductor(other) != is_conductor(before));
@@ -139,7 +139,7 @@ impl Check<'_> {
                 let message = format!(
                     "the chain is broken: it is `{named}`, but the section before has `{expected}`"
                 );
-                self.fault(place, field, message);
+                self.fault(location, field, message);
             }
         }
     }
@@ -147,19 +147,19 @@ impl Check<'_> {
     fn handoff(&mut self, author: Author) {
         let documents = self.documents;
         let path = documents.handoff_path(author);
-        let place = (path.as_str(), "");
+        let location = (path.as_str(), "");
         let section = documents.latest(author).map(|index| &documents.sections[index]);
         let Some(fields) = documents.handoff(author) else {
             if section.is_some() || author == Author::Conductor {
-                self.fault(place, "", "the file is missing");
+                self.fault(location, "", "the file is missing");
             }
             return;
         };
-        self.fields(place, fields, format::handoff_fields(author.stage()));
+        self.fields(location, fields, format::handoff_fields(author.stage()));
         match author.stage() {
-            Some(stage) if stage.kind == StageKind::Review => self.review(place, fields),
+            Some(stage) if stage.kind == StageKind::Review => self.review(location, fields),
             Some(_) => {}
-            None => self.target(place, fields),
+            None => self.target(location, fields),
         }
         let Some(section) = section else {
             let note = Fault::new(&path, "", "the session document has no section for it");
@@ -167,12 +167,12 @@ impl Check<'_> {
         };
         let differing = |field| {
             let (ours, theirs) = (fields.word(field)?, section.fields.word(field)?);
-            (folded(&ours) != folded(&theirs))
+            (normalized(&ours) != normalized(&theirs))
                 .then(|| format!("it is `{ours}`, but {} has `{theirs}`", section.name))
         };
         for field in ["review_result", "dispatch_target"] {
             if let Some(message) = differing(field) {
-                self.fault(place, field, message);
+                self.fault(location, field, message);
             }
         }
         self.verdict
@@ -180,42 +180,42 @@ impl Check<'_> {
             .extend(differing("session_id").map(|m| Fault::new(&path, "session_id", m)));
     }
 
-    fn target(&mut self, place: Place, fields: &Fields) {
+    fn target(&mut self, location: Location, fields: &Fields) {
         let Some(target) = fields.word("dispatch_target") else { return };
-        let is_known = [STOP, format::FINAL_CHECKS].contains(&folded(&target).as_str());
+        let is_known = [STOP, format::FINAL_CHECKS].contains(&normalized(&target).as_str());
         if !is_known && stage_named(self.documents.workflow, &target).is_none() {
             self.fault(
-                place,
+                location,
                 "dispatch_target",
                 format!("`{target}` is neither a stage nor `{STOP}`"),
             );
         }
     }
 
-    fn review(&mut self, place: Place, fields: &Fields) {
+    fn review(&mut self, location: Location, fields: &Fields) {
         const COUNTS: &str = "issue_classification_counts";
         let blocking = CLASSES.into_iter().filter(|class| class.blocks()).map(class_name);
         for class in blocking.filter(|_| failed(fields) == Some(false)) {
             if let Some(count @ 1..) = fields.count(COUNTS, class) {
                 let message =
                     format!("the verdict lets the run finish, but `{class}` counts {count}");
-                self.fault(place, COUNTS, message);
+                self.fault(location, COUNTS, message);
             }
         }
     }
 
-    /// What holds for sections and hand-offs alike.
+    /// The checks that sections and hand-offs share.
     fn fields(
         &mut self,
-        place: Place,
+        location: Location,
         fields: &Fields,
         required: impl Iterator<Item = &'static str>,
     ) {
         for name in required {
             if !fields.has(name) {
-                self.fault(place, name, "the field is missing");
+                self.fault(location, name, "the field is missing");
             } else if NEVER_BLANK.contains(&name) && fields.prose(name).is_empty() {
-                self.fault(place, name, "the field is empty");
+                self.fault(location, name, "the field is empty");
             }
         }
         let has_no_decision = fields.list("user_decision").is_empty();
@@ -233,13 +233,13 @@ impl Check<'_> {
             ),
             (
                 "user_decision",
-                has_no_decision || fields.one_of("user_decision", &MOVES).is_some(),
+                has_no_decision || fields.one_of("user_decision", &USER_DECISIONS).is_some(),
                 "a decision such as `retry` or `accept`",
             ),
         ];
         for (name, _, expected) in readable.into_iter().filter(|(_, is_readable, _)| !is_readable) {
             if let Some(value) = fields.word(name) {
-                self.fault(place, name, format!("it is `{value}`, and must be {expected}"));
+                self.fault(location, name, format!("it is `{value}`, and must be {expected}"));
             }
         }
         let name = |mode| format::mode_name(mode).to_string();
@@ -251,7 +251,7 @@ impl Check<'_> {
             if let Some((ours, first)) = ours.zip(first).filter(|(a, b)| !a.eq_ignore_ascii_case(b))
             {
                 self.fault(
-                    place,
+                    location,
                     field,
                     format!("it is `{ours}`, but the session began with `{first}`"),
                 );
@@ -260,7 +260,7 @@ impl Check<'_> {
     }
 }
 
-/// Others name a hand-off with or without its folder.
+/// Other pipelines name a hand-off with or without its folder.
 fn same_file(a: &str, b: &str) -> bool {
     let name = |path: &str| path.rsplit(['/', '\\']).next().map(str::to_lowercase);
     name(a) == name(b)

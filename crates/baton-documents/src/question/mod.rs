@@ -216,7 +216,7 @@ fn failures(page: &mut Page, state: &State, language: Language) {
     for result in state.checks.last().into_iter().flat_map(CheckRun::failures) {
         page.add(wording::check(result, language));
         if !result.failed_tests.is_empty() {
-            let tests = wording::some_paths(&result.failed_tests, language);
+            let tests = wording::path_list(&result.failed_tests, language);
             page.add(say!(language, "Failed tests: {tests}", "실패한 테스트: {tests}"));
         }
         if !result.output.trim().is_empty() {
@@ -227,7 +227,7 @@ fn failures(page: &mut Page, state: &State, language: Language) {
 
 fn violation_in_full(violation: &Violation, language: Language) -> String {
     let signature = |side: &Option<String>| side.as_deref().map(|side| code(&plain(side)));
-    let uses = (!violation.uses.is_empty()).then(|| wording::some_paths(&violation.uses, language));
+    let uses = (!violation.uses.is_empty()).then(|| wording::path_list(&violation.uses, language));
     let details = [
         (language.pick("Before", "변경 전"), signature(&violation.before)),
         (language.pick("After", "변경 후"), signature(&violation.after)),

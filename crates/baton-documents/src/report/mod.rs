@@ -1,16 +1,16 @@
-//! The final report: how the run ended, what bears that out, and what nobody verified.
+//! The final report: the outcome, its evidence, and what was not verified.
 
 mod cost;
-mod doubts;
 mod outcome;
+mod unverified;
 mod work;
 
 use baton_core::State;
 
 use crate::markdown::Page;
-use crate::{Chronicle, Language};
+use crate::{Language, RunHistory};
 
-/// What the report says that the journal's events do not hold.
+/// Facts for the report that are not in the journal's events.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Facts {
     /// The confinement that agents and checks ran under.
@@ -23,30 +23,30 @@ pub struct Facts {
 /// The report as Markdown, for a run in any state.
 pub fn final_report(
     state: &State,
-    chronicle: &Chronicle,
+    history: &RunHistory,
     facts: &Facts,
     language: Language,
 ) -> String {
-    let mut report = Writer { state, chronicle, facts, language, page: Page::default() };
+    let mut report = Writer { state, history, facts, language, page: Page::default() };
     report.outcome();
     report.claims();
     report.criteria();
     report.checklist();
     report.files();
     report.checks();
-    report.looks();
+    report.reviews_and_qa();
     report.decisions();
-    report.open_matters();
+    report.open_issues();
     report.remarks();
     report.cost();
     report.not_verified();
     report.page.finish()
 }
 
-/// The report's sections that say how far to trust the result.
-pub fn reservations(state: &State, chronicle: &Chronicle, language: Language) -> String {
+/// Only the report's exceptions, concerns, checklist and "Not verified" sections.
+pub fn caveats(state: &State, history: &RunHistory, language: Language) -> String {
     let facts = &Facts::default();
-    let mut report = Writer { state, chronicle, facts, language, page: Page::default() };
+    let mut report = Writer { state, history, facts, language, page: Page::default() };
     report.exceptions_and_concerns();
     report.checklist();
     report.not_verified();
@@ -55,7 +55,7 @@ pub fn reservations(state: &State, chronicle: &Chronicle, language: Language) ->
 
 struct Writer<'a> {
     state: &'a State,
-    chronicle: &'a Chronicle,
+    history: &'a RunHistory,
     facts: &'a Facts,
     language: Language,
     page: Page,

@@ -1,22 +1,22 @@
-//! Where the run stands and why, with what the user decided and what is left to them.
+//! The report's sections on the outcome, the user's decisions and the open issues.
 
 use baton_core::*;
 
 use super::Writer;
 use crate::markdown::{code, codes, text};
-use crate::wording::{self, remarked};
+use crate::wording::{self, with_detail};
 use crate::{Language, headline, say};
 
 impl Writer<'_> {
     pub(super) fn outcome(&mut self) {
         let Writer { state, language, .. } = *self;
-        let standing = match (state.progress.end(), state.questions.shown()) {
+        let status = match (state.progress.end(), state.questions.shown()) {
             (Some(End::Done { outcome, .. }), _) => wording::outcome(*outcome, language),
             (Some(End::Aborted), _) => language.pick("aborted", "취소됨"),
             (None, Some(_)) => language.pick("not finished, waiting for you", "미완료(결정 대기)"),
             (None, None) => language.pick("not finished", "미완료"),
         };
-        self.page.add(format!("# {}: {standing}", text(state.name())));
+        self.page.add(format!("# {}: {status}", text(state.name())));
 
         let workflow = code(&state.policy().workflow_name);
         let mut facts = vec![say!(language, "Workflow {workflow}", "워크플로 {workflow}")];
@@ -34,7 +34,7 @@ impl Writer<'_> {
             self.page.add(text(&headline(state, question, language)) + ".");
         }
         if let Some(cause) = state.progress.halted() {
-            self.page.add(remarked(say!(language, "Stopped", "멈춘 이유"), cause));
+            self.page.add(with_detail(say!(language, "Stopped", "멈춘 이유"), cause));
         }
         self.exceptions_and_concerns();
     }
@@ -58,7 +58,7 @@ impl Writer<'_> {
         let Writer { state, language, .. } = *self;
         let answers = state.questions.decisions().iter().map(|decision| {
             let asked = text(&headline(state, &decision.question, language));
-            remarked(format!("{asked} → `{}`", decision.choice), &decision.words.text)
+            with_detail(format!("{asked} → `{}`", decision.choice), &decision.words.text)
         });
         let ahead = state.approvals.iter().filter(|approval| approval.ahead).map(|approval| {
             let paths = codes(approval.documents.iter().map(|document| &document.path));
@@ -71,11 +71,12 @@ impl Writer<'_> {
         let is_answer =
             |note: &&Note| state.questions.decisions().iter().any(|d| d.words == note.words);
         let notes = state.notes.iter().filter(|note| !is_answer(note));
-        let notes = notes.map(|n| remarked(say!(language, "You said", "추가 지시"), &n.words.text));
+        let notes =
+            notes.map(|n| with_detail(say!(language, "You said", "추가 지시"), &n.words.text));
         self.section("Your decisions", "사용자 결정", answers.chain(ahead).chain(notes));
     }
 
-    pub(super) fn open_matters(&mut self) {
+    pub(super) fn open_issues(&mut self) {
         let Writer { state, language, .. } = *self;
         let findings = state.reviews.findings().iter().filter(|finding| finding.is_open());
         let findings =
@@ -87,7 +88,7 @@ impl Writer<'_> {
                 true => language.pick("Out of scope", "범위 밖"),
                 false => language.pick("Left out by development", "개발에서 제외"),
             };
-            remarked(kind.into(), &gap.summary)
+            with_detail(kind.into(), &gap.summary)
         });
         let all = findings.chain(issues).chain(gaps);
         self.section("Follow-ups and open issues", "후속 과제와 미해결 사항", all);
@@ -106,11 +107,11 @@ fn exception(exception: &Exception, language: Language) -> String {
         ),
         Exception::Finding(finding) => wording::finding(finding, language),
         Exception::Case(case) => wording::case(case, language),
-        Exception::Blocked(blocked) => remarked(
+        Exception::Blocked(blocked) => with_detail(
             say!(language, "A role reported that it was blocked", "역할이 진행 불가로 보고함"),
             &blocked.impact,
         ),
-        Exception::SkippedCard(card) => remarked(
+        Exception::SkippedCard(card) => with_detail(
             say!(language, "Card {} was passed over", "카드 {} 작업을 건너뜀", code(&card.id)),
             &card.title,
         ),

@@ -3,14 +3,14 @@
 use baton_core::*;
 
 use super::Writer;
-use crate::chronicle::Look;
+use crate::history::StageRound;
 use crate::markdown::{code, quote, text};
 use crate::{say, wording};
 
 const FILES_SHOWN: usize = 100;
 
 impl Writer<'_> {
-    /// The last word of each piece of development.
+    /// The summary of each development step. A fix after the checks is shown only if it came last.
     pub(super) fn claims(&mut self) {
         let Writer { state, language, .. } = *self;
         if let Some(asked) = &self.facts.report_asked {
@@ -25,7 +25,7 @@ impl Writer<'_> {
         let claims = work().filter(is_last).filter_map(|step| {
             let card = step.card.iter().map(|card| format!(" {}", card.id)).collect::<String>();
             let name = text(&format!("{}{card} ({})", step.stage, step.role));
-            Some(wording::remarked(name, &step.report.as_ref()?.summary))
+            Some(wording::with_detail(name, &step.report.as_ref()?.summary))
         });
         self.section("What development says", "개발 쪽 보고", claims);
     }
@@ -93,7 +93,7 @@ impl Writer<'_> {
             )
         });
         let edited = test_edit.iter().map(|edit| {
-            let files = wording::some_paths(&edit.files, language);
+            let files = wording::path_list(&edit.files, language);
             match edit.originals_fail.is_empty() {
                 true => say!(language, "Edited: {files}", "수정됨: {files}"),
                 false => say!(
@@ -112,14 +112,14 @@ impl Writer<'_> {
         self.section("Changes to the public API and rules", "공개 API와 규칙 변경", violations);
     }
 
-    pub(super) fn looks(&mut self) {
-        let Writer { state, chronicle, language, .. } = *self;
-        let line = |look: &Look| {
-            let beside = look.steps(state).map(|step| &*step.stage).filter(|s| *s != look.stage);
-            let stages: Vec<&str> = std::iter::once(&*look.stage).chain(beside).collect();
-            let (stage, tree) = (text(&stages.join(" + ")), wording::tree(&look.tree));
-            let result = look.result(state, language);
-            let since = self.changed_since(look.version).unwrap_or_else(|| {
+    pub(super) fn reviews_and_qa(&mut self) {
+        let Writer { state, history, language, .. } = *self;
+        let line = |round: &StageRound| {
+            let beside = round.steps(state).map(|step| &*step.stage).filter(|s| *s != round.stage);
+            let stages: Vec<&str> = std::iter::once(&*round.stage).chain(beside).collect();
+            let (stage, tree) = (text(&stages.join(" + ")), wording::tree(&round.tree));
+            let result = round.result(state, language);
+            let since = self.changed_since(round.version).unwrap_or_else(|| {
                 say!(language, "no code changed after it", "그 뒤로 바뀐 코드 없음")
             });
             say!(
@@ -128,15 +128,15 @@ impl Writer<'_> {
                 "{stage}, 트리 {tree}: {result}. {since}"
             )
         };
-        let lines: Vec<String> = chronicle.looks.iter().map(line).collect();
+        let lines: Vec<String> = history.rounds.iter().map(line).collect();
         self.section("Reviews and QA", "리뷰와 QA", lines);
     }
 
-    /// In words, what has changed since evidence saw this version of the code, if anything has.
+    /// Describes what has changed since version `seen` of the code, if anything has.
     pub(super) fn changed_since(&self, seen: CodeVersion) -> Option<String> {
         let Writer { state, language, .. } = *self;
         let ChangedSince { paths, synced } = state.work.changed_since(seen)?;
-        let mut what = vec![wording::some_paths(&paths, language)];
+        let mut what = vec![wording::path_list(&paths, language)];
         if synced {
             what.push(say!(language, "what `baton sync` brought in", "`baton sync`로 가져온 변경"));
         }

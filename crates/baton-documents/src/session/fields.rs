@@ -1,4 +1,4 @@
-//! The value of each field, at one place in the log.
+//! Computes the field values of one section or hand-off.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,23 +6,23 @@ use std::ops::Range;
 use baton_core::*;
 
 use super::format::{self, CONDUCTOR, NONE};
-use super::reason::why;
-use super::{Body, Dispatch, Entry, Log, Played, follows_checks};
+use super::reason::dispatch_reason;
+use super::{Body, Dispatch, Entry, Log, StageWork, follows_checks};
 use crate::Language;
 use crate::markdown::{code, codes, text};
-use crate::wording::{self, remarked};
+use crate::wording::{self, with_detail};
 
 pub(super) enum Value {
     /// These two hold Markdown.
     Line(String),
     List(Vec<String>),
-    /// Someone's words as they were given, of any length.
+    /// Unescaped text from a user or an agent, of any length.
     Prose(String),
 }
 
 use Value::{Line, List, Prose};
 
-pub(super) struct Place<'a> {
+pub(super) struct EntryFields<'a> {
     log: &'a Log,
     state: &'a State,
     language: Language,
@@ -31,8 +31,8 @@ pub(super) struct Place<'a> {
     steps: Vec<&'a Step>,
 }
 
-impl<'a> Place<'a> {
-    /// The place of the last of these entries, speaking for the steps of them all.
+impl<'a> EntryFields<'a> {
+    /// The fields of the last of these entries, covering the steps of all of them.
     pub(super) fn new(
         log: &'a Log,
         state: &'a State,
@@ -41,32 +41,33 @@ impl<'a> Place<'a> {
     ) -> Self {
         let index = entries.end - 1;
         let ids = log.entries[entries].iter().flat_map(|entry| match &entry.body {
-            Body::Played(played) => &played.steps[..],
+            Body::StageWork(stage_work) => &stage_work.steps[..],
             Body::Dispatch(_) => &[],
         });
         let steps = ids.filter_map(|id| state.steps.get(*id)).collect();
-        Place { log, state, language, index, entry: &log.entries[index], steps }
+        EntryFields { log, state, language, index, entry: &log.entries[index], steps }
     }
 
     pub(super) fn title(&self) -> String {
         match &self.entry.body {
             Body::Dispatch(dispatch) => format!("Dispatch: {}", text(&dispatch.target)),
-            Body::Played(played) => text(&played.stage),
+            Body::StageWork(stage_work) => text(&stage_work.stage),
         }
     }
 
     pub(super) fn value(&self, name: &str) -> Option<Value> {
         self.shared(name).or_else(|| match &self.entry.body {
             Body::Dispatch(dispatch) => self.of_dispatch(dispatch, name),
-            Body::Played(played) => {
-                let round = played.review.and_then(|index| self.state.reviews.rounds().get(index));
-                self.of_steps(played, name).or_else(|| self.of_review(round?, name))
+            Body::StageWork(stage_work) => {
+                let round =
+                    stage_work.review.and_then(|index| self.state.reviews.rounds().get(index));
+                self.of_steps(stage_work, name).or_else(|| self.of_review(round?, name))
             }
         })
     }
 
     fn shared(&self, name: &str) -> Option<Value> {
-        let Place { state, entry, .. } = *self;
+        let EntryFields { state, entry, .. } = *self;
         let earlier = state.imported().map(|import| &import.session);
         let earlier = earlier.filter(|session| session.sections > 0);
         let before = self.index.checked_sub(1).map(|index| &self.log.entries[index]);
@@ -120,7 +121,9 @@ impl<'a> Place<'a> {
             "dispatch_target" => Line(code(&dispatch.target)),
             "user_decision" => Line(code(dispatch.decision?.name())),
             "check_result" if follows_checks(&dispatch.reason) => Line(code("FAILED")),
-            "decision_summary" | "dispatch_reason" => Line(why(dispatch, self.language)),
+            "decision_summary" | "dispatch_reason" => {
+                Line(dispatch_reason(dispatch, self.language))
+            }
             "next_agent_focus" | "next_agent_required_actions" => {
                 let task = workflow.stage(&dispatch.target).map(|stage| &stage.task);
                 texts(task.filter(|task| !task.is_empty()))
@@ -128,7 +131,7 @@ impl<'a> Place<'a> {
             "evidence_paths" => {
                 let mut earlier = self.log.entries[..self.index].iter();
                 match earlier.rfind(|entry| entry.stage() != CONDUCTOR) {
-                    Some(played) => paths([self.handoff_path(played)]),
+                    Some(stage_work) => paths([self.handoff_path(stage_work)]),
                     None => paths(workflow.required_files().map(|path| self.state.expand(path))),
                 }
             }
@@ -136,11 +139,11 @@ impl<'a> Place<'a> {
         })
     }
 
-    fn of_steps(&self, played: &Played, name: &str) -> Option<Value> {
-        let Place { state, entry, language, .. } = *self;
+    fn of_steps(&self, stage_work: &StageWork, name: &str) -> Option<Value> {
+        let EntryFields { state, entry, language, .. } = *self;
         let last = self.steps.last()?;
         let reports = || self.steps.iter().filter_map(|step| step.report.as_ref());
-        // Of a check loop, only the last word on where things are still holds.
+        // In a check loop each report supersedes the one before. Every card's report counts.
         let current = || reports().skip(if last.card.is_some() { 0 } else { self.steps.len() - 1 });
         let written = || self.steps.iter().flat_map(|step| &step.changes).map(|c| &c.path);
         let results = || reports().flat_map(|report| &report.results);
@@ -187,7 +190,7 @@ impl<'a> Place<'a> {
             }
             "changed_files" => List(self.code_changes()),
             "test_results" => {
-                match state.checks.runs().get(played.checks.clone()).and_then(<[_]>::last) {
+                match state.checks.runs().get(stage_work.checks.clone()).and_then(<[_]>::last) {
                     Some(run) if !run.results.is_empty() => List(
                         run.results.iter().map(|result| wording::check(result, language)).collect(),
                     ),
@@ -206,7 +209,7 @@ impl<'a> Place<'a> {
             "case_results" => {
                 let line = |result: &CaseResult| {
                     let status = wording::case_status(Some(result.status), language);
-                    remarked(format!("{} {status}", code(&result.case)), &result.note)
+                    with_detail(format!("{} {status}", code(&result.case)), &result.note)
                 };
                 filled(List(results().map(line).collect()))?
             }
@@ -233,8 +236,8 @@ impl<'a> Place<'a> {
                     let (class, level) =
                         (wording::class_name(finding.class), severity(finding.severity));
                     let head =
-                        format!("{} `{class}` `{level}`{}", finding.id, wording::place(finding));
-                    remarked(head, &finding.summary)
+                        format!("{} `{class}` `{level}`{}", finding.id, wording::location(finding));
+                    with_detail(head, &finding.summary)
                 };
                 List(round.findings.iter().map(line).collect())
             }
@@ -245,7 +248,7 @@ impl<'a> Place<'a> {
     /// What development had changed by this entry. Cards are not accepted in the order of their ids.
     fn code_changes(&self) -> Vec<String> {
         let earlier = self.log.entries[..self.index].iter().flat_map(|entry| match &entry.body {
-            Body::Played(played) => &played.steps[..],
+            Body::StageWork(stage_work) => &stage_work.steps[..],
             Body::Dispatch(_) => &[],
         });
         let steps =
@@ -268,7 +271,7 @@ impl<'a> Place<'a> {
 
 fn card(card: &Card) -> String {
     let head = format!("{} {} ({})", code(&card.id), code(&card.role), codes(&card.files));
-    remarked(head, &card.title)
+    with_detail(head, &card.title)
 }
 
 fn texts<'a>(all: impl IntoIterator<Item = &'a String>) -> Value {

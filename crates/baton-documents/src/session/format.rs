@@ -102,9 +102,9 @@ pub(crate) fn path(workflow: &Workflow, file: &str) -> String {
     workflow.handoffs.as_ref().map_or(file.into(), |folder| format!("{folder}/{file}"))
 }
 
-/// A `user_decision`: the user's word that moved the run.
+/// The value of a `user_decision` field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Move {
+pub(crate) enum UserDecision {
     Approve,
     Reject,
     Retry,
@@ -116,20 +116,20 @@ pub(crate) enum Move {
     Abort,
 }
 
-pub(crate) const MOVES: [(Move, &str); 9] = [
-    (Move::Approve, "approve"),
-    (Move::Reject, "reject"),
-    (Move::Retry, "retry"),
-    (Move::Accept, "accept"),
-    (Move::Replan, "replan"),
-    (Move::Revise, "revise"),
-    (Move::Sync, "sync"),
-    (Move::Edit, "edit"),
-    (Move::Abort, "abort"),
+pub(crate) const USER_DECISIONS: [(UserDecision, &str); 9] = [
+    (UserDecision::Approve, "approve"),
+    (UserDecision::Reject, "reject"),
+    (UserDecision::Retry, "retry"),
+    (UserDecision::Accept, "accept"),
+    (UserDecision::Replan, "replan"),
+    (UserDecision::Revise, "revise"),
+    (UserDecision::Sync, "sync"),
+    (UserDecision::Edit, "edit"),
+    (UserDecision::Abort, "abort"),
 ];
 
-impl Move {
+impl UserDecision {
     pub(crate) fn name(self) -> &'static str {
-        MOVES.iter().find(|(known, _)| *known == self).map_or("", |(_, name)| name)
+        USER_DECISIONS.iter().find(|(known, _)| *known == self).map_or("", |(_, name)| name)
     }
 }

@@ -1,6 +1,6 @@
 //! The session document's sections, as data: one for each dispatch, and one for each step.
 //!
-//! The document is append-only, so an entry holds all that could later change in the state, and
+//! The document is append-only, so an entry copies whatever could later change in the state, and
 //! work is entered only once its repairs and check loops are over.
 
 mod fields;
@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use baton_core::*;
-use format::{FINAL_CHECKS, Move, STOP};
+use format::{FINAL_CHECKS, STOP, UserDecision};
 use jiff::Timestamp;
 
 #[derive(Debug, Clone, Default)]
@@ -41,22 +41,22 @@ struct Entry {
 #[derive(Debug, Clone)]
 enum Body {
     Dispatch(Dispatch),
-    Played(Played),
+    StageWork(StageWork),
 }
 
 #[derive(Debug, Clone)]
 struct Dispatch {
     target: String,
     reason: Reason,
-    decision: Option<Move>,
+    decision: Option<UserDecision>,
     outcome: Option<Outcome>,
 }
 
 #[derive(Debug, Clone)]
-struct Played {
+struct StageWork {
     stage: StageId,
     steps: Vec<StepId>,
-    /// Places in the state's reviews and check runs.
+    /// Indexes into the state's reviews and check runs.
     review: Option<usize>,
     checks: Range<usize>,
 }
@@ -70,13 +70,13 @@ impl Log {
         review: Option<usize>,
     ) {
         let checks = state.checks.runs().len()..state.checks.runs().len();
-        let mut played = match self.in_check_loop.take_if(|work| work.stage() == step.stage) {
-            Some(Entry { body: Body::Played(earlier), .. }) => earlier,
-            _ => Played { stage: step.stage.clone(), steps: Vec::new(), review, checks },
+        let mut stage_work = match self.in_check_loop.take_if(|work| work.stage() == step.stage) {
+            Some(Entry { body: Body::StageWork(earlier), .. }) => earlier,
+            _ => StageWork { stage: step.stage.clone(), steps: Vec::new(), review, checks },
         };
-        played.steps.push(step.id);
+        stage_work.steps.push(step.id);
         self.entries.extend(self.in_check_loop.take());
-        let entry = self.entry(state, at, Body::Played(played));
+        let entry = self.entry(state, at, Body::StageWork(stage_work));
         if step.kind == ReportKind::Work && step.card.is_none() {
             self.in_check_loop = Some(entry);
         } else {
@@ -84,8 +84,8 @@ impl Log {
         }
     }
 
-    /// Enters the dispatch that an event led to, if it led to one. `queued` is its first new step.
-    pub(crate) fn move_on(
+    /// Logs the dispatch that an event led to, if any. `queued` is the first step that it queued.
+    pub(crate) fn add_dispatch(
         &mut self,
         state: &State,
         at: Timestamp,
@@ -95,7 +95,7 @@ impl Log {
         match (event, &mut self.in_check_loop) {
             (Event::Started(_), _) => self.started = at,
             (Event::Finished { outcome, .. }, _) => return self.finish(state, at, *outcome),
-            (Event::Checked(_), Some(Entry { body: Body::Played(work), .. })) => {
+            (Event::Checked(_), Some(Entry { body: Body::StageWork(work), .. })) => {
                 work.checks.end = state.checks.runs().len();
             }
             _ => {}
@@ -130,8 +130,8 @@ impl Log {
         }
     }
 
-    /// The closing dispatch is entered ahead of the ending, since the result's commit holds it.
-    /// Only where other rules ended the run is there anything to put right.
+    /// The closing dispatch is logged before the run ends, since it goes into the result's commit.
+    /// It needs correcting here only if the run was ended under another version of the rules.
     fn finish(&mut self, state: &State, at: Timestamp, outcome: Outcome) {
         match self.entries.last_mut().map(|entry| &mut entry.body) {
             Some(Body::Dispatch(last)) if last.target == STOP => last.outcome = Some(outcome),
@@ -152,17 +152,22 @@ impl Log {
     }
 
     /// Only what changes the order of stages counts. Answers within a step or a check loop do not.
-    fn decision(&self, state: &State, event: &Event, queued: Option<&Step>) -> Option<Move> {
+    fn decision(
+        &self,
+        state: &State,
+        event: &Event,
+        queued: Option<&Step>,
+    ) -> Option<UserDecision> {
         match event {
-            Event::Told { timing: Timing::Replan, .. } => Some(Move::Replan),
-            Event::Revised { .. } => Some(Move::Revise),
-            Event::Synced { .. } => Some(Move::Sync),
-            Event::Aborted => Some(Move::Abort),
+            Event::Told { timing: Timing::Replan, .. } => Some(UserDecision::Replan),
+            Event::Revised { .. } => Some(UserDecision::Revise),
+            Event::Synced { .. } => Some(UserDecision::Sync),
+            Event::Aborted => Some(UserDecision::Abort),
             Event::UserEdited { .. } => {
                 let moved = self.stage.as_ref() != state.progress.at()
                     || queued.is_some()
                     || self.has_stopped();
-                moved.then_some(Move::Edit)
+                moved.then_some(UserDecision::Edit)
             }
             Event::Answered { choice, .. } => {
                 let on_verdict = match &state.questions.decisions().last()?.question.cause {
@@ -171,11 +176,11 @@ impl Log {
                     _ => queued.is_some_and(|step| matches!(step.reason, Reason::SentBack(_))),
                 };
                 match choice {
-                    Choice::Abort => Some(Move::Abort),
-                    Choice::Approve => Some(Move::Approve),
-                    Choice::Reject => Some(Move::Reject),
-                    Choice::Retry => on_verdict.then_some(Move::Retry),
-                    Choice::Accept => on_verdict.then_some(Move::Accept),
+                    Choice::Abort => Some(UserDecision::Abort),
+                    Choice::Approve => Some(UserDecision::Approve),
+                    Choice::Reject => Some(UserDecision::Reject),
+                    Choice::Retry => on_verdict.then_some(UserDecision::Retry),
+                    Choice::Accept => on_verdict.then_some(UserDecision::Accept),
                     Choice::Answer | Choice::Generate => None,
                 }
             }
@@ -206,7 +211,7 @@ impl Entry {
     fn stage(&self) -> &str {
         match &self.body {
             Body::Dispatch(_) => format::CONDUCTOR,
-            Body::Played(played) => &played.stage,
+            Body::StageWork(stage_work) => &stage_work.stage,
         }
     }
 }

@@ -3,11 +3,11 @@
 use baton_core::Reason;
 
 use super::Dispatch;
-use super::format::{Move, STOP};
+use super::format::{STOP, UserDecision};
 use crate::markdown::{code, codes};
 use crate::{Language, say};
 
-pub(super) fn why(dispatch: &Dispatch, language: Language) -> String {
+pub(super) fn dispatch_reason(dispatch: &Dispatch, language: Language) -> String {
     let target = code(&dispatch.target);
     if let Some(outcome) = dispatch.outcome {
         let outcome = code(&outcome.to_string());
@@ -46,7 +46,7 @@ pub(super) fn why(dispatch: &Dispatch, language: Language) -> String {
             "The user refused a change to the public API, a structure rule or the tests.",
             "사용자가 공개 API, 구조 규칙 또는 테스트의 변경을 거부했다."
         ),
-        (_, None | Some(Move::Approve | Move::Accept)) => {
+        (_, None | Some(UserDecision::Approve | UserDecision::Accept)) => {
             say!(language, "{target} is next in the workflow.", "워크플로의 다음 단계: {target}.")
         }
         (_, Some(_)) => say!(

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use baton_core::{CONDUCTOR_HANDOFF, SESSION_DOCUMENT, State};
 
-use super::fields::{Place, Value};
+use super::fields::{EntryFields, Value};
 use super::format::{self, NONE, SECTION, SECTION_FIELDS};
 use super::{Body, Entry, Log};
 use crate::Language;
@@ -34,17 +34,18 @@ impl Log {
         let mut session = earlier.cloned().unwrap_or_else(|| "# Session Context\n".into());
         let mut latest = BTreeMap::new();
         for (index, entry) in self.entries.iter().enumerate() {
-            let place = Place::new(self, state, language, index..index + 1);
+            let fields = EntryFields::new(self, state, language, index..index + 1);
             let gap = if session.ends_with('\n') { "\n" } else { "\n\n" };
-            let _ = writeln!(session, "{gap}## {SECTION} - {}", place.title());
-            place.write(&mut session, SECTION_FIELDS.into_iter().chain(SECTION_EXTRAS));
+            let _ = writeln!(session, "{gap}## {SECTION} - {}", fields.title());
+            fields.write(&mut session, SECTION_FIELDS.into_iter().chain(SECTION_EXTRAS));
             latest.insert(entry.handoff_file(), index);
         }
         let mut documents = vec![(path(SESSION_DOCUMENT), session)];
-        let sealed = state.rendered_paths();
+        let rendered = state.rendered_paths();
         for (file, index) in latest {
-            // A reloaded workflow may have given up a hand-off, and with it the right to its path.
-            if state.workflow().handoffs.is_none() || sealed.contains(&path(&file)) {
+            // A reloaded workflow may have dropped a hand-off, and then baton no longer owns its
+            // path.
+            if state.workflow().handoffs.is_none() || rendered.contains(&path(&file)) {
                 documents.push((path(&file), self.handoff(state, language, index)));
             }
         }
@@ -55,13 +56,13 @@ impl Log {
     fn handoff(&self, state: &State, language: Language, index: usize) -> String {
         let entry = &self.entries[index];
         let is_sibling = |other: &&Entry| {
-            matches!(other.body, Body::Played(_)) && other.stage() == entry.stage()
+            matches!(other.body, Body::StageWork(_)) && other.stage() == entry.stage()
         };
         let siblings = self.entries[..index].iter().rev().take_while(is_sibling).count();
-        let place = Place::new(self, state, language, index - siblings..index + 1);
+        let fields = EntryFields::new(self, state, language, index - siblings..index + 1);
         let mut document = format!("# Handoff - {}\n\n", text(entry.stage()));
         let required = format::handoff_fields(entry.policy.workflow.stage(entry.stage()));
-        place.write(&mut document, required.chain(HANDOFF_EXTRAS));
+        fields.write(&mut document, required.chain(HANDOFF_EXTRAS));
         document
     }
 }
@@ -73,7 +74,7 @@ impl Entry {
     }
 }
 
-impl Place<'_> {
+impl EntryFields<'_> {
     fn write(&self, document: &mut String, names: impl Iterator<Item = &'static str>) {
         for name in names {
             let (value, below) = match self.value(name) {

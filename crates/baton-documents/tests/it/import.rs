@@ -1,7 +1,7 @@
 //! Going on from a session that is already in the folder.
 
 use baton_core::*;
-use baton_documents::{Found, Language, SessionError, session, verify_folder};
+use baton_documents::{ExistingSession, Language, SessionError, find_session, verify_folder};
 use baton_sim::Sim;
 use serde_json::json;
 
@@ -70,20 +70,26 @@ fn batons_own_findings_and_gaps_come_back_as_they_were() {
 #[test]
 fn a_finished_session_gives_a_safe_name_to_archive_it_under() {
     let mut files = folder(&stages(0), "APPROVED", "stop");
-    assert_eq!(session(&docs_first(), &files), Ok(Found::Finished { id: "timer-20250301".into() }));
+    assert_eq!(
+        find_session(&docs_first(), &files),
+        Ok(ExistingSession::Finished { id: "timer-20250301".into() })
+    );
     files.insert(SESSION.into(), files[SESSION].replace("timer-20250301", "../../타이머"));
-    assert_eq!(session(&docs_first(), &files), Ok(Found::Finished { id: "타이머".into() }));
+    assert_eq!(
+        find_session(&docs_first(), &files),
+        Ok(ExistingSession::Finished { id: "타이머".into() })
+    );
 }
 
 #[test]
 fn work_that_cannot_be_placed_is_an_error_and_never_taken_for_an_empty_folder() {
-    assert_eq!(session(&docs_first(), &project(Files::new())), Ok(Found::None));
+    assert_eq!(find_session(&docs_first(), &project(Files::new())), Ok(ExistingSession::None));
     let mut headless = folder(&stages(0), "APPROVED", "stop");
     headless.remove(SESSION);
     let skipping = folder(&[CONDUCTOR, "implementation"], "", "implementation");
     let prose = Files::from([(SESSION.into(), "# 세션\n어제 구현까지 했다.".into())]);
     for files in [headless, skipping, prose] {
-        assert!(matches!(session(&docs_first(), &files), Err(SessionError::Broken { .. })));
+        assert!(matches!(find_session(&docs_first(), &files), Err(SessionError::Broken { .. })));
     }
 }
 
@@ -94,6 +100,6 @@ fn an_approval_is_never_imported() {
     let mut sim = Sim::new(start);
     sim.pass("refine");
     sim.pass("plan");
-    let found = session(sim.state.workflow(), &documents_of(&sim));
+    let found = find_session(sim.state.workflow(), &documents_of(&sim));
     assert!(matches!(found, Err(SessionError::NeedsJournal { .. })), "{found:?}");
 }

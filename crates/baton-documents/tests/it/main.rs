@@ -12,7 +12,7 @@ mod verify;
 use std::collections::BTreeMap;
 
 use baton_core::{Event, Import, State, Transition, Workflow};
-use baton_documents::{Chronicle, Facts, Found, Language, final_report, session};
+use baton_documents::{ExistingSession, Facts, Language, RunHistory, final_report, find_session};
 use baton_sim::Sim;
 use jiff::Timestamp;
 
@@ -25,28 +25,26 @@ fn docs_first() -> Workflow {
 }
 
 /// Replays a journal, calling `watch` after each event.
-fn replay(journal: &[Transition], mut watch: impl FnMut(&State, &Chronicle, &Event)) -> Chronicle {
+fn replay(
+    journal: &[Transition],
+    mut watch: impl FnMut(&State, &RunHistory, &Event),
+) -> RunHistory {
     let Event::Started(start) = &journal[0].event else {
         panic!("a journal begins with its start")
     };
-    let (mut state, mut chronicle) = (State::new(*start.clone()), Chronicle::default());
+    let (mut state, mut history) = (State::new(*start.clone()), RunHistory::default());
     for (index, Transition { event, consequences }) in journal.iter().enumerate() {
         state.apply(event, consequences);
-        chronicle.observe(
-            &state,
-            Timestamp::from_second(index as i64).unwrap(),
-            event,
-            consequences,
-        );
-        watch(&state, &chronicle, event);
+        history.observe(&state, Timestamp::from_second(index as i64).unwrap(), event, consequences);
+        watch(&state, &history, event);
     }
-    chronicle
+    history
 }
 
 /// Every document of a run, wherever it goes.
-fn documents(state: &State, chronicle: &Chronicle, language: Language) -> Files {
-    let side = chronicle.side_documents(state, language);
-    chronicle.repository_documents(state, language).into_iter().chain(side).collect()
+fn documents(state: &State, history: &RunHistory, language: Language) -> Files {
+    let side = history.side_documents(state, language);
+    history.repository_documents(state, language).into_iter().chain(side).collect()
 }
 
 fn documents_of(sim: &Sim) -> Files {
@@ -65,8 +63,8 @@ fn project(documents: Files) -> Files {
 
 #[track_caller]
 fn unfinished(files: &Files) -> Box<Import> {
-    match session(&docs_first(), files) {
-        Ok(Found::Unfinished(import)) => import,
+    match find_session(&docs_first(), files) {
+        Ok(ExistingSession::Unfinished(import)) => import,
         other => panic!("{other:?}\n{}", files[SESSION]),
     }
 }

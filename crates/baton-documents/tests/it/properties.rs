@@ -48,13 +48,13 @@ fn every_finished_run_verifies_from_its_documents() {
 fn a_run_cut_at_any_point_is_continued_to_a_folder_that_verifies() {
     for (run, sim) in runs("docs-first", 25) {
         let mut earlier = Files::new();
-        replay(&sim.journal, |state, chronicle, _| {
-            let mut files = project(documents(state, chronicle, Language::Korean));
+        replay(&sim.journal, |state, history, _| {
+            let mut files = project(documents(state, history, Language::Korean));
             if earlier == files || !files.contains_key(SESSION) {
                 return;
             }
             earlier = files.clone();
-            if let Ok(Found::Finished { .. }) = session(&docs_first(), &files) {
+            if let Ok(ExistingSession::Finished { .. }) = find_session(&docs_first(), &files) {
                 return assert_eq!(state.progress.at(), None, "{run}");
             }
             let mut next = Sim::of("docs-first");
@@ -94,8 +94,8 @@ fn a_run_cut_at_any_point_is_continued_to_a_folder_that_verifies() {
 fn the_session_only_grows_and_finishing_changes_no_document() {
     for (run, sim) in WORKFLOWS.iter().flat_map(|(workflow, _)| runs(workflow, 6)) {
         let mut before = Files::new();
-        replay(&sim.journal, |state, chronicle, event| {
-            let now = documents(state, chronicle, Language::English);
+        replay(&sim.journal, |state, history, event| {
+            let now = documents(state, history, Language::English);
             for (path, text) in &before {
                 assert!(!path.ends_with(SESSION_DOCUMENT) || now[path].starts_with(text), "{run}");
             }
@@ -104,9 +104,9 @@ fn the_session_only_grows_and_finishing_changes_no_document() {
             }
             before = now;
         });
-        let (chronicle, sealed) = (replay(&sim.journal, |_, _, _| {}), sim.state.rendered_paths());
-        let written = chronicle.repository_documents(&sim.state, Language::English);
-        assert!(written.iter().all(|(path, _)| sealed.contains(path)), "{run}");
+        let (history, rendered) = (replay(&sim.journal, |_, _, _| {}), sim.state.rendered_paths());
+        let written = history.repository_documents(&sim.state, Language::English);
+        assert!(written.iter().all(|(path, _)| rendered.contains(path)), "{run}");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use baton_core::{Event, Workflow};
-use baton_documents::Found;
+use baton_documents::ExistingSession;
 use baton_workspace::Oid;
 
 use super::Run;
@@ -11,12 +11,12 @@ use crate::error::At;
 use crate::folders::{InTree, OnDisk};
 use crate::{Error, Project, Result};
 
-pub(super) fn find_session(project: &Project, workflow: &Workflow) -> Result<Found> {
+pub(super) fn find_session(project: &Project, workflow: &Workflow) -> Result<ExistingSession> {
     if workflow.handoffs.is_none() {
-        return Ok(Found::None);
+        return Ok(ExistingSession::None);
     }
     let files = OnDisk::new(project.root());
-    let found = baton_documents::session(workflow, &files);
+    let found = baton_documents::find_session(workflow, &files);
     match files.unreadable.take() {
         errors if errors.is_empty() => found.map_err(|error| Error::Usage(error.to_string())),
         errors => Err(Error::Files(errors)),
@@ -31,15 +31,15 @@ impl Run {
             return Ok(());
         }
         match find_session(self.project(), self.state().workflow())? {
-            Found::None => Ok(()),
-            Found::Unfinished(import) => {
+            ExistingSession::None => Ok(()),
+            ExistingSession::Unfinished(import) => {
                 let mut import = serde_json::json!(import);
                 self.context.secrets.mask_json(&mut import);
                 self.record(Event::Imported(
                     serde_json::from_value(import).at(self.project().root())?,
                 ))
             }
-            Found::Finished { id } => self.archive(&id),
+            ExistingSession::Finished { id } => self.archive(&id),
         }
     }
 

@@ -15,10 +15,10 @@ pub use text::text;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Graph<'a> {
     pub route: Option<&'a str>,
-    /// The way that a run takes when nothing fails, each stage followed by those that fix for it.
+    /// The main path in order, each stage followed by the stages that fix its failures.
     pub rows: Vec<Row<'a>>,
     pub edges: Vec<Edge<'a>>,
-    /// The routes still to pick from. If there are any, the graph ends where they part.
+    /// The routes still to pick from. If there are any, the graph ends at the intake stage.
     #[serde(skip)]
     pub undecided: Vec<&'a str>,
 }
@@ -53,8 +53,9 @@ impl<'a> Graph<'a> {
     pub fn of(flow: Flow<'a>) -> Graph<'a> {
         let routes = flow.workflow.routes.keys().map(String::as_str);
         let undecided: Vec<&str> = routes.filter(|_| flow.route.is_none()).collect();
-        let parts_here = |stage: &Stage| !undecided.is_empty() && stage.kind == StageKind::Intake;
-        let next = |stage: &Stage| flow.next(stage).filter(|_| !parts_here(stage));
+        let branches_here =
+            |stage: &Stage| !undecided.is_empty() && stage.kind == StageKind::Intake;
+        let next = |stage: &Stage| flow.next(stage).filter(|_| !branches_here(stage));
         let row = |stage: &'a Stage, aside| Row { id: &stage.id, stages: flow.group(stage), aside };
 
         let main: Vec<&Stage> = std::iter::successors(flow.first(), |stage| next(stage)).collect();
@@ -96,7 +97,7 @@ impl<'a> Graph<'a> {
         self.rows.iter().position(|row| row.id == id).unwrap_or_default()
     }
 
-    /// Whether the edge leads straight on to the next row of the main way.
+    /// Whether the edge joins two consecutive rows of the main path.
     fn is_spine(&self, edge: &Edge) -> bool {
         edge.kind == EdgeKind::Next && !self.rows[self.position(edge.from)].aside
     }

@@ -1,4 +1,4 @@
-//! A workflow as SVG: the main way runs down a spine, and ways back take lanes at the right.
+//! A workflow as SVG: the main path runs straight down, and back edges take lanes at the right.
 
 use baton_core::workflow::DONE;
 use baton_core::{Stage, StageKind};
@@ -24,8 +24,8 @@ const TITLE: usize = 36;
 /// The width of a narrow character. SVG cannot measure text, so this errs on the wide side.
 const LETTER: usize = 7;
 
-/// How a run has fared at a stage: a CSS class, or nothing.
-pub(crate) type Light<'a> = &'a dyn Fn(&str) -> &'static str;
+/// Maps a stage's id to the CSS classes that show its status, if any.
+pub(crate) type StageClass<'a> = &'a dyn Fn(&str) -> &'static str;
 
 /// A file that shows the routes side by side.
 pub fn svg(graphs: &[Graph]) -> String {
@@ -51,12 +51,17 @@ pub fn svg(graphs: &[Graph]) -> String {
 }
 
 /// One route, for a page that has [`STYLE`].
-pub(crate) fn inline(graph: &Graph, language: Language, label: &str, light: Light) -> Markup {
+pub(crate) fn inline(
+    graph: &Graph,
+    language: Language,
+    label: &str,
+    stage_class: StageClass,
+) -> Markup {
     let drawing = Drawing::new(graph, language);
     let (width, height) = (drawing.width() + 2 * MARGIN, drawing.height() + 2 * MARGIN);
     html! {
         svg.graph role="img" aria-label=(label) width=(width) height=(height) viewBox={ "-" (MARGIN) " -" (MARGIN) " " (width) " " (height) } {
-            (drawing.shapes(light))
+            (drawing.shapes(stage_class))
         }
     }
 }
@@ -109,7 +114,7 @@ impl<'a> Drawing<'a> {
         self.graph.position(id) * PITCH
     }
 
-    /// Where an edge runs that can go straight down.
+    /// The x coordinate of an edge, if it can run straight down.
     fn straight(&self, edge: &Edge) -> Option<usize> {
         let (from, to) = (self.graph.position(edge.from), self.graph.position(edge.to));
         match self.graph.is_spine(edge) {
@@ -136,7 +141,7 @@ impl<'a> Drawing<'a> {
         }
     }
 
-    fn shapes(&self, light: Light) -> Markup {
+    fn shapes(&self, stage_class: StageClass) -> Markup {
         html! {
             @for edge in self.graph.edges.iter().filter(|edge| edge.kind != EdgeKind::Escalate) {
                 @if let Some(x) = self.straight(edge) {
@@ -145,11 +150,11 @@ impl<'a> Drawing<'a> {
                 }
             }
             @for (edge, lane) in &self.detours { (self.detour(edge, *lane)) }
-            @for row in &self.graph.rows { (self.boxes(row, light)) }
+            @for row in &self.graph.rows { (self.boxes(row, stage_class)) }
         }
     }
 
-    /// Leaves a box on the side that faces its goal, so that it meets no edge that comes in.
+    /// The edge starts in the half of its box nearer the target, to cross no incoming edge.
     fn detour(&self, edge: &Edge, lane: usize) -> Markup {
         let (right, x) = (self.right, self.right + GUTTER + lane * LANE - 6);
         let (from, to) = (self.top(edge.from), self.top(edge.to));
@@ -161,14 +166,14 @@ impl<'a> Drawing<'a> {
         arrow(edge, line, format!("M{right} {end}l6-4v8z"), right + 5, start - 4)
     }
 
-    fn boxes(&self, row: &Row, light: Light) -> Markup {
+    fn boxes(&self, row: &Row, stage_class: StageClass) -> Markup {
         let (labels, y) = (self.labels(row), self.top(row.id));
         let pitch = (self.right - left(row) + GAP) / labels.len();
         html! {
             @for (index, (name, who)) in labels.iter().enumerate() {
                 @let x = left(row) + index * pitch;
                 @let id = row.stages.get(index).map_or(DONE, |stage| &stage.id);
-                g.stage.aside[row.aside].(light(id)) data-stage=(id) {
+                g.stage.aside[row.aside].(stage_class(id)) data-stage=(id) {
                     rect x=(x) y=(y) width=(pitch - GAP) height=(BOX) rx=(if id == DONE { 20 } else { 8 }) {}
                     text.name x=(x + 12) y=(y + if who.is_empty() { 24 } else { 17 }) { (name) }
                     text.who x=(x + 12) y=(y + 32) { (who) }

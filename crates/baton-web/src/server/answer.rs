@@ -1,4 +1,4 @@
-//! Records an answer from the page, and lets the run go on.
+//! Records an answer from the page, and resumes the run.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

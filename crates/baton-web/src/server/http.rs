@@ -7,7 +7,7 @@ use std::time::Duration;
 const HEAD_BYTES: u64 = 64 << 10;
 const BODY_BYTES: usize = 4 << 20;
 const MOST_HEADERS: usize = 100;
-const PATIENCE: Duration = Duration::from_secs(10);
+const IO_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Request {
     pub(super) method: String,
@@ -29,8 +29,8 @@ pub(super) struct Response {
 impl Request {
     /// Reads up to the body, which is left unread until the request has been admitted.
     pub(super) fn read(stream: TcpStream) -> io::Result<Self> {
-        stream.set_read_timeout(Some(PATIENCE))?;
-        stream.set_write_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(IO_TIMEOUT))?;
+        stream.set_write_timeout(Some(IO_TIMEOUT))?;
         let (mut rest, mut head) = (BufReader::new(stream), Vec::new());
         let mut limited = rest.by_ref().take(HEAD_BYTES);
         while limited.read_until(b'\n', &mut head)? > "\r\n".len() {}

@@ -18,7 +18,7 @@ use self::http::{Request, Response};
 use crate::view::{self, Medium, Part, View};
 
 /// Threads that read requests. A browser opens at most six connections, and leaves some of them idle.
-const DOORS: usize = 8;
+const READER_THREADS: usize = 8;
 /// How often a live run's page is rendered anew with nothing recorded, so that its times move.
 const TICK_SECONDS: i64 = 2;
 
@@ -40,7 +40,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Port 0 is any free one. `baton` is the program that carries an answered run on.
+    /// Port 0 is any free one. `baton` is the program that resumes a run after an answer.
     pub fn bind(project: Project, port: u16, baton: PathBuf) -> Result<Server, ServeError> {
         let refused = |cause| ServeError::Listen { port, cause };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(refused)?;
@@ -58,8 +58,8 @@ impl Server {
     pub fn serve(&self) {
         let (admit, admitted) = mpsc::sync_channel(0);
         std::thread::scope(|scope| {
-            for admit in std::iter::repeat_n(admit, DOORS) {
-                scope.spawn(move || self.keep_door(&admit));
+            for admit in std::iter::repeat_n(admit, READER_THREADS) {
+                scope.spawn(move || self.accept_requests(&admit));
             }
             for (mut request, Admitted { path, cookie }) in admitted {
                 let response = self.respond(&path, &mut request).unwrap_or_else(failure);
@@ -71,8 +71,8 @@ impl Server {
         });
     }
 
-    /// A client that hangs up or speaks no HTTP is owed nothing.
-    fn keep_door(&self, admit: &SyncSender<(Request, Admitted)>) {
+    /// Reads requests, and queues those that the guard admits. Unreadable ones get no response.
+    fn accept_requests(&self, admit: &SyncSender<(Request, Admitted)>) {
         for request in self.listener.incoming().flatten().flat_map(Request::read) {
             match self.guard.admit(&request) {
                 Ok(admitted) => drop(admit.send((request, admitted))),
@@ -87,14 +87,14 @@ impl Server {
         let view = || View::open(project, &dir()?, Medium::Page);
         let query = &request.query;
         let found = match (request.method.as_str(), path) {
-            ("GET", "") => Some(if_changed(request, version(&project.runs(), false), || {
+            ("GET", "") => Some(if_changed(request, etag(&project.runs(), Times::Fixed), || {
                 Ok(view::runs(project))
             })?),
             ("GET", "run") => {
-                Some(if_changed(request, version(&[dir()?], true), || view()?.document())?)
+                Some(if_changed(request, etag(&[dir()?], Times::Ticking), || view()?.document())?)
             }
             ("GET", "part") => match Part::parse(query.get("id")) {
-                Some(part) => Some(Response::html(view::inert(view()?.part(part)?))),
+                Some(part) => Some(Response::html(view::sanitized(view()?.part(part)?))),
                 None => None,
             },
             ("GET", "picture") => {
@@ -115,7 +115,7 @@ impl Server {
 
 fn send(request: Request, response: Response) {
     let policy = format!("{}; frame-ancestors 'none'", view::policy(Medium::Page));
-    // A browser that has left the page takes no answer.
+    // Sending fails only if the browser has disconnected.
     let _ = response
         .with("Content-Security-Policy", policy)
         .with("Cache-Control", "no-store")
@@ -131,14 +131,21 @@ fn failure(error: Error) -> Response {
     Response::text(status, error.to_string())
 }
 
-/// Changes whenever a page of these runs would, and takes no reading of their journals.
-fn version(runs: &[RunDir], shows_time: bool) -> String {
+/// Whether a page shows elapsed times, which move while a run is live.
+#[derive(Clone, Copy, PartialEq)]
+enum Times {
+    Fixed,
+    Ticking,
+}
+
+/// An ETag that changes whenever a page of these runs would, without reading their journals.
+fn etag(runs: &[RunDir], times: Times) -> String {
     let mut hasher = DefaultHasher::new();
     for dir in runs {
         let (length, is_live) =
             (dir.journal().metadata().map(|file| file.len()).ok(), dir.is_live());
-        let tick =
-            (is_live && shows_time).then(|| jiff::Timestamp::now().as_second() / TICK_SECONDS);
+        let tick = (is_live && times == Times::Ticking)
+            .then(|| jiff::Timestamp::now().as_second() / TICK_SECONDS);
         (&dir.name, length, is_live, tick).hash(&mut hasher);
     }
     format!("\"{:x}\"", hasher.finish())
@@ -146,12 +153,12 @@ fn version(runs: &[RunDir], shows_time: bool) -> String {
 
 fn if_changed(
     request: &Request,
-    version: String,
+    etag: String,
     render: impl FnOnce() -> Result<String>,
 ) -> Result<Response> {
-    let response = match request.header("if-none-match") == Some(&version) {
+    let response = match request.header("if-none-match") == Some(&etag) {
         true => Response::text("304 Not Modified", ""),
         false => Response::html(render()?),
     };
-    Ok(response.with("ETag", version))
+    Ok(response.with("ETag", etag))
 }

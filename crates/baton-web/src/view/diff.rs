@@ -16,7 +16,7 @@ impl View<'_> {
         let files = self.project.repo.stat(&Oid::from(old), &Oid::from(new), None)?;
         let (added, removed) = files.iter().fold((0, 0), |(a, r), f| (a + f.added, r + f.removed));
         let count = say!(self.language, "files: {}", "파일 {}개", files.len());
-        Ok(html! { span.gist { (count) } (counts(added as usize, removed as usize)) })
+        Ok(html! { span.excerpt { (count) } (counts(added as usize, removed as usize)) })
     }
 
     pub(super) fn diff(&self, old: &str, new: &str, paths: Option<&[String]>) -> Result<Markup> {
@@ -42,7 +42,7 @@ fn file(lines: &[&str]) -> Markup {
     let first_hunk = lines.iter().position(|line| line.starts_with("@@"));
     let (header, body) = lines.split_at(first_hunk.unwrap_or(lines.len()));
     let after = |prefix| header.iter().find_map(|line| line.strip_prefix(prefix));
-    // But for a rename, the first line gives one path twice: `a/PATH b/PATH`.
+    // Except in a rename, the first line gives one path twice: `a/PATH b/PATH`.
     let twice = after("diff --git ").and_then(|both| both.get(both.len() / 2 + 1..));
     let name =
         after("rename to ").map(String::from).or(twice.map(|path| path.replacen("b/", "", 1)));
@@ -61,7 +61,7 @@ fn file(lines: &[&str]) -> Markup {
         details.sheet.diff open {
             summary {
                 code { (name.unwrap_or_default()) }
-                span.gist { (notes.join(", ").replace(" mode 100644", "")) }
+                span.excerpt { (notes.join(", ").replace(" mode 100644", "")) }
                 (counts(count('+'), count('-')))
             }
             @for block in body.chunks(BLOCK_LINES) {

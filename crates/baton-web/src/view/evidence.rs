@@ -22,7 +22,7 @@ fn picture_type(path: &str) -> Option<&'static str> {
     }
 }
 
-/// Where the step's own files are. A later round may have written over its screenshots.
+/// The tree right after the step, since a later round may have overwritten its screenshots.
 fn tree_after(step: &Step) -> Option<Oid> {
     let revision = step.merged.as_ref().map(|(_, after)| after).or(step.base.as_ref())?;
     Some(Oid::from(&*revision.tree))
@@ -73,12 +73,12 @@ impl View<'_> {
             .accepted()
             .filter_map(|step| Some((step, results(step)?)))
             .collect();
-        let is_telling = rounds.len() > 1
+        let has_details = rounds.len() > 1
             || rounds.iter().any(|(_, r)| !r.note.is_empty() || !r.evidence_paths.is_empty());
         Ok(html! {
             li.item id={ "case-" (index) } {
                 p.line { span.words { b { (case.id) } " " (case.summary) } (self.case_badge(case.status())) }
-                @if is_telling {
+                @if has_details {
                     div.rounds {
                         @for (round, (step, result)) in (1..).zip(&rounds) {
                             div {

@@ -15,10 +15,10 @@ impl View<'_> {
         };
         let text = baton_documents::question(&self.record.state, question, self.language);
         // The options come last, and belong beside the buttons.
-        let (matter, options) = text.split_at(text.rfind("\n### ").unwrap_or(text.len()));
+        let (body, options) = text.split_at(text.rfind("\n### ").unwrap_or(text.len()));
         Ok(html! {
             section #gate .card.notice.warn aria-label=(self.pick("Your decision", "사용자 결정")) {
-                div.question { (prose::markdown(matter)) }
+                div.question { (prose::markdown(body)) }
                 @if let Cause::Approval { documents, .. } = &question.cause {
                     (self.documents(documents, history)?)
                 }
@@ -48,7 +48,7 @@ impl View<'_> {
                     div.part {
                         @if path.ends_with(".md") {
                             (prose::markdown(&text))
-                            // Markdown can hold words that no rendering shows.
+                            // Rendering can hide text, so the source is offered too.
                             details.aside { summary { (self.pick("Source", "원문")) } pre { (text) } }
                         } @else {
                             pre { (text) }

@@ -1,4 +1,4 @@
-//! When each thing happened, which a run's state no longer holds.
+//! The times of a run's steps, checks and waits, which its state does not keep.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,18 +36,18 @@ pub(super) struct History {
     pub(super) refusals: BTreeMap<StepId, usize>,
     /// The tree that the approval before the open one showed.
     pub(super) shown_before: Option<TreeId>,
-    /// The spans that have not ended, by their place in `spans`.
+    /// The indexes of the spans that have not ended.
     open: Vec<usize>,
     shown: Option<(Option<StageId>, TreeId)>,
     last: Timestamp,
 }
 
 impl History {
-    pub(super) fn of(record: &Record, standing: RunState) -> History {
+    pub(super) fn of(record: &Record, run_state: RunState) -> History {
         let (state, language) = (&record.state, record.setup.language);
         let mut history = History::default();
         record.replay(|state, entry| history.observe(state, entry, language));
-        match standing {
+        match run_state {
             RunState::Running => {
                 if rules::pending(state).contains(&Effect::Check) {
                     history.begin_checks(state, state.checks.runs().len() + 1);
@@ -62,8 +62,8 @@ impl History {
         history
     }
 
-    /// What is at work now.
-    pub(super) fn under_way(&self) -> impl Iterator<Item = &Span> {
+    /// The steps and checks that are running now.
+    pub(super) fn running(&self) -> impl Iterator<Item = &Span> {
         self.open.iter().map(|&index| &self.spans[index]).filter(|span| span.part.is_some())
     }
 
@@ -75,7 +75,7 @@ impl History {
         }
         match event {
             Event::Started(_) => {
-                // The run is past the preconditions that it met before its first event.
+                // Stages before the starting one are preconditions that were already met.
                 let stages = state.workflow().stages.iter().map(|stage| stage.id.clone());
                 self.visited.extend(stages.take_while(|id| state.progress.at() != Some(id)));
             }
@@ -112,7 +112,7 @@ impl History {
                         .map(|(_, tree)| tree);
                 }
             }
-            // Whatever was open had ended by the entry before, when its process was killed.
+            // The process was killed, so end the open spans at the last entry that it wrote.
             Event::Resumed { .. }
                 if state.steps.running().next().is_none() && state.questions.shown().is_none() =>
             {
@@ -150,8 +150,8 @@ impl History {
     }
 
     fn end(&mut self, part: Option<Part>, at: Timestamp, tone: Tone) {
-        if let Some(place) = self.open.iter().position(|&index| self.spans[index].part == part) {
-            let span = &mut self.spans[self.open.remove(place)];
+        if let Some(position) = self.open.iter().position(|&index| self.spans[index].part == part) {
+            let span = &mut self.spans[self.open.remove(position)];
             (span.end, span.tone) = (at, tone);
         }
     }

@@ -5,13 +5,13 @@ mod diff;
 mod evidence;
 mod gate;
 mod history;
+mod overview;
 mod prose;
 mod runs;
 mod shell;
-mod standing;
+mod status;
 mod steps;
 mod timeline;
-mod trust;
 
 use baton_agents::Secrets;
 use baton_core::{End, StepId};
@@ -19,7 +19,7 @@ use baton_documents::Language;
 use baton_engine::{Project, Record, Result, RunDir, Status};
 use maud::{Markup, html};
 pub(crate) use runs::runs;
-pub(crate) use shell::{inert, policy};
+pub(crate) use shell::{policy, sanitized};
 
 use self::history::History;
 use crate::graph::{self, Graph};
@@ -70,8 +70,8 @@ impl<'a> View<'a> {
             div #columns data-patch {
                 div #lead data-patch {
                     (self.gate(&history)?)
-                    (self.next_move(&status, &history))
-                    (self.trust())
+                    (self.next_action(&status, &history))
+                    (self.overview())
                 }
                 (self.picture(&history))
                 div #rest data-patch {
@@ -84,7 +84,7 @@ impl<'a> View<'a> {
                 }
             }
         };
-        let title = format!("{} · {}", status.run, standing::words(&status, self.language));
+        let title = format!("{} · {}", status.run, status::label(&status, self.language));
         Ok(shell::document(self.medium, self.language, &title, body))
     }
 
@@ -124,7 +124,7 @@ impl<'a> View<'a> {
         let state = &self.record.state;
         let current =
             state.progress.at().map(|id| id.as_str()).filter(|_| !state.progress.has_ended());
-        let light = |id: &str| {
+        let stage_class = |id: &str| {
             let leader = state.workflow().stage(id).map_or(id, |s| s.leader());
             match state.progress.end() {
                 _ if current == Some(leader) && state.questions.shown().is_some() => "lit warn",
@@ -136,7 +136,7 @@ impl<'a> View<'a> {
         };
         let title = self.pick("Workflow", "워크플로");
         let label = current.map_or(title.into(), |stage| format!("{title}: {stage}"));
-        let drawing = graph::inline(&Graph::of(state.flow()), self.language, &label, &light);
+        let drawing = graph::inline(&Graph::of(state.flow()), self.language, &label, &stage_class);
         section("workflow", title, drawing)
     }
 
@@ -190,7 +190,7 @@ fn list_section(id: &str, title: &str, list: Markup) -> Markup {
     html! { section id=(id) aria-label=(title) data-patch { h2 id={ (id) "-title" } { (title) } (list) } }
 }
 
-/// How something stands, as the class that colours it.
+/// A status, as the CSS class that colours it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Tone {
     Plain,

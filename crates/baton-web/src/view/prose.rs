@@ -23,7 +23,7 @@ fn render(source: &str, keep: fn(&Event) -> bool) -> Markup {
             Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
             Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
-            // A link's words can lie about where it leads, so its address is shown and not followed.
+            // Link text can misrepresent the target, so the address is shown as plain text.
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 targets.push(dest_url);
                 return None;
@@ -36,11 +36,9 @@ fn render(source: &str, keep: fn(&Event) -> bool) -> Markup {
                 Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
             }
             Event::Start(Tag::Heading { level, id, classes, attrs }) => {
-                Event::Start(Tag::Heading { level: below_the_pages(level), id, classes, attrs })
+                Event::Start(Tag::Heading { level: demoted(level), id, classes, attrs })
             }
-            Event::End(TagEnd::Heading(level)) => {
-                Event::End(TagEnd::Heading(below_the_pages(level)))
-            }
+            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(demoted(level))),
             other => other,
         })
     });
@@ -49,6 +47,6 @@ fn render(source: &str, keep: fn(&Event) -> bool) -> Markup {
     PreEscaped(html)
 }
 
-fn below_the_pages(level: HeadingLevel) -> HeadingLevel {
+fn demoted(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)
 }

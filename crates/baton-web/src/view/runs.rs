@@ -4,7 +4,7 @@ use baton_documents::Language;
 use baton_engine::{Project, Status};
 use maud::{Markup, html};
 
-use super::{Medium, address, cost, local, prose, shell, standing};
+use super::{Medium, address, cost, local, prose, shell, status};
 
 /// It is in the language of the latest run.
 pub(crate) fn runs(project: &Project) -> String {
@@ -39,8 +39,8 @@ fn row(run: &Status, language: Language) -> Markup {
     html! {
         a.run.waits[run.waiting.is_some()] id={ "run-" (run.run) } href=(address("run", &run.run, &[])) {
             b { (run.run) }
-            (standing::badge(run, language))
-            span.gist {
+            (status::badge(run, language))
+            span.excerpt {
                 (run.workflow)
                 @if let Some(stage) = stage { " · " (stage) }
                 @if let Some(question) = question { " · " (prose::line(question.trim_start_matches('#'))) }

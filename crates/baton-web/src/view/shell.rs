@@ -43,11 +43,11 @@ pub(super) fn document(medium: Medium, language: Language, title: &str, body: Ma
             }
         }
     };
-    inert(document)
+    sanitized(document)
 }
 
-/// The HTML, with control characters and the marks that reorder text shown rather than obeyed.
-pub(crate) fn inert(markup: Markup) -> String {
+/// The HTML, with control and bidirectional formatting characters made visible.
+pub(crate) fn sanitized(markup: Markup) -> String {
     let html = markup.into_string();
     let shown = |c| if matches!(c, '\n' | '\t') { c } else { visible(c) };
     if html.chars().all(|c| shown(c) == c) {

@@ -16,7 +16,7 @@ use super::{Part, Tone, View, cost, duration, list_section, local, prose};
 /// Of a longer log only the end is shown.
 const LOG_BYTES: u64 = 64 << 10;
 const BRIEF_BYTES: u64 = 2 << 20;
-const GIST_CHARS: usize = 160;
+const EXCERPT_CHARS: usize = 160;
 
 impl View<'_> {
     pub(super) fn steps(&self, history: &History) -> Result<Markup> {
@@ -27,13 +27,13 @@ impl View<'_> {
         for (part, span) in history.spans.iter().filter_map(|span| Some((span.part?, span))) {
             attempts.entry(part).or_default().push(span);
         }
-        let row = |part: Part, name: &str, gist: Markup, spent: Option<String>| {
+        let row = |part: Part, name: &str, excerpt: Markup, spent: Option<String>| {
             let spans = attempts.get(&part).map_or(&[][..], Vec::as_slice);
             let tone = spans.last().map_or(Tone::Plain, |span| span.tone);
             let took = duration(spans.iter().map(|span| span.millis()).sum(), self.language);
             let line = html! {
                 b.mark.(tone.class()) { (name) }
-                span.gist { (gist) }
+                span.excerpt { (excerpt) }
                 span.quiet {
                     @if let Some(spent) = spent { (spent) " · " }
                     @if tone != Tone::Busy { (took) }
@@ -47,7 +47,7 @@ impl View<'_> {
                     @match item {
                         Item::Step(id, name) => @if let Some(step) = self.record.state.steps.get(*id) {
                             @let spent = step.usage.cost_usd.map(|_| cost::dollars(step.usage.cost_usd, step.usage.estimated));
-                            (row(Part::Step(*id), name, self.gist(step, history), spent)?)
+                            (row(Part::Step(*id), name, self.excerpt(step, history), spent)?)
                         },
                         Item::Checks(number, line) => (row(Part::Checks(*number), line, html! {}, None)?),
                         Item::Note(line) => p.note id={ "note-" (index) } {
@@ -60,19 +60,19 @@ impl View<'_> {
         Ok(list_section("steps", self.pick("Steps", "단계"), list))
     }
 
-    fn gist(&self, step: &Step, history: &History) -> Markup {
-        let is_under_way = history.under_way().any(|span| span.part == Some(Part::Step(step.id)));
+    fn excerpt(&self, step: &Step, history: &History) -> Markup {
+        let is_running = history.running().any(|span| span.part == Some(Part::Step(step.id)));
         let state = match step.status {
             StepStatus::Accepted => None,
             StepStatus::Blocked => Some(self.pick("blocked", "진행 불가")),
             StepStatus::Cancelled => Some(self.pick("cancelled", "취소됨")),
-            _ if is_under_way => Some(self.pick("running", "실행 중")),
+            _ if is_running => Some(self.pick("running", "실행 중")),
             StepStatus::Queued | StepStatus::Running => Some(self.pick("unfinished", "미완료")),
         };
         let refused = history.refusals.get(&step.id);
         let refused =
             refused.map(|count| say!(self.language, "refused ×{count}", "{count}번 거부됨"));
-        let summary = step.report.as_ref().map(|r| r.summary.chars().take(GIST_CHARS).collect());
+        let summary = step.report.as_ref().map(|r| r.summary.chars().take(EXCERPT_CHARS).collect());
         let words: Vec<String> =
             state.map(String::from).into_iter().chain(refused).chain(summary).collect();
         html! { (words.join(" · ")) }
@@ -86,7 +86,7 @@ impl View<'_> {
         });
         let briefs = (1..=step.attempt).filter_map(|attempt| {
             let file = if attempt == 1 { "brief.md".into() } else { format!("brief-{attempt}.md") };
-            Some((attempt, self.end_of(&self.record.dir.step(id).join(file), BRIEF_BYTES)?))
+            Some((attempt, self.tail(&self.record.dir.step(id).join(file), BRIEF_BYTES)?))
         });
         Ok(html! {
             @if let Some(card) = &step.card { p { b { (card.title) } " " code { (card.files.join(", ")) } } }
@@ -123,7 +123,7 @@ impl View<'_> {
         html! {
             @for result in run.iter().flat_map(|run| &run.results) {
                 @let file = format!("{}.log", result.name.replace('/', "-"));
-                @let log = self.end_of(&self.record.dir.checks(number).join(file), LOG_BYTES);
+                @let log = self.tail(&self.record.dir.checks(number).join(file), LOG_BYTES);
                 p { (prose::line(&wording::check(result, self.language))) }
                 @if result.status == CheckStatus::Fail { pre { (result.output) } }
                 @if let Some(log) = log.filter(|log| !log.trim().is_empty()) { (aside(self.pick("Output", "출력"), &log)) }
@@ -132,7 +132,7 @@ impl View<'_> {
     }
 
     /// The last bytes of one of the run's files; none if it was never written or has been cleaned.
-    fn end_of(&self, path: &Path, most: u64) -> Option<String> {
+    fn tail(&self, path: &Path, most: u64) -> Option<String> {
         let mut file = File::open(path).ok()?;
         let skipped =
             file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(most))).ok()?;

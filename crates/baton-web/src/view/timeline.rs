@@ -11,9 +11,9 @@ const BAR: usize = 14;
 /// The share of the working time that one wait is drawn as, however long it was.
 const WAIT: f64 = 0.05;
 /// The narrowest bar, in percent.
-const SLIVER: f64 = 0.3;
+const MIN_BAR_PERCENT: f64 = 0.3;
 
-/// Time as a share of the picture's width. Time in which nothing worked is all but cut out.
+/// Maps time to a share of the width. Idle time is left out, but each wait gets a short gap.
 struct Axis {
     /// The start and end of each stretch of work in milliseconds, and where it is drawn.
     stretches: Vec<(i64, i64, f64)>,
@@ -38,11 +38,11 @@ impl Axis {
         let waits = spans.iter().filter(|span| span.part.is_none());
         let mut waits = waits.map(|span| span.start.as_millisecond()).peekable();
         let (mut length, wait) = (0.0, working as f64 * WAIT);
-        for (start, end, place) in &mut stretches {
+        for (start, end, offset) in &mut stretches {
             if std::iter::from_fn(|| waits.next_if(|asked| asked < start)).count() > 0 {
                 length += wait;
             }
-            *place = length;
+            *offset = length;
             length += (*end - *start) as f64;
         }
         length += waits.next().map_or(0.0, |_| wait);
@@ -50,15 +50,15 @@ impl Axis {
     }
 
     /// The left end and the width of a span's bar, in percent.
-    fn place(&self, span: &Span) -> (f64, f64) {
+    fn bar_extent(&self, span: &Span) -> (f64, f64) {
         let at = span.start.as_millisecond();
         let before = self.stretches.partition_point(|(start, ..)| *start <= at).checked_sub(1);
         let left = before.map_or(0.0, |index| {
-            let (start, end, place) = self.stretches[index];
-            place + (at.min(end) - start) as f64
+            let (start, end, offset) = self.stretches[index];
+            offset + (at.min(end) - start) as f64
         });
         let width = span.part.map_or(self.working as f64 * WAIT, |_| span.millis() as f64);
-        let width = (100.0 * width / self.length).max(SLIVER);
+        let width = (100.0 * width / self.length).max(MIN_BAR_PERCENT);
         ((100.0 * left / self.length).min(100.0 - width), width)
     }
 }
@@ -123,7 +123,7 @@ impl View<'_> {
     }
 
     fn bar(&self, span: &Span, axis: &Axis, track: usize) -> Markup {
-        let (left, width) = axis.place(span);
+        let (left, width) = axis.bar_extent(span);
         let y = track * TRACK + (TRACK - BAR) / 2;
         html! {
             a href=[span.part.map(|part| format!("#{part}-body"))] tabindex="-1" {

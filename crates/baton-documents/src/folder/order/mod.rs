@@ -1,4 +1,4 @@
-//! Follows a session's sections through the workflow's own flow, to see that it allows them.
+//! Replays a session's sections against the workflow, to check that their order is allowed.
 
 mod dispatch;
 
@@ -8,34 +8,35 @@ use baton_core::{ImportedStage, Stage, StageKind};
 use super::{Author, Documents, Fault, failed};
 use crate::session::format::STOP;
 
-/// A stage that agents play, or none for the end of the run.
+/// A stage that an agent runs, or none for the end of the run.
 type Next<'a> = Option<&'a Stage>;
 
-pub(super) struct Walk<'a> {
+pub(super) struct Replay<'a> {
     documents: &'a Documents<'a>,
     flow: Flow<'a>,
     /// What may come next. Empty when the rounds are used up and only the user can go on.
-    due: Vec<Next<'a>>,
+    expected: Vec<Next<'a>>,
     /// Stages that run beside the last one, and have no section yet.
     beside: Vec<&'a Stage>,
     dispatched: Option<&'a Stage>,
     /// Whether something other than the last stage's result decides what comes next.
-    diverted: bool,
+    redirected: bool,
     pub(super) sent_to: Option<&'a Stage>,
     pub(super) history: Vec<ImportedStage>,
     pub(super) faults: Vec<Fault>,
-    /// What is wrong with the last dispatch. A later one can still put that right.
+    /// The fault in the last dispatch, if any. A later section clears it.
     pub(super) last_dispatch: Option<Fault>,
     pub(super) stopped: bool,
 }
 
-impl<'a> Walk<'a> {
-    /// The walk along the route that fits the sections best.
-    pub(super) fn through(documents: &'a Documents<'a>) -> Walk<'a> {
+impl<'a> Replay<'a> {
+    /// Replays the sections on every route, and returns the replay with the fewest faults.
+    pub(super) fn best_route(documents: &'a Documents<'a>) -> Replay<'a> {
         let workflow = documents.workflow;
-        let walks = workflow.flows().into_iter().map(|flow| Walk::along(documents, flow));
-        let best = walks.min_by_key(|walk| (walk.faults.len(), walk.last_dispatch.is_some()));
-        best.unwrap_or_else(|| Walk::along(documents, workflow.flow(None)))
+        let replays = workflow.flows().into_iter().map(|flow| Replay::on_route(documents, flow));
+        let best =
+            replays.min_by_key(|replay| (replay.faults.len(), replay.last_dispatch.is_some()));
+        best.unwrap_or_else(|| Replay::on_route(documents, workflow.flow(None)))
     }
 
     pub(super) fn is_finished(&self) -> bool {
@@ -44,42 +45,46 @@ impl<'a> Walk<'a> {
 
     /// The next stage; `stop` when only the closing dispatch is missing.
     pub(super) fn next(&self) -> &'a str {
-        match self.sent_to.or(self.beside.first().copied()).map(Some).or(self.due.first().copied())
+        match self
+            .sent_to
+            .or(self.beside.first().copied())
+            .map(Some)
+            .or(self.expected.first().copied())
         {
             Some(next) => name(next),
             None => "user-decision",
         }
     }
 
-    fn along(documents: &'a Documents<'a>, flow: Flow<'a>) -> Walk<'a> {
-        let mut walk = Walk {
+    fn on_route(documents: &'a Documents<'a>, flow: Flow<'a>) -> Replay<'a> {
+        let mut replay = Replay {
             documents,
             flow,
-            due: Vec::new(),
+            expected: Vec::new(),
             beside: Vec::new(),
             dispatched: None,
-            diverted: false,
+            redirected: false,
             sent_to: None,
             history: Vec::new(),
             faults: Vec::new(),
             last_dispatch: None,
             stopped: false,
         };
-        walk.due = walk.onward(flow.first());
+        replay.expected = replay.next_agent_stages(flow.first());
         for (index, section) in documents.sections.iter().enumerate() {
-            (walk.stopped, walk.last_dispatch) = (false, None);
+            (replay.stopped, replay.last_dispatch) = (false, None);
             match section.author {
-                Author::Conductor => walk.dispatch(index),
+                Author::Conductor => replay.dispatch(index),
                 Author::Role(stage) if stage.kind != StageKind::Escalation => {
-                    walk.play(index, stage)
+                    replay.run_stage(index, stage)
                 }
                 Author::Role(_) | Author::Unknown => {}
             }
         }
-        walk
+        replay
     }
 
-    fn play(&mut self, index: usize, stage: &'a Stage) {
+    fn run_stage(&mut self, index: usize, stage: &'a Stage) {
         let section = &self.documents.sections[index];
         let leader =
             self.flow.target(&stage.id).filter(|_| self.flow.includes(stage)).unwrap_or(stage);
@@ -87,7 +92,7 @@ impl<'a> Walk<'a> {
         if !self.beside.contains(&stage) {
             let fault = if let Some(missing) = self.beside.first() {
                 Some(format!("`{}` must come first", missing.id))
-            } else if !self.due.contains(&Some(leader)) && !is_further_card {
+            } else if !self.expected.contains(&Some(leader)) && !is_further_card {
                 Some(self.expectation())
             } else {
                 let other = self.dispatched.filter(|target| *target != leader);
@@ -100,7 +105,7 @@ impl<'a> Walk<'a> {
             self.beside = self.flow.group(leader);
         }
         self.beside.retain(|other| *other != stage);
-        (self.dispatched, self.sent_to, self.diverted) = (None, None, false);
+        (self.dispatched, self.sent_to, self.redirected) = (None, None, false);
         if self.beside.is_empty() {
             self.conclude(index, leader);
         }
@@ -108,8 +113,10 @@ impl<'a> Walk<'a> {
 
     fn conclude(&mut self, index: usize, stage: &'a Stage) {
         let documents = self.documents;
-        let back = self.flow.back(stage).map_or(Vec::new(), |back| self.onward(Some(back)));
-        // Others record only the last review's verdict, so what follows an earlier one tells it.
+        let back =
+            self.flow.back(stage).map_or(Vec::new(), |back| self.next_agent_stages(Some(back)));
+        // Other pipelines record only the last verdict, so an earlier one is inferred from the
+        // stage that follows it.
         let following = documents.sections[index + 1..].iter().find_map(|s| s.author.stage());
         let failed = stage.kind.judges()
             && failed(documents.source(index, "review_result").0)
@@ -124,28 +131,31 @@ impl<'a> Walk<'a> {
         });
         if failed {
             let failure = self.flow.on_failure(stage, &rounds);
-            self.due = failure.map_or(Vec::new(), |failure| self.onward(failure.to));
+            self.expected =
+                failure.map_or(Vec::new(), |failure| self.next_agent_stages(failure.to));
             return;
         }
         let pass = self.flow.on_pass(stage, &rounds);
         if let Some(RoundsChange::Reset(counter)) = pass.rounds {
-            // A history has no resets, but a granted round counts against no limit either.
+            // An imported history cannot express a reset, so the rounds are marked as granted
+            // instead, which keeps them from counting against the limit.
             let (used, workflow) = (Some(RoundsChange::Used(counter)), self.flow.workflow);
             self.history.iter_mut().for_each(|past| past.granted |= past.round(workflow) == used);
         }
-        self.due = self.onward(pass.to);
-        self.due.extend(back.into_iter().filter(|_| stage.converge));
+        self.expected = self.next_agent_stages(pass.to);
+        self.expected.extend(back.into_iter().filter(|_| stage.converge));
     }
 
-    /// Where a run that enters `from` may leave its next section. Stages without agents leave none.
-    fn onward(&self, from: Next<'a>) -> Vec<Next<'a>> {
+    /// The stages that may write the next section once a run enters `from`. Stages without an agent
+    /// write none.
+    fn next_agent_stages(&self, from: Next<'a>) -> Vec<Next<'a>> {
         let mut found = Vec::new();
         for stage in std::iter::successors(from, |stage| self.flow.next(stage)) {
             if stage.kind.report().is_some() {
                 found.push(Some(stage));
                 let may_be_small = self.flow.skipped_up_to(stage).is_some();
                 let may_be_done =
-                    (stage.converge || stage.kind == StageKind::Qa) && self.has_played(stage);
+                    (stage.converge || stage.kind == StageKind::Qa) && self.has_run(stage);
                 if !may_be_small && !may_be_done {
                     return found;
                 }
@@ -163,7 +173,8 @@ impl<'a> Walk<'a> {
     }
 
     fn expectation(&self) -> String {
-        let mut names: Vec<_> = self.due.iter().map(|next| format!("`{}`", name(*next))).collect();
+        let mut names: Vec<_> =
+            self.expected.iter().map(|next| format!("`{}`", name(*next))).collect();
         names.sort();
         names.dedup();
         match self.last().filter(|_| names.is_empty()) {
@@ -186,7 +197,7 @@ impl<'a> Walk<'a> {
         self.flow.workflow.stage(&self.history.last()?.stage)
     }
 
-    fn has_played(&self, stage: &Stage) -> bool {
+    fn has_run(&self, stage: &Stage) -> bool {
         self.history.iter().any(|past| past.stage == stage.id)
     }
 }

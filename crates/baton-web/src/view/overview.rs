@@ -1,7 +1,7 @@
-//! Whether to trust the result: what the checks, the review and QA found, and what nobody verified.
+//! The overview tiles for checks, review, QA and cost, and a finished run's caveats.
 
 use baton_core::{CaseStatus, CodeVersion, StageKind};
-use baton_documents::{reservations, say, wording};
+use baton_documents::{caveats, say, wording};
 use maud::{Markup, html};
 
 use super::{Tone, View, cost, prose};
@@ -10,12 +10,12 @@ struct Tile {
     tone: Tone,
     verdict: String,
     detail: String,
-    /// The id of what bears it out, if there is anything.
+    /// The id of the element with the details, if there is one.
     evidence: Option<String>,
 }
 
 impl View<'_> {
-    pub(super) fn trust(&self) -> Markup {
+    pub(super) fn overview(&self) -> Markup {
         let (state, language) = (&self.record.state, self.language);
         let tiles = [
             (self.pick("Checks", "검사"), self.checks_tile()),
@@ -33,7 +33,7 @@ impl View<'_> {
             }
             @if state.progress.has_ended() {
                 div #reservations .card {
-                    (prose::markdown(&reservations(state, &self.record.chronicle, language)))
+                    (prose::markdown(&caveats(state, &self.record.history, language)))
                 }
             }
         }
@@ -58,7 +58,7 @@ impl View<'_> {
         };
         let detail = self.pick("run by baton itself", "baton이 직접 실행").into();
         let evidence = Some(format!("checks-{}-body", state.checks.runs().len()));
-        self.dated(Tile { tone, verdict, detail, evidence }, state.checks.version())
+        self.warn_if_stale(Tile { tone, verdict, detail, evidence }, state.checks.version())
     }
 
     fn review_tile(&self) -> Tile {
@@ -87,7 +87,7 @@ impl View<'_> {
             },
             evidence: (all > 0).then(|| "findings".into()),
         };
-        self.dated(tile, Some(round.version))
+        self.warn_if_stale(tile, Some(round.version))
     }
 
     fn qa_tile(&self) -> Tile {
@@ -145,8 +145,8 @@ impl View<'_> {
         Tile { tone: Tone::Plain, verdict: verdict.into(), detail: String::new(), evidence: None }
     }
 
-    /// A pass on older code is not shown as a pass.
-    fn dated(&self, tile: Tile, seen: Option<CodeVersion>) -> Tile {
+    /// Turns the tile into a warning if the code has changed since version `seen`.
+    fn warn_if_stale(&self, tile: Tile, seen: Option<CodeVersion>) -> Tile {
         if !seen.is_some_and(|seen| self.record.state.work.is_stale(seen)) {
             return tile;
         }

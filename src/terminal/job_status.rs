@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(super) type Job = Option<StepId>;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Pulse {
+pub(super) struct JobStatus {
     pub(super) job: Job,
     pub(super) at: Timestamp,
     pub(super) doing: Option<String>,
@@ -24,16 +24,16 @@ pub(super) struct Pulse {
 }
 
 #[derive(Default)]
-pub(super) struct Pulses(BTreeMap<Job, Pulse>);
+pub(super) struct JobStatuses(BTreeMap<Job, JobStatus>);
 
-impl Pulses {
-    pub(super) fn hear(&mut self, dir: &RunDir, job: Job, activity: &Activity) -> &Pulse {
-        let pulse = self.0.entry(job).or_insert_with(|| Pulse { job, ..Pulse::default() });
-        pulse.at = Timestamp::now();
+impl JobStatuses {
+    pub(super) fn record(&mut self, dir: &RunDir, job: Job, activity: &Activity) -> &JobStatus {
+        let status = self.0.entry(job).or_insert_with(|| JobStatus { job, ..JobStatus::default() });
+        status.at = Timestamp::now();
         match activity {
-            Activity::Doing(what) => (pulse.doing, pulse.held_up) = (Some(what.clone()), false),
-            Activity::Waiting(why) => (pulse.doing, pulse.held_up) = (Some(why.clone()), true),
-            Activity::Spent(usage) => pulse.spent = *usage,
+            Activity::Doing(what) => (status.doing, status.held_up) = (Some(what.clone()), false),
+            Activity::Waiting(why) => (status.doing, status.held_up) = (Some(why.clone()), true),
+            Activity::Spent(usage) => status.spent = *usage,
         }
         // Without the file, `watch` merely shows less.
         let _ = self.publish(dir);
@@ -54,7 +54,7 @@ impl Pulses {
 }
 
 /// What the run's driver last published; nothing if it is in the middle of writing.
-pub(super) fn read(dir: &RunDir) -> Vec<Pulse> {
+pub(super) fn read(dir: &RunDir) -> Vec<JobStatus> {
     let bytes = fs::read(file(dir)).unwrap_or_default();
     let line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
     serde_json::from_slice(line).unwrap_or_default()

@@ -1,4 +1,4 @@
-//! Where a run stands, and what the user can do next.
+//! A run's status, and what the user can do next.
 
 use baton_core::{Driver, Outcome};
 use baton_documents::{Language, say, wording};
@@ -11,7 +11,7 @@ use super::{Medium, Part, Tone, View, duration, local};
 /// A request of more characters than this is folded.
 const REQUEST_SHOWN: usize = 240;
 
-pub(super) fn words(status: &Status, language: Language) -> &'static str {
+pub(super) fn label(status: &Status, language: Language) -> &'static str {
     match (status.state, status.outcome) {
         (RunState::Done, Some(outcome)) => wording::outcome(outcome, language),
         (RunState::Done, None) => language.pick("done", "완료"),
@@ -31,7 +31,7 @@ pub(super) fn badge(status: &Status, language: Language) -> Markup {
         RunState::Failed => Tone::Bad,
         RunState::Interrupted | RunState::Aborted => Tone::Plain,
     };
-    tone.badge(words(status, language))
+    tone.badge(label(status, language))
 }
 
 impl View<'_> {
@@ -68,9 +68,9 @@ impl View<'_> {
     }
 
     /// What is under way, or else the command that moves the run on.
-    pub(super) fn next_move(&self, status: &Status, history: &History) -> Markup {
+    pub(super) fn next_action(&self, status: &Status, history: &History) -> Markup {
         let (english, korean, command) = match status.state {
-            RunState::Running if history.under_way().next().is_some() => return self.now(history),
+            RunState::Running if history.running().next().is_some() => return self.now(history),
             RunState::Running if status.driver == Driver::External => {
                 ("Its driver takes the next step with", "다음 단계를 받는 명령:", "next")
             }
@@ -98,14 +98,14 @@ impl View<'_> {
     fn now(&self, history: &History) -> Markup {
         html! {
             ul #now .card.notice.busy aria-label=(self.pick("Under way", "진행 중")) {
-                @for span in history.under_way() {
+                @for span in history.running() {
                     @let card = match span.part {
                         Some(Part::Step(id)) => self.record.state.steps.get(id).and_then(|step| step.card.as_ref()),
                         _ => None,
                     };
                     li {
                         b { @if let Some(Part::Checks(_)) = span.part { (self.pick("checks: ", "검사: ")) } (span.name) }
-                        span.gist { @if let Some(card) = card { (card.title) } }
+                        span.excerpt { @if let Some(card) = card { (card.title) } }
                         span.quiet { (duration(span.millis(), self.language)) }
                     }
                 }

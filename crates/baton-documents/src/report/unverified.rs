@@ -9,9 +9,9 @@ use crate::{say, wording};
 impl Writer<'_> {
     pub(super) fn not_verified(&mut self) {
         let Writer { state, language, .. } = *self;
-        let mut lines = self.doubts_of_checks();
-        lines.extend(self.doubts_of_review());
-        lines.extend(self.doubts_of_qa());
+        let mut lines = self.unverified_by_checks();
+        lines.extend(self.unverified_by_review());
+        lines.extend(self.unverified_by_qa());
         if state.mode() == Mode::Chain {
             lines.push(say!(
                 language,
@@ -35,7 +35,7 @@ impl Writer<'_> {
         self.section("Not verified", "검증하지 않은 것", lines);
     }
 
-    fn doubts_of_checks(&self) -> Vec<String> {
+    fn unverified_by_checks(&self) -> Vec<String> {
         let Writer { state, language, .. } = *self;
         let mut lines = Vec::new();
         if state.policy().checks.is_empty() {
@@ -65,7 +65,7 @@ impl Writer<'_> {
         }));
         let unread = state.checks.last().map(|run| &run.inspection.unverified);
         lines.extend(unread.filter(|files| !files.is_empty()).map(|files| {
-            let files = wording::some_paths(files, language);
+            let files = wording::path_list(files, language);
             say!(
                 language,
                 "The public API of {files} could not be compared.",
@@ -75,9 +75,9 @@ impl Writer<'_> {
         lines
     }
 
-    fn doubts_of_review(&self) -> Vec<String> {
-        let Writer { state, chronicle, language, .. } = *self;
-        let Some(last) = chronicle.looks.iter().rfind(|look| look.review.is_some()) else {
+    fn unverified_by_review(&self) -> Vec<String> {
+        let Writer { state, history, language, .. } = *self;
+        let Some(last) = history.rounds.iter().rfind(|round| round.review.is_some()) else {
             return vec![say!(
                 language,
                 "No review saw the code in this run.",
@@ -103,9 +103,9 @@ impl Writer<'_> {
         outdated.into_iter().chain(dependent).collect()
     }
 
-    fn doubts_of_qa(&self) -> Vec<String> {
-        let Writer { state, chronicle, language, .. } = *self;
-        if chronicle.looks.iter().all(|look| look.review.is_some()) {
+    fn unverified_by_qa(&self) -> Vec<String> {
+        let Writer { state, history, language, .. } = *self;
+        if history.rounds.iter().all(|round| round.review.is_some()) {
             return vec![say!(
                 language,
                 "No QA tried the result as a user would.",

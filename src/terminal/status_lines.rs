@@ -8,32 +8,32 @@ use baton_core::{Effect, State, rules};
 use baton_documents::{Language, step_name};
 use jiff::Timestamp;
 
-use super::pulse::{Job, Pulse};
+use super::job_status::{Job, JobStatus};
 use super::stream::show_live;
 use super::summary::{clock, spent};
 use super::{Line, Tone};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
-/// Any further right, the times would be hard to match to their steps.
+/// The times are aligned no further right than this, to stay easy to match to their steps.
 const WIDEST: usize = 140;
 const FRAME: Duration = Duration::from_millis(100);
 
 type Rows = BTreeMap<Job, Row>;
 
 /// The lines stay on the terminal until it is dropped.
-pub(super) struct Board(Arc<Mutex<Rows>>);
+pub(super) struct StatusLines(Arc<Mutex<Rows>>);
 
 #[derive(Default)]
 struct Row {
     name: String,
-    /// Shown until there is news of what it is doing.
+    /// Shown until the job reports an activity.
     task: String,
     since: Timestamp,
-    pulse: Pulse,
+    status: JobStatus,
 }
 
-impl Board {
-    pub(super) fn show() -> Board {
+impl StatusLines {
+    pub(super) fn show() -> StatusLines {
         let rows = Arc::new(Mutex::new(Rows::new()));
         let ticking = Arc::downgrade(&rows);
         std::thread::spawn(move || {
@@ -41,10 +41,10 @@ impl Board {
                 std::thread::sleep(FRAME);
             }
         });
-        Board(rows)
+        StatusLines(rows)
     }
 
-    /// Brings the lines into step with the run. `since` tells when a step, or the checks, began.
+    /// Adds and removes lines to match the state. `since` tells when a step, or the checks, began.
     pub(super) fn update(
         &self,
         state: &State,
@@ -72,15 +72,15 @@ impl Board {
         lock(&self.0).contains_key(&id)
     }
 
-    /// A pulse from before the line began is an earlier attempt's.
-    pub(super) fn feel(&self, pulse: &Pulse) {
-        if let Some(row) = lock(&self.0).get_mut(&pulse.job).filter(|row| row.since <= pulse.at) {
-            row.pulse = pulse.clone();
+    /// Ignores a status older than its line, which is from an earlier attempt.
+    pub(super) fn set_status(&self, status: &JobStatus) {
+        if let Some(row) = lock(&self.0).get_mut(&status.job).filter(|row| row.since <= status.at) {
+            row.status = status.clone();
         }
     }
 }
 
-impl Drop for Board {
+impl Drop for StatusLines {
     fn drop(&mut self) {
         let mut rows = lock(&self.0);
         rows.clear();
@@ -105,11 +105,11 @@ fn lines(rows: &Rows, now: Timestamp, width: usize) -> Vec<Line> {
         let start = Line::of(format!("{mark} "), Tone::Code).then(&name(row)).padded(names + 4);
         let time = clock(now.duration_since(row.since));
         let meter =
-            spent(&row.pulse.spent).map_or(time.clone(), |spent| format!("{time} · {spent}"));
+            spent(&row.status.spent).map_or(time.clone(), |spent| format!("{time} · {spent}"));
         let meter = Line::of(format!("  {meter}"), Tone::Faint);
         let room = width.min(WIDEST).saturating_sub(start.width() + meter.width());
-        let tone = if row.pulse.held_up { Tone::Warning } else { Tone::Plain };
-        let doing = Line::of(row.pulse.doing.as_ref().unwrap_or(&row.task), tone);
+        let tone = if row.status.held_up { Tone::Warning } else { Tone::Plain };
+        let doing = Line::of(row.status.doing.as_ref().unwrap_or(&row.task), tone);
         start.then(&doing.cut(room).padded(room)).then(&meter).cut(width)
     };
     rows.values().map(line).collect()
@@ -126,9 +126,9 @@ mod tests {
         let row = |name: &str, doing: &str| Row {
             name: name.into(),
             task: doing.into(),
-            pulse: Pulse {
+            status: JobStatus {
                 spent: Usage { cost_usd: Some(0.25), ..Usage::default() },
-                ..Pulse::default()
+                ..JobStatus::default()
             },
             ..Row::default()
         };
@@ -141,7 +141,7 @@ mod tests {
             assert!(lines.iter().all(|line| line.width() <= width), "{width}");
             if width >= 45 {
                 assert_eq!(lines[0].width(), lines[1].width(), "{width}");
-                assert!(lines[0].paint(false).ends_with("1m 15s · $0.25"), "{width}");
+                assert!(lines[0].unstyled().ends_with("1m 15s · $0.25"), "{width}");
             }
         }
     }

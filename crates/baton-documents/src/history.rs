@@ -1,4 +1,4 @@
-//! What the documents need to know of a run's past, which its state no longer holds.
+//! The parts of a run's past that the documents need and the current state does not keep.
 
 use std::collections::BTreeSet;
 
@@ -9,8 +9,8 @@ use crate::session::Log;
 use crate::{Language, rounds};
 
 #[derive(Debug, Clone, Default)]
-pub struct Chronicle {
-    pub(crate) looks: Vec<Look>,
+pub struct RunHistory {
+    pub(crate) rounds: Vec<StageRound>,
     open_steps: BTreeSet<StepId>,
     reviews_seen: usize,
     log: Log,
@@ -18,20 +18,20 @@ pub struct Chronicle {
 
 /// One round of a review or QA stage.
 #[derive(Debug, Clone)]
-pub(crate) struct Look {
+pub(crate) struct StageRound {
     pub(crate) stage: StageId,
     pub(crate) steps: Vec<StepId>,
     pub(crate) tree: TreeId,
     pub(crate) at: Timestamp,
     pub(crate) version: CodeVersion,
-    /// Its place in [`Reviews::rounds`]; none for QA.
+    /// Its index in [`Reviews::rounds`]; none for QA.
     pub(crate) review: Option<usize>,
     /// The cases that QA tried, with that round's results.
     pub(crate) cases: Vec<Case>,
 }
 
-impl Chronicle {
-    /// Takes in every line of the journal, with the state that it led to.
+impl RunHistory {
+    /// Call this for every line of the journal, with the state after that line.
     pub fn observe(&mut self, state: &State, at: Timestamp, event: &Event, then: &[Consequence]) {
         if event.is_annotation() {
             return;
@@ -43,7 +43,7 @@ impl Chronicle {
             _ => None,
         });
         self.open_steps.extend(queued.clone().map(|step| step.id));
-        self.log.move_on(state, at, event, queued.clone().find(|step| step.is_open()));
+        self.log.add_dispatch(state, at, event, queued.clone().find(|step| step.is_open()));
     }
 
     /// The path and text of each file that baton has to write into the repository so far.
@@ -75,7 +75,7 @@ impl Chronicle {
         let over = self.open_steps.extract_if(.., is_over).filter_map(|id| state.steps.get(id));
         for step in over.filter(|step| step.status == StepStatus::Accepted) {
             if step.kind == ReportKind::Qa {
-                self.looks.push(Look {
+                self.rounds.push(StageRound {
                     stage: step.stage.clone(),
                     steps: vec![step.id],
                     tree: step.base.as_ref().unwrap_or(state.work.head()).tree.clone(),
@@ -95,7 +95,7 @@ impl Chronicle {
         }
     }
 
-    /// A review has its verdict only once all who review side by side have reported.
+    /// Parallel reviewers share one verdict, so their steps are logged when the round is complete.
     fn note_reviews(&mut self, state: &State, at: Timestamp) {
         for (index, round) in state.reviews.rounds().iter().enumerate().skip(self.reviews_seen) {
             let steps = round.steps.iter().filter_map(|id| state.steps.get(*id));
@@ -103,7 +103,7 @@ impl Chronicle {
             for step in reviewers.clone() {
                 self.log.add_step(state, at, step, Some(index));
             }
-            self.looks.push(Look {
+            self.rounds.push(StageRound {
                 stage: round.stage.clone(),
                 steps: reviewers.map(|step| step.id).collect(),
                 tree: round.saw.tree.clone(),
