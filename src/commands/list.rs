@@ -20,8 +20,9 @@ pub(crate) struct List {
 
 impl List {
     pub(super) fn run(self) -> Result<Exit> {
-        let runs = super::project()?.statuses(|error| terminal::note(&error.to_string()));
-        if self.format.json || runs.is_empty() {
+        let project = super::project()?;
+        let runs = project.statuses(|error| terminal::note(&error.to_string()));
+        if self.format.json || (runs.is_empty() && project.runs().is_empty()) {
             let none = || "There is no run yet. Start one with `baton run \"…\"`.".into();
             return self.format.print(&json!({ "runs": runs }), none);
         }

@@ -1,8 +1,8 @@
 //! `baton tell`, `pause` and `abort`, which also reach a run that another terminal drives.
 
 use anyhow::Result;
-use baton_core::Timing;
-use baton_engine::{Command, Project, RunDir, Status, Wanted};
+use baton_core::{Event, Timing};
+use baton_engine::{Command, Entry, Project, Record, Run, RunDir, RunUpdate, Status, Wanted};
 use clap::Args;
 
 use super::{Which, Words};
@@ -66,7 +66,12 @@ impl Abort {
 }
 
 fn send(project: &Project, dir: &RunDir, command: Command) -> Result<Exit> {
-    command.send_only(project, dir, &INTERRUPT)?;
+    let show_remarks = |_: &Record, update: RunUpdate| {
+        if let RunUpdate::Recorded(Entry { event: Event::Remarked { text }, .. }) = update {
+            terminal::note(text);
+        }
+    };
+    command.send(project, dir, &INTERRUPT, show_remarks)?.map(Run::close).transpose()?;
     terminal::print(&summary::brief(&Status::read(project, dir)?));
     Ok(Exit::Done)
 }

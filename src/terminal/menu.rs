@@ -8,19 +8,19 @@ use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr
 
 use crate::session::INTERRUPT;
 
+const CTRL_Z: char = '\x1a';
 const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 
 #[derive(PartialEq, Eq)]
 pub(crate) enum Picked {
     Item(usize),
-    /// By Escape or Ctrl-C.
+    /// By Escape, Ctrl-C or Ctrl-Z.
     Nothing,
     /// The question was withdrawn while the menu was open.
     Withdrawn,
 }
 
-/// The cursor starts on the last item, which must be the harmless one: an Enter that was pressed
-/// before the question came must decide nothing.
+/// The cursor starts on the last item, which must be the harmless one.
 pub(crate) fn pick(items: &[&str], mut is_withdrawn: impl FnMut() -> bool) -> io::Result<Picked> {
     // Install the signal handler first, or Ctrl-C would leave the terminal without echo.
     let (interrupt, last) = (&*INTERRUPT, items.len() - 1);
@@ -42,7 +42,7 @@ pub(crate) fn pick(items: &[&str], mut is_withdrawn: impl FnMut() -> bool) -> io
         keys.term.clear_last_lines(items.len())?;
         match key {
             None => return Ok(Picked::Withdrawn),
-            Some(Key::Escape | Key::CtrlC | Key::Char('q')) => return Ok(Picked::Nothing),
+            Some(Key::Escape | Key::CtrlC | Key::Char('q' | CTRL_Z)) => return Ok(Picked::Nothing),
             Some(Key::Enter | Key::Char(' ')) => return Ok(Picked::Item(at)),
             Some(Key::ArrowDown | Key::Tab | Key::Char('j')) => at = (at + 1) % items.len(),
             Some(Key::ArrowUp | Key::BackTab | Key::Char('k')) => {
@@ -63,8 +63,10 @@ impl RawTerminal {
     fn take() -> io::Result<RawTerminal> {
         let terminal = RawTerminal { term: Term::stderr(), before: tcgetattr(stdin())? };
         let mut modes = terminal.before.clone();
-        modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
-        tcsetattr(stdin(), OptionalActions::Now, &modes)?;
+        // Ctrl-Z comes as a key, since a shell would give the terminal back with other settings.
+        modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG);
+        // Keys that were pressed before the menu came must decide nothing.
+        tcsetattr(stdin(), OptionalActions::Flush, &modes)?;
         terminal.term.hide_cursor()?;
         Ok(terminal)
     }

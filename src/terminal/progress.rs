@@ -38,6 +38,9 @@ pub(crate) fn observer(json: bool) -> impl FnMut(&Record, RunUpdate) + Send {
                     status_lines.set_status(status);
                 }
                 (None, Activity::Waiting(why)) => super::note(why),
+                (None, Activity::Doing(check)) if job.is_none() => {
+                    super::note(&format!("running {check}"))
+                }
                 (None, _) => {}
             }
         }

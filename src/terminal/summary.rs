@@ -200,6 +200,8 @@ fn next_commands(status: &Status) -> Vec<Line> {
             verb("try", "try the result", "결과 실행해 보기"),
             verb("apply", "bring it into your checkout", "작업 폴더에 적용"),
         ],
+        // The error says where the work is.
+        RunState::Aborted if status.error.is_some() && status.workflow.is_empty() => Vec::new(),
         RunState::Done | RunState::Aborted => vec![diff],
     };
     let row = |(command, purpose): &(String, Option<&str>)| {

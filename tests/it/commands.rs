@@ -95,6 +95,7 @@ fn a_run_is_aborted_whatever_is_wrong_with_its_record_and_its_work_stays() {
         assert!(status["state"] == "aborted" && status["error"].is_string(), "{damage}: {status}");
         assert_eq!(project.git(&["rev-parse", "refs/baton/runs/demo/head"]), head, "{damage}");
         assert_eq!(std::fs::read(project.path(JOURNAL)).ok(), journal, "{damage}");
+        project.baton(&["path"]).assert_code(0);
         project.baton(&["list"]).assert_code(0).assert_says("aborted");
         project.baton(&["verify", "demo"]).assert_code(1);
         assert_ne!(project.baton(&["resume", "demo"]).code, Some(0), "{damage}");
@@ -150,4 +151,46 @@ fn a_run_whose_commits_are_gone_is_aborted() {
     assert_ne!(project.run("git", &["cat-file", "-e", &head]).code, Some(0));
     project.baton(&["abort"]).assert_code(0);
     assert_eq!(project.status()["state"], "aborted");
+}
+
+#[test]
+fn work_whose_lines_are_lost_is_kept_before_the_head_moves_back() {
+    let project = project();
+    project.play(Script::new().on("review", [hang()]));
+    let mut driver = project.spawn_run("feature", &["--yes"]);
+    project.wait_for_call("review");
+    let head = || project.git(&["rev-parse", "refs/baton/runs/demo/head"]);
+    wait_until("the ref", || {
+        project.git(&["log", "-1", "--format=%s", &head()]).contains("develop")
+    });
+    driver.kill().and_then(|()| driver.wait()).unwrap();
+    let (work, journal) = (head(), project.read(JOURNAL));
+    project.write(JOURNAL, journal.split_inclusive('\n').take(2).collect::<String>());
+
+    project.baton(&["abort"]).assert_code(0).assert_says("has lost its last lines");
+    let kept =
+        project.git(&["for-each-ref", "--format=%(objectname)", "refs/baton/runs/demo/kept"]);
+    assert!(head() != work && kept.contains(&work), "{kept}");
+}
+
+#[test]
+fn a_finished_run_is_whole_again_once_its_journal_is_restored() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    let journal = project.read(JOURNAL);
+    project.write(JOURNAL, journal.replace('\n', "\r\n"));
+    project.baton(&["abort"]).assert_code(0).assert_says("CRLF");
+    project.write(JOURNAL, journal);
+    project.baton(&["apply"]).assert_code(0);
+    project.baton(&["verify", "demo"]).assert_code(0);
+    assert!(!project.exists(format!("{RUN}/aborted.json")));
+}
+
+#[test]
+fn a_live_run_whose_journal_was_edited_is_aborted() {
+    let project = project();
+    let driver = at_work(&project);
+    project.write(JOURNAL, project.read(JOURNAL).replace("cooldown", "warmdown"));
+    project.baton(&["abort"]).assert_code(0).assert_says("aborted");
+    finished(driver).assert_code(1);
 }

@@ -179,6 +179,25 @@ impl Event {
         matches!(self, Event::Applied | Event::Remarked { .. } | Event::Migrated)
     }
 
+    /// The commit that it makes the run's latest, if it makes one.
+    pub fn revision(&self) -> Option<&Revision> {
+        match self {
+            Event::Started(start) => Some(&start.base),
+            Event::Synced { head, .. } => Some(head),
+            Event::Finished { result, .. } => Some(result),
+            _ => self.accepted_changes().map(|accepted| &accepted.head),
+        }
+    }
+
+    pub fn accepted_changes(&self) -> Option<&AcceptedChanges> {
+        match self {
+            Event::StepAccepted { accepted, .. }
+            | Event::UserEdited { accepted }
+            | Event::Archived { accepted } => Some(accepted),
+            _ => None,
+        }
+    }
+
     /// The attempt that this event ends, if it ends one.
     pub fn attempt(&self) -> Option<&Attempt> {
         match self {

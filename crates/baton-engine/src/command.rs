@@ -13,11 +13,13 @@ use crate::{Error, Project, QuestionId, Record, Result, Run, RunDir, RunUpdate, 
 
 const ATTACHMENT_BYTES: u64 = 50 << 20;
 
+/// A driver that was started before an upgrade reads this JSON too, so its keys stay.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     Answer(Answer),
     Tell {
+        #[serde(rename = "words")]
         message: Message,
         timing: Timing,
     },
@@ -43,6 +45,7 @@ pub struct Answer {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     pub(crate) text: String,
+    #[serde(rename = "attachments")]
     pub(crate) files: Vec<PathBuf>,
 }
 
@@ -75,17 +78,14 @@ impl Command {
         {
             project.refuse_own_conversation(&record.state)?;
         }
-        let mut run = loop {
-            if dir.is_live() && dir.post(self, interrupt)? {
-                return Ok(None);
-            }
-            match Run::open(project, dir) {
-                Ok(run) => break run,
-                Err(Error::Busy { .. }) => {}
-                Err(error) if *self == Command::Abort => {
-                    return abort_unopened(project, dir, &error).map(|()| None);
+        let mut run = match self {
+            // These are for a run that has stopped, whose driver is at most on its way out.
+            Command::Answer(_) | Command::Revise { .. } => Run::open_when_free(project, dir)?,
+            Command::Tell { .. } | Command::Pause | Command::Abort => {
+                match self.post_or_open(project, dir, interrupt)? {
+                    Some(run) => run,
+                    None => return Ok(None),
                 }
-                Err(error) => return Err(error),
             }
         };
         run.observe(observer);
@@ -97,6 +97,31 @@ impl Command {
         }
     }
 
+    fn post_or_open(
+        &self,
+        project: &Project,
+        dir: &RunDir,
+        interrupt: &Cancel,
+    ) -> Result<Option<Run>> {
+        let is_abort = *self == Command::Abort;
+        loop {
+            // A driver works from memory, so it also takes an abort that nobody can read back.
+            if dir.is_live()
+                && dir.post(self, interrupt)?
+                && !(is_abort && Record::read(dir).is_err())
+            {
+                return Ok(None);
+            }
+            match Run::open(project, dir) {
+                Err(Error::Busy { .. }) => {}
+                Err(error) if is_abort => {
+                    return abort_unopened(project, dir, &error).map(|()| None);
+                }
+                opened => return opened.map(Some),
+            }
+        }
+    }
+
     /// As [`Command::send`], for a caller that will not drive the run.
     pub fn send_only(&self, project: &Project, dir: &RunDir, interrupt: &Cancel) -> Result<()> {
         self.send(project, dir, interrupt, |_, _| {})?.map(Run::close).transpose().map(drop)
@@ -105,7 +130,7 @@ impl Command {
 
 /// Whatever keeps a run from opening does not keep it from being aborted.
 fn abort_unopened(project: &Project, dir: &RunDir, cause: &Error) -> Result<()> {
-    if dir.abandoned().is_some() || Record::read(dir).is_ok_and(|r| r.state.progress.has_ended()) {
+    if dir.is_abandoned() || Record::read(dir).is_ok_and(|r| r.state.progress.has_ended()) {
         return Err(Refusal::Ended.into());
     }
     // The further lines of an error are advice, which no longer applies.

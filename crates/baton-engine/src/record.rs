@@ -11,7 +11,7 @@ use baton_workspace::Oid;
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Abandoned, Chain, Lines, complete_old_entries, read_journal};
-use crate::{DocumentDigests, Entry, JournalError, Project, Result, RunDir, Setup, digest};
+use crate::{DocumentDigests, Entry, Error, JournalError, Project, Result, RunDir, Setup, digest};
 
 #[derive(Clone)]
 pub struct Record {
@@ -33,8 +33,15 @@ pub struct QuestionId(pub String);
 impl Record {
     /// Folds the journal into a state. No rule is consulted, so no line is refused.
     pub fn read(dir: &RunDir) -> Result<Record> {
-        let Lines { mut entries, chain, fault } = read_journal(&dir.journal());
         let abandoned = dir.abandoned();
+        Record::fold(dir, abandoned.clone()).map_err(|error| {
+            abandoned.map_or(error, |abandoned| Error::Usage(abandoned.explain(dir)))
+        })
+    }
+
+    fn fold(dir: &RunDir, mut abandoned: Option<Abandoned>) -> Result<Record> {
+        let Lines { mut entries, chain, fault } = read_journal(&dir.journal());
+        let is_whole = fault.is_none();
         if let Some(fault) = fault.filter(|_| abandoned.is_none() || entries.is_empty()) {
             return Err(fault.into());
         }
@@ -48,6 +55,8 @@ impl Record {
             state.apply(event, consequences);
             history.observe(&state, *at, event, consequences);
         }
+        // A run that had ended anyway is as it was, once its record is restored.
+        abandoned.take_if(|_| is_whole && state.progress.has_ended());
         if abandoned.is_some() {
             state.apply(&Event::Aborted, &abort_consequences(&state));
         }
@@ -110,7 +119,7 @@ impl Record {
     }
 
     /// The chain cannot show that its last lines are gone, or that all of it was replaced. A git
-    /// ref, moved at each gate and at the end, can.
+    /// ref, moved at each question and at the end, can.
     pub(crate) fn check_anchor(&self, project: &Project) -> Result<()> {
         let Some(anchor) = project.repo.subject_of(&self.dir.reference("journal"))? else {
             return Ok(());

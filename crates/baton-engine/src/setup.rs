@@ -138,10 +138,13 @@ impl Setup {
             version: Option<u32>,
         }
         let path = Setup::file(dir, name);
-        let bytes = fs::read(&path).at(&path)?;
-        if digest([&bytes]) != name {
-            return Err(std::io::Error::other("it was changed after the run froze it")).at(&path);
-        }
+        let unchanged = |bytes: Vec<u8>| match digest([&bytes]) == name {
+            true => Ok(bytes),
+            false => Err(std::io::Error::other("it was changed after the run froze it")),
+        };
+        let bytes = fs::read(&path)
+            .and_then(unchanged)
+            .map_err(|cause| JournalError::Read { path: path.clone(), cause })?;
         if serde_json::from_slice::<Versioned>(&bytes).at(&path)?.version > Some(VERSION) {
             return Err(JournalError::Newer { path }.into());
         }

@@ -112,7 +112,10 @@ impl Status {
                 status
             }
             None => match (Record::read(dir), dir.abandoned()) {
-                (Err(_), Some(abandoned)) => Status::of_unreadable(dir, abandoned),
+                (Err(_), Some(abandoned)) => Status {
+                    workdir: project.pool()?.path_of(&dir.name)?,
+                    ..Status::of_unreadable(dir, abandoned)
+                },
                 (record, _) => Status::of(project, &record?)?,
             },
         };
@@ -183,12 +186,10 @@ impl Status {
                 .result()
                 .is_some_and(|r| state.in_place() || state.work.applied() == Some(r)),
             paused: state.progress.is_paused(),
-            error: record
-                .abandoned
-                .as_ref()
-                .map(|abandoned| &*abandoned.cause)
-                .or(state.progress.halted())
-                .map(String::from),
+            error: match &record.abandoned {
+                Some(abandoned) => Some(abandoned.explain(&record.dir)),
+                None => state.progress.halted().map(String::from),
+            },
             language,
             updated: record.entries.last().map(|entry| entry.at).unwrap_or_default(),
         })
@@ -217,7 +218,7 @@ impl Status {
             in_place: false,
             applied: false,
             paused: false,
-            error: Some(abandoned.cause),
+            error: Some(abandoned.explain(dir)),
             language: Language::English,
             updated: abandoned.at,
         }

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use baton_agents::{Environment, report_in};
@@ -14,7 +15,7 @@ use rmcp::model::{
     ElicitRequest, ElicitationAction, Implementation, ListToolsResult, PaginatedRequestParams,
     ProtocolVersion, ServerCapabilities, ServerConfig, ServerRequest,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,6 +23,8 @@ use serde_json::{Value, json};
 use crate::instructions;
 use crate::session_state::Phase;
 use crate::session_store::{SessionStore, journal_stamp, project_folder};
+
+const POLL: Duration = Duration::from_millis(200);
 
 type Context = RequestContext<RoleServer>;
 
@@ -107,7 +110,8 @@ impl Server {
             return off_thread(&store, |store| advance(store, report)).await;
         };
         let mut message = headline.clone();
-        while let Some(form) = ask(context, &message, &options).await {
+        let is_open = || is_still_open(&store, &shown);
+        while let Some(form) = ask(context, &message, &options, is_open).await {
             let question = shown.clone();
             match off_thread(&store, move |store| answer(store, form, question)).await {
                 Err(error) if open_question(&store)?.is_some_and(|now| now.question == shown) => {
@@ -117,7 +121,10 @@ impl Server {
                 instruction => return instruction,
             }
         }
-        Ok(instructions::when_unanswered(&store.load()?))
+        match is_open() {
+            true => Ok(instructions::when_unanswered(&store.load()?)),
+            false => store.instruct_pm(&store.load()?),
+        }
     }
 
     /// The calling conversation's store, and whether its hook saw the call. One host process can
@@ -187,6 +194,15 @@ fn open_question(store: &SessionStore) -> Result<Option<Dialog>> {
     }))
 }
 
+fn is_still_open(store: &SessionStore, question: &QuestionId) -> bool {
+    let Some(session) = store.stored() else { return false };
+    let dir = store.run_dir(&session.run);
+    let is_asked = |record: Record| record.question().is_some_and(|(open, _)| open == *question);
+    // The stamp spares reading the journal at each look.
+    journal_stamp(&dir) == session.shown_at && matches!(session.phase, Phase::Waiting { .. })
+        || Record::read(&dir).is_ok_and(is_asked)
+}
+
 fn answer(store: &SessionStore, form: Form, question: QuestionId) -> Result<String> {
     let message = Message::new(&store.project()?, &form.words, &[])?;
     let answer = Answer { question, choice: form.choice, message, allow: Vec::new() };
@@ -194,8 +210,13 @@ fn answer(store: &SessionStore, form: Form, question: QuestionId) -> Result<Stri
     store.advance()
 }
 
-/// None if the user put the question off, or the host cannot ask them.
-async fn ask(context: &Context, message: &str, options: &[Choice]) -> Option<Form> {
+/// None if the user put the question off or answered it elsewhere, or the host cannot ask them.
+async fn ask(
+    context: &Context,
+    message: &str,
+    options: &[Choice],
+    is_open: impl Fn() -> bool,
+) -> Option<Form> {
     let mut choice = json!({ "type": "string", "title": "Decision", "enum": options });
     if options.contains(&Choice::Answer) {
         choice["default"] = json!(Choice::Answer);
@@ -210,11 +231,17 @@ async fn ask(context: &Context, message: &str, options: &[Choice]) -> Option<For
         },
     });
     let request = ElicitRequest::new(serde_json::from_value(request).ok()?);
-    let asking = context.peer.send_request(ServerRequest::ElicitRequest(request));
-    let Ok(ClientResult::ElicitResult(result)) = context.ct.run_until_cancelled(asking).await?
-    else {
-        return None;
+    let request = ServerRequest::ElicitRequest(request);
+    let asking = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
+    let mut dialog = asking.await.ok()?;
+    let reply = loop {
+        match tokio::time::timeout(POLL, &mut dialog.rx).await {
+            Ok(reply) => break reply,
+            Err(_) if is_open() && !context.ct.is_cancelled() => {}
+            Err(_) => return dialog.cancel(None).await.ok().and(None),
+        }
     };
+    let Ok(Ok(ClientResult::ElicitResult(result))) = reply else { return None };
     serde_json::from_value(result.content.filter(|_| result.action == ElicitationAction::Accept)?)
         .ok()
 }

@@ -94,6 +94,16 @@ pub(crate) struct SubagentBinding {
 }
 
 impl SessionState {
+    /// For a run that was aborted without its record, which therefore cannot say so.
+    pub(crate) fn mark_aborted(&mut self, journal: Option<JournalStamp>) {
+        if self.is_active() {
+            (self.final_report_sent, self.shown_at) = (false, None);
+        }
+        self.revoked.append(&mut self.bindings);
+        (self.steps, self.has_unjudged_edits) = (Vec::new(), false);
+        (self.phase, self.journal) = (Phase::Ended("aborted".into()), journal);
+    }
+
     /// Updates the summary from the record, and revokes the bindings of steps that no longer run.
     pub(crate) fn sync(
         &mut self,

@@ -94,7 +94,10 @@ impl SessionStore {
         if !self.is_current(&session) {
             let dir = self.run_dir(&session.run);
             let stamp = journal_stamp(&dir);
-            session.sync(&Record::read(&dir)?, &self.session_id, stamp);
+            match Record::read(&dir) {
+                Err(_) if dir.is_abandoned() => session.mark_aborted(stamp),
+                record => session.sync(&record?, &self.session_id, stamp),
+            }
         }
         let result = change(&mut session);
         self.save(&session)?;
@@ -130,8 +133,10 @@ impl SessionStore {
     }
 
     fn is_current(&self, session: &SessionState) -> bool {
-        match (&session.phase, journal_stamp(&self.run_dir(&session.run))) {
+        let dir = self.run_dir(&session.run);
+        match (&session.phase, journal_stamp(&dir)) {
             (Phase::DrivenElsewhere, _) | (Phase::Ended(_), None) => true,
+            _ if session.is_active() && dir.is_abandoned() => false,
             (_, now) => now.is_some() && now == session.journal,
         }
     }

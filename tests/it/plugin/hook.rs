@@ -83,7 +83,7 @@ fn damage_shuts_the_guard_but_does_not_trap_the_conversation() {
     project.write(".git/baton/runs/demo/journal.jsonl", "damaged\ndamaged\n");
     assert!(edit_by(&project, None, "src/app.txt").contains("deny"));
     assert!(!send(&project, "Stop", json!({})).contains("block"));
-    assert!(command(&project, "baton:abort", "").contains("free of that run"));
+    assert!(command(&project, "baton:abort", "").contains("aborted when it could not be opened"));
     assert_eq!(edit_by(&project, None, "src/app.txt"), "");
 }
 
@@ -127,6 +127,7 @@ fn abort_reaches_the_checks_that_a_hook_is_waiting_for() {
         let mut shell = project.baton_command(&["abort"]);
         let by_the_model = shell.env("CLAUDE_CODE_SESSION_ID", SESSION).output().unwrap();
         Ran::from(by_the_model).assert_code(2).assert_says("the user's to do");
+        assert!(command(&project, "baton:tell", "--now Hurry").contains("every later brief"));
         assert!(command(&project, "baton:abort", "").contains("aborted"));
     });
     assert_eq!(project.status()["state"], "aborted");
@@ -141,4 +142,15 @@ fn an_answer_that_is_refused_for_want_of_a_terminal_allows_no_file() {
     let refused = project.baton(&["answer", "retry", "--allow", "CLAUDE.md"]);
     refused.assert_code(2).assert_says("decide there");
     assert_eq!(project.read(".git/baton/runs/demo/journal.jsonl"), journal);
+}
+
+#[test]
+fn a_subagent_stops_writing_when_its_damaged_run_is_aborted() {
+    for damage in ["echo junk >> journal.jsonl", ": > journal.jsonl", "rm setup-*.json"] {
+        let project = at_work();
+        project.run("sh", &["-c", &format!("cd .git/baton/runs/demo && {damage}")]).assert_code(0);
+        assert!(command(&project, "baton:abort", "").contains("aborted"), "{damage}");
+        assert!(edit_by(&project, Some("a1"), "src/app.txt").contains("deny"), "{damage}");
+        assert_eq!(edit_by(&project, None, "src/app.txt"), "", "{damage}");
+    }
 }

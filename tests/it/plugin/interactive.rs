@@ -145,3 +145,16 @@ fn deciding_from_the_command_line_needs_a_terminal() {
     project.say("Go on");
     project.assert_approved();
 }
+
+#[test]
+#[ignore = "needs Claude Code and tmux: cargo xtask test"]
+fn the_dialog_closes_when_its_question_is_answered_elsewhere() {
+    let project = with_plugin("").with_tools(&["tmux"]);
+    Pm::default().take_part(&project);
+    let screen = open(&project, &PERMISSIONS.join(" "));
+    type_in(&screen, "/baton:run --name demo --workflow feature Add a cooldown");
+    screen.wait_for("▸ not set");
+    project.baton(&["abort"]).assert_code(0);
+    screen.wait_until("the dialog to close", |text| !text.contains("▸ not set"));
+    screen.wait_for("aborted");
+}

@@ -58,7 +58,7 @@ fn an_edit_is_shown_again_before_it_can_be_approved() {
 
 #[test]
 #[ignore = "needs tmux: cargo xtask test"]
-fn ctrl_c_and_an_early_enter_decide_nothing_and_leave_the_terminal_sane() {
+fn ctrl_c_and_a_bare_enter_decide_nothing_and_leave_the_terminal_sane() {
     let project = planning(&["# Spec\n"]).with_tools(&["stty"]);
     let screen = Screen::open(&project, 80);
     screen.run(&format!("stty -g > ~/before; {RUN} 'Add a cooldown'"));
@@ -77,6 +77,7 @@ fn ctrl_c_and_an_early_enter_decide_nothing_and_leave_the_terminal_sane() {
     );
 
     screen.enter("baton resume; echo again=$?");
+    screen.wait_for("❯ later");
     screen.press(&["Enter"]);
     screen.wait_for("again=3");
     assert_eq!((project.waiting(), project.stages().len()), ("approval".into(), 2));
@@ -141,4 +142,21 @@ fn a_prompt_notices_an_answer_from_elsewhere_and_follows_the_run() {
     let shown = screen.wait_for("exit=0");
     assert!(shown.contains("you chose approve") && shown.contains("baton apply demo"), "{shown}");
     assert!(!shown.contains('❯') && screen.shows_cursor(), "{shown}");
+}
+
+#[test]
+#[ignore = "needs tmux: cargo xtask test"]
+fn keys_pressed_ahead_of_the_menu_and_ctrl_z_decide_nothing() {
+    let (project, gate) = (project().with_tools(&["tmux"]), Gate::new());
+    project.play(Script::new().on("plan", [until(&gate)]));
+    let screen = Screen::open(&project, 80);
+    screen.run(&format!("{RUN} 'Add a cooldown'"));
+    project.wait_for_call("plan");
+    screen.press(&["Down", "Enter"]);
+    screen.wait_for("^[[B");
+    gate.open();
+    screen.wait_for("❯ later");
+    screen.press(&["C-z"]);
+    screen.wait_for("exit=3");
+    assert!(screen.shows_cursor() && project.waiting() == "approval");
 }

@@ -59,7 +59,7 @@ impl Dependencies {
         if lease.setup_fingerprint().as_ref() == Some(&fingerprint) {
             return Ok(None);
         }
-        notify(Activity::Doing(format!("setting up: {}", setup.run)));
+        notify(Activity::Waiting(format!("setting up: {}", setup.run)));
         let mut process = self.process_env.confined(workdir, cancel)?;
         process.log = Some(self.log.clone());
         let before = self.workspaces.current_tree(workdir, state)?;

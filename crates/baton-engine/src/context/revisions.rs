@@ -36,9 +36,12 @@ impl Revisions {
 
     /// Keeps work that is about to leave its worktree under a ref, and gives the ref's name.
     pub(crate) fn keep_under_ref(&self, work: &Revision) -> Result<String> {
-        let commit = Oid::from(&*work.commit);
+        self.keep_commit(&Oid::from(&*work.commit))
+    }
+
+    pub(crate) fn keep_commit(&self, commit: &Oid) -> Result<String> {
         let reference = self.dir.reference(&format!("kept/{}", commit.short()));
-        self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit)])?;
+        self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
         Ok(reference)
     }
 

@@ -17,7 +17,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use baton_core::{Event, Input, State, StepId, Usage, rules};
-use baton_workspace::both;
+use baton_documents::say;
+use baton_workspace::{Oid, both};
 pub use deliver::Delivery;
 pub use launch::Launch;
 
@@ -56,7 +57,7 @@ pub enum RunUpdate<'a> {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Activity {
     Doing(String),
-    /// It is delayed, and will go on by itself.
+    /// It waits for something other than the agent, and will go on by itself.
     Waiting(String),
     /// What the attempt has used so far.
     Spent(Usage),
@@ -68,15 +69,16 @@ impl Run {
         let lock = dir.lock()?;
         let record = Record::read(dir)?;
         project.refuse_own_conversation(&record.state)?;
-        if record.abandoned.is_some() {
-            return Err(Error::Usage(format!(
-                "the run was aborted with a damaged record; its work is at {}",
-                dir.reference("head")
-            )));
+        if let Some(abandoned) = &record.abandoned {
+            return Err(Error::Usage(abandoned.explain(dir)));
         }
-        record.check_anchor(project)?;
+        let (anchored, head) =
+            both(|| record.check_anchor(project), || project.repo.find_ref(&dir.reference("head")));
+        anchored?;
+        dir.forget_abandon()?;
         let journal = Journal::open(dir.journal(), &record.chain)?;
         let mut run = Run::new(project, record, journal, lock)?;
+        head?.into_iter().try_for_each(|head| run.keep_if_unrecorded(&head))?;
         run.take_over_session()?;
         Ok(run)
     }
@@ -90,6 +92,22 @@ impl Run {
                 opened => return opened,
             }
         }
+    }
+
+    /// The `head` ref follows the journal. If it names a commit that no line does, lines were
+    /// lost, and moving the ref back would lose their work too.
+    fn keep_if_unrecorded(&self, head: &Oid) -> Result<()> {
+        let mut recorded = self.record.entries.iter().filter_map(|entry| entry.event.revision());
+        if recorded.any(|revision| revision.commit == head.as_str()) {
+            return Ok(());
+        }
+        let reference = self.context.revisions.keep_commit(head)?;
+        self.context.remarks.add(say!(
+            self.record.setup.language,
+            "The journal has lost its last lines. The work that they recorded is kept at {reference}.",
+            "기록의 마지막 줄이 사라졌습니다. 거기 기록됐던 작업은 {reference}에 보관했습니다."
+        ));
+        Ok(())
     }
 
     fn new(project: &Project, record: Record, journal: Journal, lock: Lock) -> Result<Run> {
@@ -195,6 +213,8 @@ impl Run {
             }
             closed => closed?,
         }
+        // Tidying up may have put a draft aside, which the user must hear of.
+        self.write_remarks()?;
         let status = Status::of(self.project(), &self.record)?;
         status.clone().save(&self.context.dir)?;
         self.project().mark(&self.context.dir.name, !self.state().progress.has_ended())?;

@@ -10,7 +10,7 @@ use super::Run;
 use crate::context::free_port;
 use crate::step::{AttemptChanges, Reader, write_brief};
 use crate::store::read_disposable;
-use crate::{Assignment, Error, Result};
+use crate::{Activity, Assignment, Error, Result};
 
 impl Run {
     /// Runs the checks that are due, starts the steps that are ready, and gives all that are running.
@@ -91,9 +91,14 @@ impl Run {
         interrupt: &Cancel,
     ) -> Result<Assignment> {
         let is_running = self.state().steps.running().any(|step| step.id == id);
+        let notify = |activity| {
+            if let Activity::Waiting(what) = activity {
+                log::warn!("{what}");
+            }
+        };
         let work = match is_running {
-            true => self.running_work(id, interrupt.clone(), drop)?,
-            false => self.begin(id, interrupt.clone(), drop)?,
+            true => self.running_work(id, interrupt.clone(), notify)?,
+            false => self.begin(id, interrupt.clone(), notify)?,
         };
         let file = Assignment::file(&self.context.dir, id);
         let assign = || {

@@ -16,6 +16,18 @@ pub(crate) struct Abandoned {
     pub(crate) cause: String,
 }
 
+impl Abandoned {
+    /// What is wrong, and where the work is.
+    pub(crate) fn explain(&self, dir: &RunDir) -> String {
+        format!(
+            "the run was aborted when it could not be opened: {}\nIts accepted work is at {}. A draft stays in `baton path {}`, and then under refs/baton/saved/.",
+            self.cause,
+            dir.reference("head"),
+            dir.name
+        )
+    }
+}
+
 impl RunDir {
     pub(crate) fn abandon(&self, project: &Project, cause: String) -> Result<()> {
         let _lock = self.lock()?;
@@ -23,6 +35,16 @@ impl RunDir {
         remove_if_present(&self.summary())?;
         project.mark(&self.name, false)?;
         Ok(project.pool()?.release_where(|owner| owner.split('/').next() == Some(&self.name))?)
+    }
+
+    /// For a run that had ended, and whose record is whole again.
+    pub(crate) fn forget_abandon(&self) -> Result<()> {
+        remove_if_present(&self.abandon_file())
+    }
+
+    /// Whether the run was aborted when it could not be opened.
+    pub fn is_abandoned(&self) -> bool {
+        self.abandon_file().exists()
     }
 
     pub(crate) fn abandoned(&self) -> Option<Abandoned> {

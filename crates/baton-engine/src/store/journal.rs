@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::digest;
 
 const VERSION: u32 = 2;
+const RESTORE_OR_ABORT: &str =
+    "Restore the file, or end the run with `baton abort`, which keeps its work.";
 const HASH_OPENS: &str = r#"{"hash":""#;
 const HASH_CLOSES: &str = r#"","#;
 
@@ -66,13 +68,13 @@ impl Entry {
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
     #[error(
-        "{}:{line}: the journal is damaged: {cause}\nRestore the file, or end the run with `baton abort`, which keeps its work.",
+        "{}:{line}: the journal is damaged: {cause}\n{RESTORE_OR_ABORT}",
         path.display()
     )]
     Damaged { path: PathBuf, line: usize, cause: String },
-    #[error("{}: a newer baton wrote this; upgrade baton", path.display())]
+    #[error("{}: a newer baton wrote this; upgrade baton, and restart any Claude Code that is open", path.display())]
     Newer { path: PathBuf },
-    #[error("cannot read the journal {}: {cause}", path.display())]
+    #[error("cannot read {}: {cause}\n{RESTORE_OR_ABORT}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error(
         "cannot write the journal {}: {cause}\nNothing that was recorded is lost: fix the cause, then `baton resume`.",
@@ -125,6 +127,12 @@ fn parse(line: &[u8], previous: &str, path: &Path, number: usize) -> Result<Entr
         rules: String,
     }
     let damaged = |cause| JournalError::Damaged { path: path.into(), line: number, cause };
+    if line.starts_with("\u{feff}".as_bytes()) {
+        return Err(damaged("an editor has put a byte order mark before it".into()));
+    }
+    if line.ends_with(b"\r\n") {
+        return Err(damaged("its line endings were converted to CRLF".into()));
+    }
     let check_hash = |hash: &str| {
         let opening = format!("{HASH_OPENS}{hash}{HASH_CLOSES}");
         let rest = line.strip_prefix(opening.as_bytes()).unwrap_or_default();

@@ -28,23 +28,21 @@ struct Audit<'a> {
 pub fn run(project: &Project, dir: &RunDir) -> Result<Verdict> {
     let mut verdict =
         Verdict { not_checked: NOT_CHECKED.map(String::from).into(), ..Verdict::default() };
-    let record = match Record::read(dir)
-        .and_then(|record| record.check_anchor(project).map(|()| record))
-    {
+    let read = || {
+        let record = Record::read(dir)?;
+        match &record.abandoned {
+            Some(abandoned) => Err(Error::Usage(abandoned.explain(dir))),
+            None => record.check_anchor(project).map(|()| record),
+        }
+    };
+    let record = match read() {
         Ok(record) => record,
         Err(error) => {
-            verdict.findings.push(unreadable(error)?);
+            verdict.findings.push(unreadable(dir, error)?);
             verdict.not_checked = vec!["anything else, since it all rests on the journal".into()];
             return Ok(verdict);
         }
     };
-    if let Some(abandoned) = &record.abandoned {
-        verdict.findings.push(fault(
-            dir.journal(),
-            "",
-            format!("the run was aborted when it could not be opened: {}", abandoned.cause),
-        ));
-    }
     let state = &record.state;
     verdict.unfinished = (!state.progress.has_ended())
         .then(|| state.progress.at().map_or("stop", |stage| stage).into());
@@ -72,12 +70,15 @@ pub fn folder(root: &Path, workflow: &Workflow) -> Verdict {
 }
 
 /// A damaged record is a finding. Any other error is the verifier's own.
-fn unreadable(error: Error) -> Result<Fault> {
+fn unreadable(dir: &RunDir, error: Error) -> Result<Fault> {
     match error {
         Error::Journal(JournalError::Damaged { path, line, cause }) => {
             Ok(fault(&path, format!("line {line}"), cause))
         }
-        Error::Io { path, cause } => Ok(fault(&path, "", cause.to_string())),
+        Error::Journal(JournalError::Read { path, cause }) => {
+            Ok(fault(&path, "", cause.to_string()))
+        }
+        Error::Usage(aborted) => Ok(fault(dir.journal(), "", aborted)),
         error => Err(error),
     }
 }

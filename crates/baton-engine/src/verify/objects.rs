@@ -12,15 +12,8 @@ impl Audit<'_> {
     pub(super) fn commits(&mut self) -> Result<()> {
         let mut head: Option<&Revision> = None;
         for (index, entry) in self.record.entries.iter().enumerate() {
-            let (revision, changes) = match &entry.event {
-                Event::Started(start) => (&start.base, None),
-                Event::Synced { head, .. } => (head, None),
-                Event::Finished { result, .. } => (result, None),
-                Event::StepAccepted { accepted, .. }
-                | Event::UserEdited { accepted }
-                | Event::Archived { accepted } => (&accepted.head, Some(&accepted.changes)),
-                _ => continue,
-            };
+            let Some(revision) = entry.event.revision() else { continue };
+            let changes = entry.event.accepted_changes().map(|accepted| &accepted.changes);
             if let Some(problem) = self.problem_with(revision, head.zip(changes))? {
                 self.verdict.findings.push(fault(
                     self.record.dir.journal(),

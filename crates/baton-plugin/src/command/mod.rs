@@ -16,7 +16,10 @@ use baton_project::Request;
 
 use crate::instructions;
 use crate::open_run::reword_for_plugin;
+use crate::session_state::Phase;
 use crate::session_store::SessionStore;
+
+const TOLD: &str = "baton: every later brief will include this.";
 
 pub(crate) enum Response {
     /// For the user alone. No model is called.
@@ -49,7 +52,7 @@ impl SlashCommand<'_> {
             "status" => self.status(),
             "approve" | "reject" | "answer" => self.answer(name),
             "tell" => self.tell(),
-            "pause" => self.send(&Command::Pause),
+            "pause" => self.pause(),
             "abort" => self.abort(),
             _ => bail!("this baton has no command `{name}`; run `baton init --claude` again"),
         }
@@ -166,36 +169,38 @@ impl SlashCommand<'_> {
             _ => Timing::Later,
         };
         self.store.send(&Command::Tell { message: self.message(&arguments)?, timing })?;
+        // While the checks run, waiting for them here would hold up the user's next command.
+        let is_checking = self.store.load()?.phase == Phase::ChecksRunning;
         Ok(match timing {
-            Timing::Later => Response::Show("baton: every later brief will include this.".into()),
+            Timing::Now if is_checking => Response::Show(TOLD.into()),
+            Timing::Later => Response::Show(TOLD.into()),
             Timing::Now | Timing::Replan => Response::instruct(self.store.advance()?),
         })
     }
 
-    /// If the run cannot be read, the conversation is also unbound from it, so its tools work again.
+    /// Whatever is wrong with the run, the conversation gets its tools back.
     fn abort(&self) -> Result<Response> {
-        let (Err(error), stored) = (self.store.load(), self.store.stored()) else {
-            return self.send(&Command::Abort);
-        };
-        self.store.unbind()?;
-        if let Some(dir) = stored.map(|s| self.store.run_dir(&s.run)).filter(RunDir::exists) {
-            Command::Abort.send_only(&self.project()?, &dir, &Cancel::new())?;
+        let stored = self.store.stored().map(|session| self.store.run_dir(&session.run));
+        match (self.store.load(), stored.filter(RunDir::exists)) {
+            (Ok(_), _) => self.store.send(&Command::Abort)?,
+            (Err(_), Some(dir)) => {
+                Command::Abort.send_only(&self.project()?, &dir, &Cancel::new())?
+            }
+            (Err(error), None) => {
+                self.store.unbind()?;
+                bail!("{error}\nThis conversation is now free of that run.");
+            }
         }
-        let cause = error.to_string();
-        let cause = cause.lines().next().unwrap_or_default();
-        Ok(Response::Show(format!(
-            "baton: {cause}\nIt is aborted, and this conversation is now free of that run."
-        )))
+        // While another process holds the session's lock, `load` would give the state from before.
+        let session = self.store.update(|session| Ok(session.clone()))?;
+        let status = Status::read(&self.project()?, &self.store.run_dir(&session.run))?;
+        let lines = [instructions::for_the_user(&session)].into_iter().chain(status.error);
+        Ok(Response::Show(lines.collect::<Vec<_>>().join("\n")))
     }
 
-    fn send(&self, command: &Command) -> Result<Response> {
-        self.store.send(command)?;
-        // While another process holds the session's lock, `load` would give the state from before.
-        let session = match command {
-            Command::Abort => self.store.update(|session| Ok(session.clone()))?,
-            _ => self.store.load()?,
-        };
-        Ok(Response::Show(instructions::for_the_user(&session)))
+    fn pause(&self) -> Result<Response> {
+        self.store.send(&Command::Pause)?;
+        Ok(Response::Show(instructions::for_the_user(&self.store.load()?)))
     }
 
     fn project(&self) -> Result<Project> {
