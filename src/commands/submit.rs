@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use baton_agents::REPORT_LIMIT;
 use baton_core::{Driver, Event, StepId};
-use baton_engine::Wanted;
+use baton_engine::{Oversight, Wanted};
 use baton_project::text;
 use clap::Args;
 use serde_json::json;
@@ -46,7 +46,7 @@ impl Submit {
                 dir.name
             )));
         }
-        let event = run.submit(StepId(self.step), report, true)?;
+        let event = run.submit(StepId(self.step), report, Oversight::AsUsual)?;
         let (_, status) = drive(run)?;
         let reasons = match &event {
             Event::StepRefused { reasons, .. } => reasons.clone(),

@@ -22,7 +22,7 @@ fn at_work(project: &Scratch) -> Child {
 }
 
 #[test]
-fn abort_stops_the_checks_under_submit() {
+fn ctrl_c_and_abort_stop_the_checks_under_submit_and_next() {
     let project = project();
     project.write("check.sh", "touch checking; sleep 600\n");
     started_outside(&project);
@@ -31,8 +31,15 @@ fn abort_stops_the_checks_under_submit() {
     project.write("report.json", r#"{"summary": "Done."}"#);
     let submit = project.spawn(&["submit", "--step", "1", "--report", "report.json"]);
     wait_until("the check", || workdir.join("checking").exists());
+    signal(&project, &submit, "INT");
+    finished(submit).assert_code(130);
+
+    // What a check leaves behind is removed when it ends.
+    assert!(!workdir.join("checking").exists());
+    let next = project.spawn(&["next"]);
+    wait_until("the check again", || workdir.join("checking").exists());
     project.baton(&["abort"]).assert_code(0);
-    finished(submit).assert_says("aborted");
+    finished(next).assert_code(1).assert_says("aborted");
     assert_eq!(project.status()["state"], "aborted");
 }
 
@@ -193,4 +200,34 @@ fn a_live_run_whose_journal_was_edited_is_aborted() {
     project.write(JOURNAL, project.read(JOURNAL).replace("cooldown", "warmdown"));
     project.baton(&["abort"]).assert_code(0).assert_says("aborted");
     finished(driver).assert_code(1);
+}
+
+#[test]
+fn the_earlier_result_is_applied_after_a_damaged_revision_is_aborted_and_restored() {
+    let project = project();
+    let blocked = finish_with(json!({ "blocked": { "kind": "other" } }));
+    project.play(Script::new().on("develop", [write("a.txt", "a")]).on("develop", [blocked]));
+    project.start("quick", &[]).assert_code(0);
+    project.baton(&["revise", "-m", "More"]).assert_code(3);
+    let journal = project.read(JOURNAL);
+    project.write(JOURNAL, journal.clone() + "\n");
+    project.baton(&["abort"]).assert_code(0);
+    project.write(JOURNAL, journal);
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read("a.txt"), "a");
+    let status = project.status();
+    assert!(status["state"] == "aborted" && status["error"].is_null(), "{status}");
+    project.baton(&["verify"]).assert_code(0);
+}
+
+#[test]
+fn a_journal_that_went_on_after_the_ending_it_shows_is_aborted() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    let before_the_revision = project.read(JOURNAL);
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.write(JOURNAL, before_the_revision);
+    project.baton(&["apply"]).assert_code(1).assert_says("baton abort");
+    project.baton(&["abort"]).assert_code(0).assert_says("refs/baton/runs/demo/head");
+    assert_eq!(project.status()["state"], "aborted");
 }

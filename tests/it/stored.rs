@@ -176,7 +176,7 @@ fn finish(driver: &Driver) -> Value {
             status = driver.play_on();
             continue;
         };
-        // What one more try did not mend is let stand.
+        // What one more try did not fix is let stand.
         let kind = status["waiting"]["kind"].clone();
         let preferred = if asked.contains(&kind) { "accept" } else { "retry" };
         asked.push(kind);

@@ -130,11 +130,15 @@ impl Command {
 
 /// Whatever keeps a run from opening does not keep it from being aborted.
 fn abort_unopened(project: &Project, dir: &RunDir, cause: &Error) -> Result<()> {
-    if dir.is_abandoned() || Record::read(dir).is_ok_and(|r| r.state.progress.has_ended()) {
+    let record = Record::read(dir).ok();
+    let has_ended = record.as_ref().is_some_and(|record| record.state.progress.has_ended());
+    // A journal that git shows to be incomplete may have gone on after its ending.
+    if dir.is_abandoned() || (has_ended && !matches!(cause, Error::Journal(_))) {
         return Err(Refusal::Ended.into());
     }
     // The further lines of an error are advice, which no longer applies.
-    dir.abandon(project, cause.to_string().lines().next().unwrap_or_default().into())
+    let cause = cause.to_string().lines().next().unwrap_or_default().into();
+    dir.abandon(project, cause, record.map(|record| record.chain.hash))
 }
 
 pub(crate) fn check_attachments(files: &[PathBuf]) -> Result<()> {

@@ -25,7 +25,7 @@ pub use context::App;
 pub use error::{Error, Result};
 pub use project::{Project, SESSION_VARIABLE, Wanted};
 pub use record::{QuestionId, Record};
-pub use run::{Activity, Delivery, Launch, Run, RunUpdate};
+pub use run::{Activity, BriefFor, Delivery, Launch, Oversight, Run, RunUpdate};
 pub use setup::{Overrides, RoleAgent, Setup};
 pub use status::{RunState, Status};
 pub use step::Assignment;

@@ -11,7 +11,7 @@ use baton_workspace::Oid;
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Abandoned, Chain, Lines, complete_old_entries, read_journal};
-use crate::{DocumentDigests, Entry, Error, JournalError, Project, Result, RunDir, Setup, digest};
+use crate::{DocumentDigests, Entry, JournalError, Project, Result, RunDir, Setup, digest};
 
 #[derive(Clone)]
 pub struct Record {
@@ -33,10 +33,13 @@ pub struct QuestionId(pub String);
 impl Record {
     /// Folds the journal into a state. No rule is consulted, so no line is refused.
     pub fn read(dir: &RunDir) -> Result<Record> {
-        let abandoned = dir.abandoned();
-        Record::fold(dir, abandoned.clone()).map_err(|error| {
-            abandoned.map_or(error, |abandoned| Error::Usage(abandoned.explain(dir)))
-        })
+        Record::fold(dir, dir.abandoned()).map_err(|error| dir.explain_if_abandoned(error))
+    }
+
+    /// The record, only if nothing is missing from it. An abort that it lacks is not applied.
+    pub(crate) fn read_whole(project: &Project, dir: &RunDir) -> Result<Record> {
+        let record = Record::fold(dir, None)?;
+        record.check_anchor(project).map(|()| record)
     }
 
     fn fold(dir: &RunDir, mut abandoned: Option<Abandoned>) -> Result<Record> {
@@ -56,7 +59,11 @@ impl Record {
             history.observe(&state, *at, event, consequences);
         }
         // A run that had ended anyway is as it was, once its record is restored.
-        abandoned.take_if(|_| is_whole && state.progress.has_ended());
+        abandoned.take_if(|abandoned| {
+            is_whole
+                && state.progress.has_ended()
+                && abandoned.last_hash.as_ref() != Some(&chain.hash)
+        });
         if abandoned.is_some() {
             state.apply(&Event::Aborted, &abort_consequences(&state));
         }
@@ -120,7 +127,7 @@ impl Record {
 
     /// The chain cannot show that its last lines are gone, or that all of it was replaced. A git
     /// ref, moved at each question and at the end, can.
-    pub(crate) fn check_anchor(&self, project: &Project) -> Result<()> {
+    fn check_anchor(&self, project: &Project) -> Result<()> {
         let Some(anchor) = project.repo.subject_of(&self.dir.reference("journal"))? else {
             return Ok(());
         };

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, bail};
 use baton_agents::{Cancel, Host};
 use baton_core::{Event, Refusal, ReportKind, StepId};
-use baton_engine::{Command, Error, Run};
+use baton_engine::{BriefFor, Command, Error, Oversight, Run};
 use serde_json::{Value, json};
 
 use crate::session_state::{Phase, SessionState, SubagentBinding};
@@ -50,7 +50,7 @@ impl SessionStore {
         let intake = self.with_run(|open_run| {
             open_run.drive()?;
             let intake = open_run.session.intake().map(|step| step.id);
-            intake.map(|id| open_run.brief(id, false)).transpose()
+            intake.map(|id| open_run.brief(id, BriefFor::NewAgent)).transpose()
         })?;
         match intake {
             Some(brief) => Ok(format!("Do the intake yourself. Its brief:\n\n{brief}")),
@@ -105,7 +105,7 @@ impl OpenRun<'_> {
         };
         let mut input = json!({
             "description": step.name,
-            "prompt": self.brief(id, false)?,
+            "prompt": self.brief(id, BriefFor::NewAgent)?,
             "subagent_type": subagent_type::narrowest(&step.tools, step.scope.is_read_only()),
         });
         let (setup, workflow) = (&self.run.read().setup, self.run.state().workflow());
@@ -123,10 +123,10 @@ impl OpenRun<'_> {
         step: StepId,
         report: Result<Value, String>,
     ) -> Result<Option<String>> {
-        let event = self.run.submit(step, report, true)?;
+        let event = self.run.submit(step, report, Oversight::AsUsual)?;
         let restarted = self.run.state().steps.running().any(|running| running.id == step);
         if matches!(event, Event::StepRefused { .. }) && restarted {
-            return self.brief(step, true).map(Some);
+            return self.brief(step, BriefFor::SameAgent).map(Some);
         }
         self.session.bindings.retain(|binding| binding.step != step);
         self.drive().map(|()| None)
@@ -137,7 +137,11 @@ impl OpenRun<'_> {
         let dead: Vec<SubagentBinding> =
             self.session.bindings.extract_if(.., |binding| is_dead(binding)).collect();
         for binding in dead {
-            self.run.submit(binding.step, Err("the subagent ended with no report".into()), true)?;
+            self.run.submit(
+                binding.step,
+                Err("the subagent ended with no report".into()),
+                Oversight::AsUsual,
+            )?;
         }
         self.drive()
     }
@@ -155,19 +159,19 @@ impl OpenRun<'_> {
         self.drive()?;
         let steps: Vec<StepId> = self.session.steps.iter().map(|step| step.id).collect();
         for &step in &steps {
-            self.run.hand_out(step, false, &Cancel::new())?;
+            self.run.hand_out(step, BriefFor::NewAgent, &Cancel::new())?;
         }
         for step in steps {
             let is_intake =
                 self.run.state().steps.get(step).is_some_and(|s| s.kind == ReportKind::Intake);
             let report = intake.clone().filter(|_| is_intake).ok_or_else(String::new);
-            self.run.submit(step, report, false)?;
+            self.run.submit(step, report, Oversight::HooksMissing)?;
         }
         self.drive()
     }
 
-    fn brief(&mut self, step: StepId, continued: bool) -> Result<String> {
-        let assignment = self.run.hand_out(step, continued, &Cancel::new())?;
+    fn brief(&mut self, step: StepId, reader: BriefFor) -> Result<String> {
+        let assignment = self.run.hand_out(step, reader, &Cancel::new())?;
         Ok(fs::read_to_string(assignment.brief)?)
     }
 

@@ -10,7 +10,7 @@ use super::lint::{self, Fault};
 use super::{VERSION, Workflow};
 use crate::nearest;
 
-/// Something wrong with a workflow file, and how to mend it.
+/// Something wrong with a workflow file, and how to fix it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Problem {
     pub line: usize,

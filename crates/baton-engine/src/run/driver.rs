@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use baton_agents::Cancel;
 use baton_core::{CheckRun, Driver, Effect, Event, StepId, Timing, Usage, rules};
 
-use super::{Activity, Run, RunUpdate};
+use super::{Activity, Oversight, Run, RunUpdate};
 use crate::checks::Checking;
 use crate::step::{AttemptOutcome, setup_queue};
 use crate::{Command, Error, Result};
@@ -58,8 +58,12 @@ impl Run {
         }
         // The run has just ended on a checkout that held no stray change.
         self.edits_seen |= self.state().in_place() && self.state().progress.has_ended();
+        // Only a headless run's status can say that it was interrupted.
+        if interrupt.is_cancelled() && *self.state().progress.driver() != Driver::Headless {
+            return Err(Error::Cancelled);
+        }
         let ready = rules::pending(self.state()).into_iter().filter_map(|effect| match effect {
-            Effect::Step(id) if !interrupt.is_cancelled() => Some(id),
+            Effect::Step(id) => Some(id),
             _ => None,
         });
         Ok(ready.collect())
@@ -194,7 +198,7 @@ impl DriveLoop<'_> {
                 self.jobs.remove(&Some(step));
                 match outcome {
                     AttemptOutcome::Ended(changes) => {
-                        self.run.conclude(*changes, true).map(|_| None)?
+                        self.run.conclude(*changes, Oversight::AsUsual).map(|_| None)?
                     }
                     AttemptOutcome::Suspended { attempt, cause } => self
                         .run

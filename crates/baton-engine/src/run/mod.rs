@@ -21,6 +21,7 @@ use baton_documents::say;
 use baton_workspace::{Oid, both};
 pub use deliver::Delivery;
 pub use launch::Launch;
+pub use outside::{BriefFor, Oversight};
 
 use crate::context::RunContext;
 use crate::store::{Journal, Lock, migration_entry};
@@ -67,18 +68,22 @@ impl Run {
     /// Takes the run's lock, and reads its journal.
     pub fn open(project: &Project, dir: &RunDir) -> Result<Run> {
         let lock = dir.lock()?;
-        let record = Record::read(dir)?;
+        let (record, head) = both(
+            || Record::read_whole(project, dir),
+            || project.repo.find_ref(&dir.reference("head")),
+        );
+        let record = record.map_err(|error| dir.explain_if_abandoned(error))?;
         project.refuse_own_conversation(&record.state)?;
-        if let Some(abandoned) = &record.abandoned {
-            return Err(Error::Usage(abandoned.explain(dir)));
-        }
-        let (anchored, head) =
-            both(|| record.check_anchor(project), || project.repo.find_ref(&dir.reference("head")));
-        anchored?;
-        dir.forget_abandon()?;
         let journal = Journal::open(dir.journal(), &record.chain)?;
         let mut run = Run::new(project, record, journal, lock)?;
         head?.into_iter().try_for_each(|head| run.keep_if_unrecorded(&head))?;
+        if dir.is_abandoned() {
+            // The record has been restored, so it can now hold the abort itself.
+            if !run.state().progress.has_ended() {
+                run.record(Event::Aborted)?;
+            }
+            dir.forget_abandon()?;
+        }
         run.take_over_session()?;
         Ok(run)
     }

@@ -12,11 +12,28 @@ use crate::step::{AttemptChanges, Reader, write_brief};
 use crate::store::read_disposable;
 use crate::{Activity, Assignment, Error, Result};
 
+/// Whether a step went as its driver promises.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Oversight {
+    AsUsual,
+    /// A host's hooks should have watched it, and did not.
+    HooksMissing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BriefFor {
+    NewAgent,
+    /// It still has the earlier brief, and is told only what is new.
+    SameAgent,
+}
+
 impl Run {
     /// Runs the checks that are due, starts the steps that are ready, and gives all that are running.
     pub fn next(&mut self, interrupt: &Cancel) -> Result<Vec<Assignment>> {
         let ready = self.drive(interrupt)?;
-        ready.into_iter().try_for_each(|id| self.hand_out(id, false, interrupt).map(drop))?;
+        ready
+            .into_iter()
+            .try_for_each(|id| self.hand_out(id, BriefFor::NewAgent, interrupt).map(drop))?;
         let running: Vec<StepId> = self.state().steps.running().map(|step| step.id).collect();
         let mut assignments = Vec::new();
         for id in running {
@@ -25,19 +42,18 @@ impl Run {
             let attempt = self.state().steps.get(id).map(|step| step.attempt);
             match stored.filter(|stored| Some(stored.attempt) == attempt && stored.brief.exists()) {
                 Some(assignment) => assignments.push(assignment),
-                None => assignments.push(self.hand_out(id, false, interrupt)?),
+                None => assignments.push(self.hand_out(id, BriefFor::NewAgent, interrupt)?),
             }
         }
         Ok(assignments)
     }
 
     /// Judges a step's work. A refused step with a repair left is started again at once.
-    /// `witnessed` is false when a host's hooks should have watched the step and did not.
     pub fn submit(
         &mut self,
         id: StepId,
         report: Result<Value, String>,
-        witnessed: bool,
+        oversight: Oversight,
     ) -> Result<Event> {
         let report = report.and_then(|mut report| {
             self.context.secrets.mask_json(&mut report);
@@ -49,12 +65,12 @@ impl Run {
             _ => "none (the steps were played outside baton)",
         };
         let attempt = Attempt { usage, protection: protection.into(), ..Attempt::default() };
-        let event = self.judge(id, report, attempt, witnessed)?;
+        let event = self.judge(id, report, attempt, oversight)?;
         self.edits_seen = true;
         if matches!(event, Event::StepRefused { .. })
             && rules::pending(self.state()).contains(&Effect::Step(id))
         {
-            self.hand_out(id, false, &Cancel::new())?;
+            self.hand_out(id, BriefFor::NewAgent, &Cancel::new())?;
         }
         Ok(event)
     }
@@ -69,7 +85,7 @@ impl Run {
         id: StepId,
         report: Result<Report, String>,
         attempt: Attempt,
-        witnessed: bool,
+        oversight: Oversight,
     ) -> Result<Event> {
         let work = self.running_work(id, Cancel::new(), drop)?;
         let changes = AttemptChanges::collect(
@@ -79,15 +95,14 @@ impl Run {
             attempt,
         )?;
         drop(work);
-        self.conclude(changes, witnessed)
+        self.conclude(changes, oversight)
     }
 
-    /// Starts the step unless it is running, and writes its brief. With `continued`, the brief is
-    /// for an agent that still has the earlier one.
+    /// Starts the step unless it is running, and writes its brief.
     pub fn hand_out(
         &mut self,
         id: StepId,
-        continued: bool,
+        reader: BriefFor,
         interrupt: &Cancel,
     ) -> Result<Assignment> {
         let is_running = self.state().steps.running().any(|step| step.id == id);
@@ -101,6 +116,7 @@ impl Run {
             false => self.begin(id, interrupt.clone(), notify)?,
         };
         let file = Assignment::file(&self.context.dir, id);
+        let continued = reader == BriefFor::SameAgent;
         let assign = || {
             let workdir = work.prepare()?;
             let port = free_port()?.number();

@@ -4,7 +4,7 @@ use baton_agents::Cancel;
 use baton_core::{Event, Input, Refusal, Step, StepId, StepStatus, rules};
 use baton_workspace::Oid;
 
-use super::Run;
+use super::{Oversight, Run};
 use crate::step::{AttemptChanges, Checkpoint, Work};
 use crate::{Activity, Result};
 
@@ -76,9 +76,13 @@ impl Run {
     }
 
     /// Has the core judge an attempt's changes, and returns its event.
-    pub(super) fn conclude(&mut self, changes: AttemptChanges, witnessed: bool) -> Result<Event> {
+    pub(super) fn conclude(
+        &mut self,
+        changes: AttemptChanges,
+        oversight: Oversight,
+    ) -> Result<Event> {
         let (workdir, revision) = (changes.workdir.clone(), changes.revision.clone());
-        let submission = changes.submission(&self.context, self.state(), witnessed)?;
+        let submission = changes.submission(&self.context, self.state(), oversight)?;
         let id = submission.step;
         let step = self.state().steps.get(id).ok_or(Refusal::StepNotRunning(id))?;
         let has_own_worktree = self.context.workspaces.has_own_worktree(self.state(), step);

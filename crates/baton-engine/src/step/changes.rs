@@ -7,8 +7,8 @@ use baton_core::{
 use baton_workspace::{Oid, both};
 
 use super::Work;
-use crate::Result;
 use crate::context::{RunContext, WorkDir, revision};
+use crate::{Oversight, Result};
 
 /// What an attempt changed, before that is merged into the run's head.
 pub(crate) struct AttemptChanges {
@@ -113,7 +113,7 @@ impl AttemptChanges {
         mut self,
         context: &RunContext,
         state: &State,
-        witnessed: bool,
+        oversight: Oversight,
     ) -> Result<Submission> {
         let mut head = state.work.head().clone();
         let has_changes = !self.sorted.allowed.is_empty();
@@ -137,7 +137,7 @@ impl AttemptChanges {
             forbidden: self.sorted.forbidden,
             absent: self.missing_evidence,
             conflicted: self.conflicted,
-            witnessed,
+            witnessed: oversight == Oversight::AsUsual,
             attempt: self.attempt,
         })
     }

@@ -7,37 +7,45 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{RunDir, read_disposable, remove_if_present, write_json};
-use crate::{Project, Result};
+use crate::{Error, Project, Result};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Abandoned {
     pub(crate) at: Timestamp,
     /// Why the run could not be opened.
     pub(crate) cause: String,
+    /// The last hash, if the record could be read and only git showed it to be incomplete.
+    pub(crate) last_hash: Option<String>,
 }
 
 impl Abandoned {
     /// What is wrong, and where the work is.
     pub(crate) fn explain(&self, dir: &RunDir) -> String {
+        let (cause, run) = (&self.cause, &dir.name);
+        let (head, kept) = (dir.reference("head"), dir.reference("kept"));
         format!(
-            "the run was aborted when it could not be opened: {}\nIts accepted work is at {}. A draft stays in `baton path {}`, and then under refs/baton/saved/.",
-            self.cause,
-            dir.reference("head"),
-            dir.name
+            "the run was aborted when it could not be opened: {cause}\n\
+             Its accepted work is at {head}. A draft is in `baton path {run}`, or else listed by \
+             `git for-each-ref {kept} refs/baton/saved`."
         )
     }
 }
 
 impl RunDir {
-    pub(crate) fn abandon(&self, project: &Project, cause: String) -> Result<()> {
+    pub(crate) fn abandon(
+        &self,
+        project: &Project,
+        cause: String,
+        last_hash: Option<String>,
+    ) -> Result<()> {
         let _lock = self.lock()?;
-        write_json(&self.abandon_file(), &Abandoned { at: Timestamp::now(), cause })?;
+        write_json(&self.abandon_file(), &Abandoned { at: Timestamp::now(), cause, last_hash })?;
         remove_if_present(&self.summary())?;
         project.mark(&self.name, false)?;
         Ok(project.pool()?.release_where(|owner| owner.split('/').next() == Some(&self.name))?)
     }
 
-    /// For a run that had ended, and whose record is whole again.
+    /// For a run whose record is whole again, and says that it has ended.
     pub(crate) fn forget_abandon(&self) -> Result<()> {
         remove_if_present(&self.abandon_file())
     }
@@ -45,6 +53,11 @@ impl RunDir {
     /// Whether the run was aborted when it could not be opened.
     pub fn is_abandoned(&self) -> bool {
         self.abandon_file().exists()
+    }
+
+    /// An aborted run's damage no longer calls for advice on how to go on.
+    pub(crate) fn explain_if_abandoned(&self, error: Error) -> Error {
+        self.abandoned().map_or(error, |abandoned| Error::Usage(abandoned.explain(self)))
     }
 
     pub(crate) fn abandoned(&self) -> Option<Abandoned> {

@@ -28,17 +28,10 @@ struct Audit<'a> {
 pub fn run(project: &Project, dir: &RunDir) -> Result<Verdict> {
     let mut verdict =
         Verdict { not_checked: NOT_CHECKED.map(String::from).into(), ..Verdict::default() };
-    let read = || {
-        let record = Record::read(dir)?;
-        match &record.abandoned {
-            Some(abandoned) => Err(Error::Usage(abandoned.explain(dir))),
-            None => record.check_anchor(project).map(|()| record),
-        }
-    };
-    let record = match read() {
+    let record = match Record::read_whole(project, dir) {
         Ok(record) => record,
         Err(error) => {
-            verdict.findings.push(unreadable(dir, error)?);
+            verdict.findings.push(unreadable(error)?);
             verdict.not_checked = vec!["anything else, since it all rests on the journal".into()];
             return Ok(verdict);
         }
@@ -70,7 +63,7 @@ pub fn folder(root: &Path, workflow: &Workflow) -> Verdict {
 }
 
 /// A damaged record is a finding. Any other error is the verifier's own.
-fn unreadable(dir: &RunDir, error: Error) -> Result<Fault> {
+fn unreadable(error: Error) -> Result<Fault> {
     match error {
         Error::Journal(JournalError::Damaged { path, line, cause }) => {
             Ok(fault(&path, format!("line {line}"), cause))
@@ -78,7 +71,6 @@ fn unreadable(dir: &RunDir, error: Error) -> Result<Fault> {
         Error::Journal(JournalError::Read { path, cause }) => {
             Ok(fault(&path, "", cause.to_string()))
         }
-        Error::Usage(aborted) => Ok(fault(dir.journal(), "", aborted)),
         error => Err(error),
     }
 }
