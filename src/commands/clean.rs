@@ -18,7 +18,7 @@ impl Clean {
         let project = super::project()?;
         let (pool, unfinished) = (project.pool()?, project.unfinished());
         pool.release_where(|owner| {
-            let run = project.run_dir(owner.split('/').next().unwrap_or(owner));
+            let run = project.run_dir(baton_engine::run_of_owner(owner));
             !unfinished.contains(&run) && !run.is_live()
         })?;
         let cleaned = pool.clean()?;

@@ -10,7 +10,7 @@ use baton_workspace::{Pool, Repo, write_whole};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::context::INSIDE_A_RUN;
-use crate::error::At;
+use crate::store::remove_if_present;
 use crate::{Error, Result, RunDir, RunState, Status};
 
 /// Claude Code names the conversation in this variable, for every process that it starts.
@@ -136,10 +136,10 @@ impl Project {
     /// Keeps the marks that [`Project::find`] goes by.
     pub(crate) fn mark(&self, name: &str, unfinished: bool) -> Result<()> {
         let mark = self.store().join("unfinished").join(name);
-        match (unfinished, mark.exists()) {
-            (true, false) => drop(write_whole(&mark, "")?),
-            (false, true) => fs::remove_file(&mark).at(&mark)?,
-            _ => {}
+        if !unfinished {
+            remove_if_present(&mark)?;
+        } else if !mark.exists() {
+            write_whole(&mark, "")?;
         }
         write_whole(&self.store().join("latest"), name)?;
         Ok(())

@@ -31,6 +31,7 @@ use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
 pub(crate) use workdir::WorkDir;
 use workspaces::Workspaces;
+pub use workspaces::run_of_owner;
 pub(crate) use workspaces::{NewFiles, step_in_main_workdir};
 
 use crate::{Project, Record, Result, RunDir, Setup};

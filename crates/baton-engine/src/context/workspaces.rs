@@ -140,7 +140,7 @@ impl Workspaces {
         needed
             .extend((!state.progress.has_ended() && !self.in_place).then(|| self.dir.name.clone()));
         let is_done = |owner: &str| {
-            owner.split('/').next() == Some(&self.dir.name) && !needed.iter().any(|n| n == owner)
+            run_of_owner(owner) == self.dir.name && !needed.iter().any(|n| n == owner)
         };
         locked(&self.contents).retain(|owner, _| !is_done(owner));
         Ok(self.pool()?.release_where(is_done)?)
@@ -239,6 +239,11 @@ impl Workspaces {
     fn contents_of(&self, workdir: &WorkDir) -> Option<Contents> {
         locked(&self.contents).get(workdir.owner()).cloned()
     }
+}
+
+/// The run that a worktree's owner belongs to. An owner is `RUN`, or `RUN/STEP`.
+pub fn run_of_owner(owner: &str) -> &str {
+    owner.split_once('/').map_or(owner, |(run, _)| run)
 }
 
 /// The unfinished step, if any, whose draft is in the run's main directory.

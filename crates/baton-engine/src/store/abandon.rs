@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{RunDir, read_disposable, remove_if_present, write_json};
-use crate::{Error, Project, Result};
+use crate::{Error, Project, Result, run_of_owner};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Abandoned {
@@ -42,7 +42,7 @@ impl RunDir {
         write_json(&self.abandon_file(), &Abandoned { at: Timestamp::now(), cause, last_hash })?;
         remove_if_present(&self.summary())?;
         project.mark(&self.name, false)?;
-        Ok(project.pool()?.release_where(|owner| owner.split('/').next() == Some(&self.name))?)
+        Ok(project.pool()?.release_where(|owner| run_of_owner(owner) == self.name)?)
     }
 
     /// For a run whose record is whole again, and says that it has ended.
