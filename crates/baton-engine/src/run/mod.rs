@@ -1,17 +1,19 @@
 //! A run that this process may write to. Every change goes through [`Run::record`].
 
-mod deliver;
+mod apply;
 mod driver;
 mod edits;
 mod execute;
 mod finish;
 mod launch;
 mod outside;
+mod push;
 mod refs;
 mod resume;
 mod steps;
 mod sync;
 mod takeover;
+mod trying;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,9 +21,9 @@ use std::time::{Duration, Instant};
 use baton_core::{Event, Input, State, StepId, Usage, rules};
 use baton_documents::say;
 use baton_workspace::{Oid, both};
-pub use deliver::Delivery;
 pub use launch::Launch;
 pub use outside::{BriefFor, Oversight};
+pub use push::Delivery;
 
 use crate::context::RunContext;
 use crate::store::{Journal, Lock, migration_entry};

@@ -48,18 +48,6 @@ impl Run {
         self.record(Event::Synced { base, head, applied, conflicts }).map(|()| true)
     }
 
-    /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
-    pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
-        let (state, repo) = (self.state(), self.context.repo());
-        let Some(applied) = state.work.applied() else { return Ok(None) };
-        let base = Oid::from(&*state.work.base().tree);
-        let (brought, present) =
-            (repo.changes(&base, &Oid::from(&*applied.tree))?, repo.changes(&base, tree)?);
-        let present: std::collections::BTreeSet<String> =
-            present.into_iter().map(|change| change.path).collect();
-        Ok(brought.iter().any(|change| present.contains(&change.path)).then_some(applied))
-    }
-
     /// The checkout now, with whatever the run has brought to folders that git ignores.
     pub(super) fn snapshot(&self) -> Result<Snapshot> {
         let state = self.state();

@@ -2,6 +2,7 @@
 
 mod apply;
 mod branch;
+mod push;
 mod swap;
 
 pub use apply::Applied;

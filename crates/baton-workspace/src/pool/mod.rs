@@ -6,23 +6,20 @@
 mod lease;
 mod listing;
 mod local_files;
+mod location;
 mod slot;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{env, process};
 
 pub use lease::{Lease, LeaseRequest};
 use listing::Lister;
+pub use location::default_home;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use slot::{Record, Slot, saved_ref};
 
-use crate::disk::{self, if_present};
-use crate::error::{At, Result};
-use crate::path::{from_os, to_text};
-use crate::{Error, Oid, Repo};
+use crate::path::to_text;
+use crate::{Oid, Repo, Result, disk};
 
 /// The worktrees of one repository. A value lists the checkout's refs and local files only once,
 /// so make a new one where the user may have added some.
@@ -49,19 +46,6 @@ pub struct Cleaned {
     pub saved: Vec<SavedWork>,
     /// The owners whose worktrees stay, since they are not released.
     pub in_use: Vec<String>,
-}
-
-/// `BATON_HOME`, or else the platform's folder for application data. Not its cache folder: a
-/// stopped run's worktree may contain the only copy of someone's edits.
-pub fn default_home() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    if let Some(home) = variable("BATON_HOME") {
-        return std::path::absolute(&home).at(&home);
-    }
-    let data = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
-    // Also on macOS, where the space in "Application Support" would break many build scripts.
-    let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
-    Ok(data.ok_or(Error::NoHome)?.join("baton"))
 }
 
 impl Pool {
@@ -162,38 +146,6 @@ impl Pool {
         Ok(cleaned)
     }
 
-    /// A marker file in the repository, so that a new repository at the same path does not inherit
-    /// the worktrees of the old one.
-    fn marker_file(&self) -> PathBuf {
-        self.repo.common_dir().join("baton/pool-id")
-    }
-
-    fn dir(&self) -> Result<Option<PathBuf>> {
-        let file = self.marker_file();
-        let Some(mark) = if_present(fs::read(&file)).at(&file)? else { return Ok(None) };
-        let dir = self.dir_for(&mark);
-        if_present(dir.canonicalize()).at(&dir)
-    }
-
-    fn dir_for(&self, mark: &[u8]) -> PathBuf {
-        let digest = Sha256::new_with_prefix(from_os(self.repo.common_dir())).chain_update(mark);
-        self.home.join("worktrees").join(&format!("{:x}", digest.finalize())[..12])
-    }
-
-    fn create_dir(&self) -> Result<PathBuf> {
-        if let Some(dir) = self.dir()? {
-            return Ok(dir);
-        }
-        let (file, mark) =
-            (self.marker_file(), format!("{} {:?}\n", process::id(), SystemTime::now()));
-        disk::write_once(&file, mark.as_bytes())?;
-        let dir = self.dir_for(&fs::read(&file).at(&file)?);
-        create_private(&dir).at(&dir)?;
-        // The home folder may itself lie in a checkout.
-        disk::ensure(&self.home.join("worktrees/.gitignore"), b"*\n")?;
-        dir.canonicalize().at(&dir)
-    }
-
     fn slots(&self, dir: &Path) -> Result<Vec<(Slot, Record)>> {
         let mut slots = Vec::new();
         for slot in Slot::all(&self.repo, dir)? {
@@ -205,12 +157,4 @@ impl Pool {
 
 fn lock(dir: &Path) -> Result<File> {
     disk::lock(&dir.join("lock"))
-}
-
-/// Worktrees contain copies of `.env` files, so only their user may read them.
-fn create_private(dir: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(dir)?;
-    #[cfg(unix)]
-    fs::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(())
 }
