@@ -1,6 +1,7 @@
 //! `baton clean`.
 
 use anyhow::Result;
+use baton_engine::Record;
 use clap::Args;
 
 use super::Format;
@@ -16,11 +17,15 @@ pub(crate) struct Clean {
 impl Clean {
     pub(super) fn run(self) -> Result<Exit> {
         let project = super::project()?;
-        let (pool, unfinished) = (project.pool()?, project.unfinished());
-        pool.release_where(|owner| {
+        let (pool, mut unfinished) = (project.pool()?, project.unfinished());
+        // A run that was killed during its teardown has ended, but is still marked as unfinished.
+        unfinished.retain(|run| !Record::read(run).is_ok_and(|run| run.state.progress.has_ended()));
+        let is_done = |owner: &str| {
             let run = project.run_dir(baton_engine::run_of_owner(owner));
             !unfinished.contains(&run) && !run.is_live()
-        })?;
+        };
+        baton_engine::tear_down(&project, &pool, is_done, |failure| log::warn!("{failure}"))?;
+        pool.release_where(is_done)?;
         let cleaned = pool.clean()?;
         self.format.print(&cleaned, || {
             let megabytes = cleaned.bytes as f64 / 1e6;

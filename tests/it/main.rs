@@ -26,6 +26,7 @@ mod rig;
 mod steering;
 mod stored;
 mod team;
+mod teardown;
 mod terminal;
 mod verify;
 mod web;

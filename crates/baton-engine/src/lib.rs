@@ -21,7 +21,7 @@ pub mod verify;
 pub mod workflows;
 
 pub use command::{Answer, Command, Message};
-pub use context::{App, run_of_owner};
+pub use context::{App, run_of_owner, tear_down};
 pub use error::{Error, Result};
 pub use project::{Project, SESSION_VARIABLE, Wanted};
 pub use record::{QuestionId, Record};

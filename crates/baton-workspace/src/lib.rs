@@ -32,6 +32,6 @@ pub use ignore::{IgnoreRule, IgnoreRules};
 pub use objects::{BlobReader, Change, ChangeKind, Diff, Entry, FileStat, Merge, Mode, RefUpdate};
 pub use oid::Oid;
 pub use path::{PathError, check_path, path_on_disk};
-pub use pool::{Cleaned, Lease, LeaseRequest, Pool, SavedWork, default_home};
+pub use pool::{Cleaned, Lease, LeaseRequest, Pool, SavedWork, TeardownDue, default_home};
 pub use repo::{DiscoverError, Repo};
 pub use snapshot::Snapshot;

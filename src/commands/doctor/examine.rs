@@ -152,6 +152,9 @@ impl Findings {
             Some(install) => self.command("set-up", install.run.clone(), &install.run),
             None => self.ok("set-up", "none"),
         }
+        if let Some(teardown) = setup.config.workspace.teardown() {
+            self.command("teardown", teardown.into(), teardown);
+        }
         toolchain.app.iter().for_each(|app| self.command("app", app.clone(), app));
     }
 

@@ -8,6 +8,7 @@ mod process_env;
 mod remarks;
 mod revisions;
 mod secrets;
+mod teardown;
 mod tree_at_stop;
 mod uses_cache;
 mod workdir;
@@ -29,6 +30,7 @@ use remarks::Remarks;
 use revisions::Revisions;
 pub(crate) use revisions::{changes_between, revision};
 pub(crate) use secrets::secrets;
+pub use teardown::tear_down;
 use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
 pub(crate) use workdir::WorkDir;
@@ -62,7 +64,8 @@ impl RunContext {
         let secrets = secrets(&project, None);
         let remarks = Arc::new(Remarks::new(secrets.clone()));
         let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));
-        let process_env = Arc::new(ProcessEnv::new(&project, record));
+        let setup_digest = &record.state.policy().setup;
+        let process_env = Arc::new(ProcessEnv::new(&project, &dir.name, setup, setup_digest));
         let workspaces = Arc::new(Workspaces::new(&project, record, &revisions, &remarks));
         Ok(RunContext {
             dependencies: Dependencies::new(&project.repo, record, &workspaces, &process_env),

@@ -9,7 +9,7 @@ use baton_agents::{Cancel, Confinement, Context, Policy, Warm};
 
 use super::{WorkDir, locked, secrets};
 use crate::error::At;
-use crate::{Project, Record, Result, Setup, digest};
+use crate::{Project, Result, Setup, digest};
 
 /// Set for every process of a run. The commands that decide for the user refuse to work under it.
 pub(crate) const INSIDE_A_RUN: &str = "BATON_RUN";
@@ -18,6 +18,7 @@ pub(crate) struct ProcessEnv {
     project: Project,
     run_name: String,
     setup: Arc<Setup>,
+    setup_digest: String,
     /// Declared before `temp`, so that the daemons stop before their temp folders are removed.
     daemons: Warm,
     temp: Mutex<Option<tempfile::TempDir>>,
@@ -26,11 +27,17 @@ pub(crate) struct ProcessEnv {
 }
 
 impl ProcessEnv {
-    pub(super) fn new(project: &Project, record: &Record) -> ProcessEnv {
+    pub(super) fn new(
+        project: &Project,
+        run_name: &str,
+        setup: &Arc<Setup>,
+        setup_digest: &str,
+    ) -> ProcessEnv {
         ProcessEnv {
             project: project.clone(),
-            run_name: record.dir.name.clone(),
-            setup: record.setup.clone(),
+            run_name: run_name.into(),
+            setup: setup.clone(),
+            setup_digest: setup_digest.into(),
             daemons: Warm::new(),
             temp: Mutex::default(),
             confinements: Mutex::default(),
@@ -45,7 +52,7 @@ impl ProcessEnv {
     /// How an agent, a check or a set-up command runs in this folder.
     pub(crate) fn confined(&self, workdir: &WorkDir, cancel: &Cancel) -> Result<Context> {
         let (project, config) = (&self.project, &self.setup.config);
-        let mut process = Context { cancel: cancel.clone(), ..self.unconfined(workdir) };
+        let mut process = Context { cancel: cancel.clone(), ..self.unconfined(workdir)? };
         process.env.set(INSIDE_A_RUN, &self.run_name);
         process.timeout = Some(config.limits.step_timeout);
         process.confinement = locked(&self.confinements).get(workdir.path()).cloned();
@@ -73,7 +80,7 @@ impl ProcessEnv {
     }
 
     /// How the user's own command runs in this folder: with the project's variables and no limits.
-    pub(crate) fn unconfined(&self, workdir: &WorkDir) -> Context {
+    pub(crate) fn unconfined(&self, workdir: &WorkDir) -> Result<Context> {
         let project = &self.project;
         let mut env = project.env.clone();
         let inherited = |name: &str| project.env.get(name).map(Into::into);
@@ -85,7 +92,17 @@ impl ProcessEnv {
                 None => env.remove(&name),
             }
         }
-        Context { secrets: secrets(project, Some(workdir)), ..Context::new(workdir.path(), env) }
+        if let Some(lease) = workdir.lease() {
+            env.set("COMPOSE_PROJECT_NAME", compose_project(lease.path()));
+            // Every process in a worktree gets its environment here, so none goes unnoticed.
+            if self.setup.config.workspace.teardown().is_some() {
+                lease.require_teardown(&self.setup_digest)?;
+            }
+        }
+        Ok(Context {
+            secrets: secrets(project, Some(workdir)),
+            ..Context::new(workdir.path(), env)
+        })
     }
 
     /// The folder's private temp folder. Its path is short, as those of Unix sockets must be.
@@ -97,4 +114,12 @@ impl ProcessEnv {
         };
         Ok(root.path().join(&digest([workdir.path().as_os_str().as_encoded_bytes()])[..6]))
     }
+}
+
+/// Left to itself, Compose would take the worktree for the checkout: they have the same folder
+/// name, `.env` and compose file. The variable wins over all three. It follows the folder around
+/// the worktree, whose name does not depend on the checkout's.
+fn compose_project(worktree: &Path) -> String {
+    let slot = worktree.parent().unwrap_or(worktree);
+    format!("baton-{}", &digest([slot.as_os_str().as_encoded_bytes()])[..12])
 }

@@ -143,6 +143,7 @@ impl Workspaces {
             run_of_owner(owner) == self.dir.name && !needed.iter().any(|n| n == owner)
         };
         locked(&self.contents).retain(|owner, _| !is_done(owner));
+        super::tear_down(&self.project, self.pool()?, is_done, |text| self.remarks.add(text))?;
         Ok(self.pool()?.release_where(is_done)?)
     }
 

@@ -31,7 +31,7 @@ impl Run {
         if let Some(failure) = context.dependencies.install(&workdir, state, interrupt, notify)? {
             return Err(Error::Environment(failure));
         }
-        Ok(Context { cancel: interrupt.clone(), ..context.process_env.unconfined(&workdir) })
+        Ok(Context { cancel: interrupt.clone(), ..context.process_env.unconfined(&workdir)? })
     }
 
     /// Starts the project's app in the environment from [`Run::try_env`].

@@ -83,8 +83,16 @@ pub struct McpServer {
 pub struct Workspace {
     /// `None` asks for detection; an empty command turns it off.
     pub setup: Option<String>,
+    pub teardown: Option<String>,
     #[serde(deserialize_with = "values::globs")]
     pub copy: Vec<String>,
+}
+
+impl Workspace {
+    /// The command that frees what a worktree started outside itself. An empty one is none.
+    pub fn teardown(&self) -> Option<&str> {
+        self.teardown.as_deref().filter(|command| !command.trim().is_empty())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The variables that make tools use the tree they run in, and not the user's checkout.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +81,15 @@ impl Environment {
         });
         let mut changes: BTreeMap<_, _> = joined.collect();
         if !in_place {
+            // Compose mounts and builds from the folder that its file lies in.
+            let separator = inherited("COMPOSE_PATH_SEPARATOR").and_then(|s| s.into_string().ok());
+            let separator = separator.as_deref().filter(|s| !s.is_empty()).unwrap_or(":");
+            for (name, separator) in [("COMPOSE_FILE", separator), ("COMPOSE_ENV_FILES", ",")] {
+                let Some(Ok(files)) = inherited(name).map(OsString::into_string) else { continue };
+                let files = files.split(separator).map(|file| moved(&file.into()).into_os_string());
+                let files = files.collect::<Vec<_>>().join(OsStr::new(separator));
+                changes.insert(name.into(), Some(files));
+            }
             changes.extend(self.unset.iter().map(|name| (name.clone(), None)));
             changes.extend(self.set.iter().map(|(name, value)| (name.clone(), Some(value.into()))));
             changes.extend(

@@ -80,6 +80,10 @@ impl Folder {
         &self.path
     }
 
+    pub(crate) fn state(&self) -> &Path {
+        &self.state
+    }
+
     pub fn repo(&self) -> &Repo {
         &self.repo
     }

@@ -67,8 +67,7 @@ impl Lease {
                 &slot.state(),
                 request.ignore,
             )?;
-            let setup_file = slot.state().join("setup.json");
-            Ok(Self { folder, setup_file, kept: false, saved: None })
+            Ok(Self::of(folder))
         };
         let holder = record.filled_for.as_deref().filter(|_| slot.exists());
         if holder == Some(request.owner) {
@@ -89,6 +88,10 @@ impl Lease {
         lease.build(request, lister, holder.is_some())?;
         slot.write(&Record::new(request.owner, Some(request.owner.to_owned())))?;
         Ok(Self { saved, ..lease })
+    }
+
+    pub(super) fn of(folder: Folder) -> Self {
+        Self { setup_file: folder.state().join("setup.json"), folder, kept: false, saved: None }
     }
 
     fn repair(&self, commit: &Oid) -> Result<()> {
@@ -180,6 +183,11 @@ impl Lease {
         made.retain(|path| earlier.contains(path) || !before.contains(path));
         let setup = Setup { fingerprint: Some(fingerprint.to_owned()), made, before: None };
         disk::write_json(&self.setup_file, &setup)
+    }
+
+    /// Makes set-up due again. What it made stays.
+    pub fn forget_setup(&self) -> Result<()> {
+        disk::write_json(&self.setup_file, &Setup { fingerprint: None, ..self.setup() })
     }
 
     fn setup(&self) -> Setup {

@@ -8,6 +8,7 @@ mod listing;
 mod local_files;
 mod location;
 mod slot;
+mod teardown;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use listing::Lister;
 pub use location::default_home;
 use serde::Serialize;
 use slot::{Record, Slot, saved_ref};
+pub use teardown::TeardownDue;
 
 use crate::path::to_text;
 use crate::{Oid, Repo, Result, disk};

@@ -50,7 +50,7 @@ pub(super) fn prepare(turn: &Turn, schema_file: &Path) -> (Vec<OsString>, Contex
             .env
             .keys()
             .map(String::as_str)
-            .chain(["TMPDIR", "BREAKPAD_DUMP_LOCATION"])
+            .chain(["TMPDIR", "BREAKPAD_DUMP_LOCATION", "COMPOSE_PROJECT_NAME"])
             .collect();
         let reached_by = match &server.url {
             Some(url) => vec![("url", json!(url))],

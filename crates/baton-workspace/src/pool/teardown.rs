@@ -1,0 +1,54 @@
+//! Which worktrees have run something that may have left resources outside them.
+//!
+//! The note lies in the slot's state, so it outlasts a kill, and no copy of the checkout has it.
+
+use std::path::Path;
+
+use super::{Lease, Pool};
+use crate::folder::Kind;
+use crate::{Folder, Result, disk};
+
+const NOTE: &str = "teardown.json";
+
+/// A worktree that must be torn down before it is released.
+#[derive(Debug)]
+pub struct TeardownDue {
+    pub owner: String,
+    /// What [`Lease::require_teardown`] was given.
+    pub note: String,
+    pub lease: Lease,
+}
+
+impl Lease {
+    /// Call before running anything here. `note` is for whoever tears the worktree down.
+    pub fn require_teardown(&self, note: &str) -> Result<()> {
+        match read_note(self.state()).as_deref() == Some(note) {
+            true => Ok(()),
+            false => disk::write_json(&self.state().join(NOTE), &note),
+        }
+    }
+
+    pub fn finish_teardown(&self) -> Result<()> {
+        disk::remove(&self.state().join(NOTE))
+    }
+}
+
+impl Pool {
+    /// The worktrees that require a teardown, of the owners that `is_done` names.
+    pub fn teardowns_due(&self, is_done: impl Fn(&str) -> bool) -> Result<Vec<TeardownDue>> {
+        let Some(dir) = self.dir()? else { return Ok(Vec::new()) };
+        let mut due = Vec::new();
+        for (slot, record) in self.slots(&dir)? {
+            let Some(note) = read_note(&slot.state()).filter(|_| is_done(&record.owner)) else {
+                continue;
+            };
+            let folder = Folder::reopen(Kind::Worktree, &self.repo, &slot.path(), &slot.state())?;
+            due.push(TeardownDue { owner: record.owner, note, lease: Lease::of(folder) });
+        }
+        Ok(due)
+    }
+}
+
+fn read_note(state: &Path) -> Option<String> {
+    disk::read_json(&state.join(NOTE))
+}
