@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Cause, Change, CheckRun, Choice, Conversation, DeclaredGap, Document, Driver, Item, Mode,
-    Policy, Question, Report, ReportedFinding, Revision, StageId, Start, StepId, TreeId, Usage,
+    Origin, Policy, Question, Report, ReportedFinding, Revision, StageId, Start, StepId, TreeId,
+    Usage,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,6 +97,8 @@ pub enum Event {
     /// The checkout's newer changes came in. `head` holds markers in the conflicting files.
     Synced {
         base: Revision,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<Origin>,
         head: Revision,
         /// The checkout, where it holds more of the run's work than `base` does.
         applied: Option<Revision>,

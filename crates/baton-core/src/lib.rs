@@ -36,7 +36,7 @@ pub use scope::{Scope, any_matches};
 pub use start::*;
 pub use state::*;
 pub use step::*;
-pub use tree::{Change, ChangeKind, Revision, displaced_file};
+pub use tree::{Change, ChangeKind, Origin, Revision, displaced_file};
 pub use workflow::{CONDUCTOR_HANDOFF, SESSION_DOCUMENT, Stage, StageKind, Workflow};
 
 /// The candidate that `word` is most likely a misspelling of.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Revision, Workflow};
+use crate::{Origin, Revision, Workflow};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +17,9 @@ pub struct Start {
     pub driver: Driver,
     /// What the user saw when the run began, uncommitted work included.
     pub base: Revision,
+    /// The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     #[serde(rename = "rules")]
     pub policy: Policy,
 }

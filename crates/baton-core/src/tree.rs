@@ -12,6 +12,16 @@ pub struct Revision {
     pub tree: TreeId,
 }
 
+/// Where the checkout stood when a run took its base from it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Origin {
+    /// HEAD, on which the run's branch rests. None before the first commit.
+    pub commit: Option<CommitId>,
+    /// None if HEAD was detached.
+    pub branch: Option<String>,
+}
+
 /// One changed path. A rename is a deletion and an addition, so both ends must be in scope.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

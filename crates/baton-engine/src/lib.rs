@@ -8,6 +8,7 @@ mod command;
 mod context;
 mod error;
 mod folders;
+mod origin;
 mod preflight;
 mod project;
 mod record;

@@ -46,6 +46,7 @@ pub fn start_with(workflow_name: &str, workflow: Workflow) -> Start {
         in_place: false,
         driver: Driver::Headless,
         base: Revision { commit: "commit-0".into(), tree: "tree-0".into() },
+        origin: None,
         policy: Policy {
             workflow_name: workflow_name.into(),
             workflow,

@@ -137,7 +137,7 @@ impl Player {
         let events = [
             Event::Told { words: words("mind the colours"), timing },
             Event::Revised { words: words("make it blue") },
-            Event::Synced { base, head, applied: None, conflicts },
+            Event::Synced { base, origin: None, head, applied: None, conflicts },
             Event::UserEdited { accepted: self.sim.accepted(self.sim.changes(&[edited])) },
             Event::Paused,
             Event::Halted { cause: "no credit".into() },

@@ -15,6 +15,8 @@ use crate::ignore::IGNORE_FILE;
 use crate::path::{file_name, parents, path_on_disk, to_os};
 use crate::{CaptureOptions, Folder, IgnoreRules, Oid, Repo, caches};
 
+const SNAPSHOT_SUBJECT: &str = "Snapshot of the checkout";
+
 /// The checkout at one moment: staged, unstaged and untracked files alike.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -23,6 +25,8 @@ pub struct Snapshot {
     pub tree: Oid,
     /// `None` before the first commit.
     pub head: Option<Oid>,
+    /// `None` when HEAD is detached.
+    pub branch: Option<String>,
     pub ignore: IgnoreRules,
 }
 
@@ -47,17 +51,38 @@ impl Repo {
 
     /// As [`Repo::snapshot`], with these files and folders even if they are ignored.
     pub fn snapshot_with(&self, force: &[String]) -> Result<Snapshot> {
-        let state = disk::scratch()?;
+        let (state, branch) = (disk::scratch()?, self.current_branch()?);
         let (seen, head) = both(|| self.view(state.path()), || self.head());
         let ((folder, mut tree), head) = (seen?, head?);
         if !force.is_empty() {
             tree = folder.capture(CaptureOptions { force, ..CaptureOptions::default() })?;
         }
+        if self.current_branch()? != branch {
+            // The files may be one branch's, and HEAD the other's.
+            return self.snapshot_with(force);
+        }
         let commit = match &head {
             Some(head) if self.tree_of(head)? == tree => head.clone(),
-            _ => self.commit_tree(&tree, head.as_slice(), "Snapshot of the checkout")?,
+            _ => self.commit_tree(&tree, head.as_slice(), SNAPSHOT_SUBJECT)?,
         };
-        Ok(Snapshot { commit, tree, head, ignore: folder.ignore().clone() })
+        Ok(Snapshot { commit, tree, head, branch, ignore: folder.ignore().clone() })
+    }
+
+    /// The user's commit under a snapshot, and under any commits that baton made on top of that.
+    pub fn head_under(&self, snapshot: &Oid) -> Result<Option<Oid>> {
+        let mut commit = snapshot.clone();
+        loop {
+            let git = self.git("rev-list").args(["-1", "--no-commit-header"]);
+            let line = git.args(["--format=%P%x00%ce%x00%s", commit.checked()?]).list()?;
+            let [parents, committer, subject] = &line[..] else { return Ok(Some(commit)) };
+            let is_snapshot =
+                [SNAPSHOT_SUBJECT, "The checkout"].iter().any(|s| subject.starts_with(s));
+            if committer != "baton@localhost" || !is_snapshot {
+                return Ok(Some(commit));
+            }
+            let Some(parent) = parents.split_whitespace().next() else { return Ok(None) };
+            commit = parent.into();
+        }
     }
 
     /// Watches the checkout in place. `state` is a folder outside the working tree for the private

@@ -118,8 +118,8 @@ impl State {
             }
             Event::Told { words, .. } => self.notes.add_unread(words),
             Event::Revised { words } => self.notes.add(NoteKind::Revision, words),
-            Event::Synced { base, head, applied, .. } => {
-                self.work.sync(base, head, applied.as_ref());
+            Event::Synced { base, origin, head, applied, .. } => {
+                self.work.sync(base, origin.as_ref(), head, applied.as_ref());
             }
             Event::Reloaded { policy } => {
                 self.structure = policy.structure.clone().or(self.structure.take());

@@ -75,7 +75,7 @@ impl State {
             imported: None,
             progress: Progress::new(start.driver),
             rounds: Rounds::default(),
-            work: Work::new(start.base),
+            work: Work::new(start.base, start.origin),
             steps: Steps::default(),
             cards: Cards::default(),
             agreement: Agreement::default(),

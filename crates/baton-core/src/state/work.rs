@@ -4,11 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::{AcceptedChanges, BlobId, Change, ChangeKind, Document, Revision, StageId, TreeId};
+use crate::{
+    AcceptedChanges, BlobId, Change, ChangeKind, Document, Origin, Revision, StageId, TreeId,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Work {
     base: Revision,
+    origin: Option<Origin>,
     head: Revision,
     code_tree: TreeId,
     applied: Option<Revision>,
@@ -41,11 +44,12 @@ struct OwnDocument {
 }
 
 impl Work {
-    pub(super) fn new(base: Revision) -> Work {
+    pub(super) fn new(base: Revision, origin: Option<Origin>) -> Work {
         Work {
             head: base.clone(),
             code_tree: base.tree.clone(),
             base,
+            origin,
             applied: None,
             last_finished: None,
             changed: BTreeMap::new(),
@@ -88,7 +92,14 @@ impl Work {
         self.leftovers.extend_from_slice(leftovers);
     }
 
-    pub(super) fn sync(&mut self, base: &Revision, head: &Revision, applied: Option<&Revision>) {
+    pub(super) fn sync(
+        &mut self,
+        base: &Revision,
+        origin: Option<&Origin>,
+        head: &Revision,
+        applied: Option<&Revision>,
+    ) {
+        self.origin = origin.cloned();
         self.version.0 += 1;
         (self.synced_in, self.code_tree) = (self.version, head.tree.clone());
         (self.base, self.head, self.applied) = (base.clone(), head.clone(), applied.cloned());
@@ -105,6 +116,11 @@ impl Work {
     /// What the run's changes are measured from.
     pub fn base(&self) -> &Revision {
         &self.base
+    }
+
+    /// Where the base was taken, if the journal says.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
     }
 
     /// The base with every accepted change.

@@ -42,7 +42,13 @@ fn a_sync_outdates_everything_and_names_no_path() {
     let mut sim = finished_feature();
     let tried = sim.state.cases.iter().next().unwrap().version;
     let head = Revision { commit: "merged".into(), tree: "merged".into() };
-    sim.feed(Event::Synced { base: head.clone(), head, applied: None, conflicts: vec![] });
+    sim.feed(Event::Synced {
+        base: head.clone(),
+        origin: None,
+        head,
+        applied: None,
+        conflicts: vec![],
+    });
     assert_eq!(since(&sim, tried), Some((vec![], true)));
     assert_eq!(since(&sim, sim.state.work.version()), None);
 }

@@ -48,6 +48,7 @@ fn a_sync_needs_a_developer_only_for_conflicts() {
         let head = Revision { commit: "merged".into(), tree: "merged".into() };
         sim.feed(Event::Synced {
             base: head.clone(),
+            origin: None,
             head,
             applied: None,
             conflicts: conflicts.clone(),

@@ -12,6 +12,7 @@ use super::Run;
 use super::takeover::find_session;
 use crate::command::{attach, check_attachments};
 use crate::context::{revision, secrets};
+use crate::origin::origin_of;
 use crate::store::{Journal, Lock};
 use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};
 
@@ -60,7 +61,7 @@ impl Run {
         setup.language = if in_korean { Language::Korean } else { Language::English };
         setup.report_asked =
             Some(items(Label::Report).join("; ")).filter(|asked| !asked.is_empty());
-        setup.ignore = snapshot.ignore;
+        setup.ignore = snapshot.ignore.clone();
         policy.setup = setup.save(&dir)?;
         policy.structure = policy.structure.map(|structure| secrets.mask(&structure));
         let start = Start {
@@ -75,6 +76,7 @@ impl Run {
             in_place: launch.in_place,
             driver: launch.driver,
             base: revision(&snapshot.commit, &snapshot.tree),
+            origin: Some(origin_of(&snapshot)),
             policy,
         };
 

@@ -5,6 +5,7 @@ use baton_workspace::{Oid, Snapshot};
 
 use super::Run;
 use crate::context::revision;
+use crate::origin::origin_of;
 use crate::{Error, Result};
 
 impl Run {
@@ -45,7 +46,8 @@ impl Run {
         let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
         let head = revision(&commit, &tree);
         let applied = (checkout != base).then_some(checkout);
-        self.record(Event::Synced { base, head, applied, conflicts }).map(|()| true)
+        let origin = Some(origin_of(&now));
+        self.record(Event::Synced { base, origin, head, applied, conflicts }).map(|()| true)
     }
 
     /// The checkout now, with whatever the run has brought to folders that git ignores.

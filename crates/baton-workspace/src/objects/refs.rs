@@ -1,5 +1,7 @@
 //! Reading refs, and moving baton's own.
 
+use std::fs;
+
 use crate::path::to_text;
 use crate::{GitError, Oid, Repo, Result, check_path, disk};
 
@@ -34,6 +36,12 @@ impl Repo {
 
     /// The branch that the checkout is on; `None` when HEAD is detached.
     pub fn current_branch(&self) -> Result<Option<String>> {
+        // The file saves a process. In a reftable repository it holds only a placeholder.
+        let file = to_text(&fs::read(self.git_dir().join("HEAD")).unwrap_or_default());
+        let named = file.trim_ascii_end().strip_prefix("ref: refs/heads/");
+        if let Some(branch) = named.filter(|branch| *branch != ".invalid") {
+            return Ok(Some(branch.to_owned()));
+        }
         let output = self.git("symbolic-ref").args(["--quiet", "HEAD"]).output(&[0, 1])?;
         Ok(to_text(output.stdout.trim_ascii()).strip_prefix("refs/heads/").map(str::to_owned))
     }
