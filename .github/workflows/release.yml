@@ -27,8 +27,8 @@ jobs:
           persist-credentials: false
       - name: Build
         run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 build --release --locked -p baton
+          rustup toolchain install 1.100 --profile minimal
+          cargo +1.100 build --release --locked -p baton
       - name: Try the binary
         run: |
           test "$(target/release/baton --version)" = "baton ${GITHUB_REF_NAME#v}"

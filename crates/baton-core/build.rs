@@ -10,7 +10,7 @@ fn main() -> io::Result<()> {
     let mut hasher = Sha256::new();
     hash(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-env=BATON_RULES={}", &format!("{:x}", hasher.finalize())[..8]);
+    println!("cargo::rustc-env=BATON_RULES={}", &hex::encode(hasher.finalize())[..8]);
     Ok(())
 }
 

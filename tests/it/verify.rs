@@ -34,7 +34,7 @@ fn forge(project: &Scratch, edit: impl FnOnce(&mut Vec<Value>)) {
     for mut line in lines {
         line.as_object_mut().unwrap().shift_remove("hash");
         let rest = line.to_string().split_off(1) + "\n";
-        hash = format!("{:x}", Sha256::digest(hash + &rest));
+        hash = hex::encode(Sha256::digest(hash + &rest));
         text += &format!("{{\"hash\":\"{hash}\",{rest}");
     }
     project.write(JOURNAL, text);
@@ -130,7 +130,7 @@ fn a_document_in_other_words_verifies_by_its_digest_and_is_not_rewritten() {
     let (project, earlier) = (finished_run(), "# As an earlier version worded it\n");
     project.write(HANDOFF, earlier);
     forge(&project, |lines| {
-        let digest = format!("{:x}", Sha256::digest(earlier));
+        let digest = hex::encode(Sha256::digest(earlier));
         lines.last_mut().unwrap()["documents"]["beside"]["plan-handoff.md"] = digest.into();
     });
     project.baton(&["apply"]).assert_code(0);
@@ -145,7 +145,7 @@ fn a_document_in_other_words_verifies_by_its_digest_and_is_not_rewritten() {
 fn settings_that_a_newer_baton_froze_ask_for_an_upgrade() {
     let project = finished_run();
     let settings = r#"{"version":2}"#;
-    let digest = format!("{:x}", Sha256::digest(settings));
+    let digest = hex::encode(Sha256::digest(settings));
     project.write(format!(".git/baton/runs/demo/setup-{}.json", &digest[..12]), settings);
     forge(&project, |lines| lines[0]["event"]["rules"]["setup"] = digest.into());
     project.baton(&["status"]).assert_code(1).assert_says("upgrade baton");

@@ -21,7 +21,7 @@ struct Package {
 }
 
 const PACKAGES: &[Package] = &[
-    Package { name: "Node.js", spec: &["nodejs=22"], programs: &["node", "npm", "npx"] },
+    Package { name: "Node.js", spec: &["nodejs=26"], programs: &["node", "npm", "npx"] },
     Package { name: "Python 3", spec: &["python=3.12"], programs: &["python3"] },
     Package { name: "bash", spec: &["bash"], programs: &["bash"] },
     Package { name: "tmux", spec: &["tmux"], programs: &["tmux"] },

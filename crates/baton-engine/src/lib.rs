@@ -38,5 +38,5 @@ use sha2::{Digest, Sha256};
 fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Sha256::new();
     parts.into_iter().for_each(|part| hasher.update(part));
-    format!("{:x}", hasher.finalize())
+    hex::encode(hasher.finalize())
 }

@@ -18,7 +18,6 @@ const SCROLL: &str = "(async () => {
     return Math.round(frames.sort((a, b) => a - b)[20]);
 })()";
 
-#[expect(clippy::print_stdout, reason = "the times are for whoever runs the test")]
 fn timed(what: &str, browser: &mut Browser, open: impl FnOnce(&mut Browser)) {
     let started = Instant::now();
     open(browser);

@@ -4,7 +4,7 @@ use baton_core::workflow::DONE;
 use baton_core::{Stage, StageKind};
 use baton_documents::Language;
 use baton_documents::markdown::plain;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Edge, EdgeKind, Graph, Row, actor};
@@ -37,7 +37,7 @@ pub fn svg(graphs: &[Graph]) -> String {
     let (width, height) = (left(drawings.len()), top + tallest + TITLE);
     let picture = html! {
         svg.graph xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
-            style { (PreEscaped(STYLE)) }
+            style { (Html::from_already_escaped_const(STYLE)) }
             rect.paper width=(width) height=(height) {}
             @for (index, drawing) in drawings.iter().enumerate() {
                 g transform={ "translate(" (left(index)) " " (top + TITLE / 2) ")" } {
@@ -56,7 +56,7 @@ pub(crate) fn inline(
     language: Language,
     label: &str,
     stage_class: StageClass,
-) -> Markup {
+) -> Html {
     let drawing = Drawing::new(graph, language);
     let (width, height) = (drawing.width() + 2 * MARGIN, drawing.height() + 2 * MARGIN);
     html! {
@@ -141,7 +141,7 @@ impl<'a> Drawing<'a> {
         }
     }
 
-    fn shapes(&self, stage_class: StageClass) -> Markup {
+    fn shapes(&self, stage_class: StageClass) -> Html {
         html! {
             @for edge in self.graph.edges.iter().filter(|edge| edge.kind != EdgeKind::Escalate) {
                 @if let Some(x) = self.straight(edge) {
@@ -155,7 +155,7 @@ impl<'a> Drawing<'a> {
     }
 
     /// The edge starts in the half of its box nearer the target, to cross no incoming edge.
-    fn detour(&self, edge: &Edge, lane: usize) -> Markup {
+    fn detour(&self, edge: &Edge, lane: usize) -> Html {
         let (right, x) = (self.right, self.right + GUTTER + lane * LANE - 6);
         let (from, to) = (self.top(edge.from), self.top(edge.to));
         let (start, end, bend) =
@@ -166,7 +166,7 @@ impl<'a> Drawing<'a> {
         arrow(edge, line, format!("M{right} {end}l6-4v8z"), right + 5, start - 4)
     }
 
-    fn boxes(&self, row: &Row, stage_class: StageClass) -> Markup {
+    fn boxes(&self, row: &Row, stage_class: StageClass) -> Html {
         let (labels, y) = (self.labels(row), self.top(row.id));
         let pitch = (self.right - left(row) + GAP) / labels.len();
         html! {
@@ -187,7 +187,7 @@ fn left(row: &Row) -> usize {
     if row.aside { INDENT } else { 0 }
 }
 
-fn arrow(edge: &Edge, line: String, head: String, label_x: usize, label_y: usize) -> Markup {
+fn arrow(edge: &Edge, line: String, head: String, label_x: usize, label_y: usize) -> Html {
     html! {
         g.edge.back[edge.kind != EdgeKind::Next] {
             title { (edge.from) " → " (edge.to) }

@@ -1,7 +1,7 @@
 //! Calls, tokens and cost, by role.
 
 use baton_core::Usage;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{View, section};
 
@@ -10,7 +10,7 @@ pub(super) fn dollars(cost: Option<f64>, is_estimate: bool) -> String {
 }
 
 impl View<'_> {
-    pub(super) fn cost(&self) -> Markup {
+    pub(super) fn cost(&self) -> Html {
         let state = &self.record.state;
         let roles = state.steps.usage_by_role();
         if roles.is_empty() {

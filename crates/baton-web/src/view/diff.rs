@@ -3,7 +3,7 @@
 use baton_documents::say;
 use baton_engine::Result;
 use baton_workspace::Oid;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 
@@ -12,14 +12,14 @@ const MOST_BYTES: usize = 2 << 20;
 const BLOCK_LINES: usize = 100;
 
 impl View<'_> {
-    pub(super) fn totals(&self, old: &str, new: &str) -> Result<Markup> {
+    pub(super) fn totals(&self, old: &str, new: &str) -> Result<Html> {
         let files = self.project.repo.stat(&Oid::from(old), &Oid::from(new), None)?;
         let (added, removed) = files.iter().fold((0, 0), |(a, r), f| (a + f.added, r + f.removed));
         let count = say!(self.language, "files: {}", "파일 {}개", files.len());
         Ok(html! { span.excerpt { (count) } (counts(added as usize, removed as usize)) })
     }
 
-    pub(super) fn diff(&self, old: &str, new: &str, paths: Option<&[String]>) -> Result<Markup> {
+    pub(super) fn diff(&self, old: &str, new: &str, paths: Option<&[String]>) -> Result<Html> {
         let diff = self.project.repo.diff(&Oid::from(old), &Oid::from(new), paths, MOST_BYTES)?;
         let text = self.secrets.mask(&diff.text);
         let lines: Vec<&str> = text.lines().collect();
@@ -34,11 +34,11 @@ impl View<'_> {
     }
 }
 
-fn counts(added: usize, removed: usize) -> Markup {
+fn counts(added: usize, removed: usize) -> Html {
     html! { span.counts { span.good { "+" (added) } " " span.bad { "−" (removed) } } }
 }
 
-fn file(lines: &[&str]) -> Markup {
+fn file(lines: &[&str]) -> Html {
     let first_hunk = lines.iter().position(|line| line.starts_with("@@"));
     let (header, body) = lines.split_at(first_hunk.unwrap_or(lines.len()));
     let after = |prefix| header.iter().find_map(|line| line.strip_prefix(prefix));
@@ -72,7 +72,7 @@ fn file(lines: &[&str]) -> Markup {
 }
 
 /// `number` is that of the next line in the new file.
-fn line(text: &str, number: &mut usize) -> Markup {
+fn line(text: &str, number: &mut usize) -> Html {
     let mut counted = || std::mem::replace(number, *number + 1);
     match text.as_bytes().first() {
         Some(b'+') => html! { ins data-line=(counted()) { (text) } },

@@ -5,7 +5,7 @@ use baton_core::{Action, Case, CaseResult, CaseStatus, Finding, FindingStatus, S
 use baton_documents::{say, wording};
 use baton_engine::Result;
 use baton_workspace::{Oid, check_path};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Medium, Tone, View, list_section, prose, section};
 
@@ -47,7 +47,7 @@ impl View<'_> {
         Ok(blob.flatten().map(|bytes| (kind, bytes)))
     }
 
-    pub(super) fn cases(&self) -> Result<Markup> {
+    pub(super) fn cases(&self) -> Result<Html> {
         let cases = &self.record.state.cases;
         if cases.is_empty() {
             return Ok(html! {});
@@ -60,7 +60,7 @@ impl View<'_> {
         Ok(list_section("cases", self.pick("Done criteria", "완료 기준"), list))
     }
 
-    fn case(&self, index: usize, case: &Case) -> Result<Markup> {
+    fn case(&self, index: usize, case: &Case) -> Result<Html> {
         let results = |step: &'_ Step| {
             step.report
                 .as_ref()
@@ -100,12 +100,12 @@ impl View<'_> {
         })
     }
 
-    pub(super) fn case_badge(&self, status: Option<CaseStatus>) -> Markup {
+    pub(super) fn case_badge(&self, status: Option<CaseStatus>) -> Html {
         case_tone(status).badge(wording::case_status(status, self.language))
     }
 
     /// A thumbnail that is its own popover, so it opens with no script. Any other file is named.
-    fn evidence(&self, step: &Step, path: &str, id: &str) -> Result<Markup> {
+    fn evidence(&self, step: &Step, path: &str, id: &str) -> Result<Html> {
         let source = self.picture_of(step.id, path)?.map(|(kind, bytes)| match self.medium {
             Medium::Page => {
                 self.address("picture", &[("step", &step.id.to_string()), ("path", path)])
@@ -120,7 +120,7 @@ impl View<'_> {
         })
     }
 
-    pub(super) fn findings(&self) -> Markup {
+    pub(super) fn findings(&self) -> Html {
         let mut findings: Vec<&Finding> = self.record.state.reviews.findings().iter().collect();
         if findings.is_empty() {
             return html! {};
@@ -130,7 +130,7 @@ impl View<'_> {
         section("findings", self.pick("Findings", "리뷰 지적"), list)
     }
 
-    fn finding(&self, finding: &Finding) -> Markup {
+    fn finding(&self, finding: &Finding) -> Html {
         let open = if finding.class.blocks() { Tone::Bad } else { Tone::Warn };
         let (tone, english, korean) = match finding.status {
             FindingStatus::Open => (open, "open", "미해결"),

@@ -3,13 +3,13 @@
 use baton_core::{Cause, Choice, Document, Question};
 use baton_engine::{QuestionId, Result};
 use baton_workspace::Oid;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::history::History;
 use super::{Medium, View, prose};
 
 impl View<'_> {
-    pub(super) fn gate(&self, history: &History) -> Result<Markup> {
+    pub(super) fn gate(&self, history: &History) -> Result<Html> {
         let Some((QuestionId(hash), question)) = self.record.question() else {
             return Ok(html! {});
         };
@@ -28,7 +28,7 @@ impl View<'_> {
         })
     }
 
-    fn documents(&self, documents: &[Document], history: &History) -> Result<Markup> {
+    fn documents(&self, documents: &[Document], history: &History) -> Result<Html> {
         let tree = &self.record.state.work.head().tree;
         let paths: Vec<String> = documents.iter().map(|document| document.path.clone()).collect();
         let blobs = self.project.repo.read_blobs(&Oid::from(&**tree), &paths)?;
@@ -59,7 +59,7 @@ impl View<'_> {
         })
     }
 
-    fn form(&self, hash: &str, question: &Question) -> Markup {
+    fn form(&self, hash: &str, question: &Question) -> Html {
         let label = match question.cause {
             Cause::Approval { .. } => {
                 self.pick("Feedback (needed to reject)", "의견 (반려할 때는 필수)")

@@ -17,7 +17,7 @@ use baton_agents::Secrets;
 use baton_core::{End, StepId};
 use baton_documents::Language;
 use baton_engine::{Project, Record, Result, RunDir, Status};
-use maud::{Markup, html};
+use maud::{Html, html};
 pub(crate) use runs::runs;
 pub(crate) use shell::{policy, sanitized};
 
@@ -88,7 +88,7 @@ impl<'a> View<'a> {
         Ok(shell::document(self.medium, self.language, &title, body))
     }
 
-    pub(crate) fn part(&self, part: Part) -> Result<Markup> {
+    pub(crate) fn part(&self, part: Part) -> Result<Html> {
         match part {
             Part::Step(id) => self.step(id),
             Part::Checks(number) => Ok(self.check_run(number)),
@@ -100,7 +100,7 @@ impl<'a> View<'a> {
     }
 
     /// A line that opens to show a part. An open part is fetched again when `version` changes.
-    fn fold(&self, part: Part, version: &str, line: Markup) -> Result<Markup> {
+    fn fold(&self, part: Part, version: &str, line: Html) -> Result<Html> {
         let id = part.to_string();
         let address = (self.medium == Medium::Page)
             .then(|| self.address("part", &[("id", &id), ("version", version)]));
@@ -120,7 +120,7 @@ impl<'a> View<'a> {
         self.language.pick(english, korean)
     }
 
-    fn picture(&self, history: &History) -> Markup {
+    fn picture(&self, history: &History) -> Html {
         let state = &self.record.state;
         let current =
             state.progress.at().map(|id| id.as_str()).filter(|_| !state.progress.has_ended());
@@ -140,7 +140,7 @@ impl<'a> View<'a> {
         section("workflow", title, drawing)
     }
 
-    fn result(&self) -> Result<Markup> {
+    fn result(&self) -> Result<Html> {
         let (state, latest) = (&self.record.state, &self.record.latest().tree);
         let version = self.record.entries.len().to_string();
         let changes = html! { b { (self.pick("Changes", "변경 내용")) } (self.totals(&state.work.base().tree, latest)?) };
@@ -181,12 +181,12 @@ fn address(what: &str, run: &str, more: &[(&str, &str)]) -> String {
     format!("{what}?{}", query.append_pair("run", run).extend_pairs(more).finish())
 }
 
-fn section(id: &str, title: &str, content: Markup) -> Markup {
+fn section(id: &str, title: &str, content: Html) -> Html {
     html! { section id=(id) aria-label=(title) { h2 { (title) } (content) } }
 }
 
 /// A section whose items the script updates one by one. Each of them needs an id.
-fn list_section(id: &str, title: &str, list: Markup) -> Markup {
+fn list_section(id: &str, title: &str, list: Html) -> Html {
     html! { section id=(id) aria-label=(title) data-patch { h2 id={ (id) "-title" } { (title) } (list) } }
 }
 
@@ -211,7 +211,7 @@ impl Tone {
         }
     }
 
-    fn badge(self, words: &str) -> Markup {
+    fn badge(self, words: &str) -> Html {
         html! { span.badge.(self.class()) { (words) } }
     }
 }

@@ -2,7 +2,7 @@
 
 use baton_core::{CaseStatus, CodeVersion, StageKind};
 use baton_documents::{caveats, say, wording};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Tone, View, cost, prose};
 
@@ -15,7 +15,7 @@ struct Tile {
 }
 
 impl View<'_> {
-    pub(super) fn overview(&self) -> Markup {
+    pub(super) fn overview(&self) -> Html {
         let (state, language) = (&self.record.state, self.language);
         let tiles = [
             (self.pick("Checks", "검사"), self.checks_tile()),

@@ -1,20 +1,20 @@
 //! Markdown as HTML. Agents write it, so its tags stay text and nothing in it is fetched.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use pulldown_cmark::{Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-pub(super) fn markdown(source: &str) -> Markup {
+pub(super) fn markdown(source: &str) -> Html {
     html! { div.prose { (render(source, |_| true)) } }
 }
 
 /// One line, with no paragraph around it.
-pub(super) fn line(source: &str) -> Markup {
+pub(super) fn line(source: &str) -> Html {
     render(source, |event| {
         !matches!(event, Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph))
     })
 }
 
-fn render(source: &str, keep: fn(&Event) -> bool) -> Markup {
+fn render(source: &str, keep: fn(&Event) -> bool) -> Html {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let mut targets = Vec::new();
@@ -44,7 +44,7 @@ fn render(source: &str, keep: fn(&Event) -> bool) -> Markup {
     });
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events);
-    PreEscaped(html)
+    Html::from_already_escaped(html)
 }
 
 fn demoted(level: HeadingLevel) -> HeadingLevel {

@@ -2,7 +2,7 @@
 
 use baton_documents::Language;
 use baton_engine::{Project, Status};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Medium, address, cost, local, prose, shell, status};
 
@@ -33,7 +33,7 @@ pub(crate) fn runs(project: &Project) -> String {
     shell::document(Medium::Page, language, &title, body)
 }
 
-fn row(run: &Status, language: Language) -> Markup {
+fn row(run: &Status, language: Language) -> Html {
     let question = run.waiting.as_ref().and_then(|waiting| waiting.message.lines().next());
     let stage = run.stage.as_ref().filter(|_| run.outcome.is_none());
     html! {

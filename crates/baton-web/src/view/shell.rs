@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use baton_documents::Language;
 use baton_documents::markdown::visible;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use sha2::{Digest, Sha256};
 
 use super::Medium;
@@ -17,7 +17,7 @@ const SCRIPT: &str = include_str!("../../assets/page.js");
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
     %3Cpath d='M3 13 13 3' stroke='%232a5bd7' stroke-width='3' stroke-linecap='round'/%3E%3C/svg%3E";
 
-pub(super) fn document(medium: Medium, language: Language, title: &str, body: Markup) -> String {
+pub(super) fn document(medium: Medium, language: Language, title: &str, body: Html) -> String {
     let document = html! {
         (DOCTYPE)
         html lang=(language.pick("en", "ko")) {
@@ -27,7 +27,7 @@ pub(super) fn document(medium: Medium, language: Language, title: &str, body: Ma
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · baton" }
                 link rel="icon" href=(ICON);
-                style { (PreEscaped(STYLES.concat())) }
+                style { (Html::from_already_escaped(STYLES.concat())) }
             }
             body {
                 @if medium == Medium::Page {
@@ -39,7 +39,7 @@ pub(super) fn document(medium: Medium, language: Language, title: &str, body: Ma
                     }
                 }
                 main #main data-patch { (body) }
-                @if medium == Medium::Page { script type="module" { (PreEscaped(SCRIPT)) } }
+                @if medium == Medium::Page { script type="module" { (Html::from_already_escaped_const(SCRIPT)) } }
             }
         }
     };
@@ -47,7 +47,7 @@ pub(super) fn document(medium: Medium, language: Language, title: &str, body: Ma
 }
 
 /// The HTML, with control and bidirectional formatting characters made visible.
-pub(crate) fn sanitized(markup: Markup) -> String {
+pub(crate) fn sanitized(markup: Html) -> String {
     let html = markup.into_string();
     let shown = |c| if matches!(c, '\n' | '\t') { c } else { visible(c) };
     if html.chars().all(|c| shown(c) == c) {

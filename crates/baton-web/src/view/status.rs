@@ -3,7 +3,7 @@
 use baton_core::{Driver, Outcome};
 use baton_documents::{Language, say, wording};
 use baton_engine::{RunState, Status};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::history::History;
 use super::{Medium, Part, Tone, View, duration, local};
@@ -23,7 +23,7 @@ pub(super) fn label(status: &Status, language: Language) -> &'static str {
     }
 }
 
-pub(super) fn badge(status: &Status, language: Language) -> Markup {
+pub(super) fn badge(status: &Status, language: Language) -> Html {
     let tone = match status.state {
         RunState::Done if status.outcome == Some(Outcome::Approved) => Tone::Good,
         RunState::Done | RunState::Waiting => Tone::Warn,
@@ -35,7 +35,7 @@ pub(super) fn badge(status: &Status, language: Language) -> Markup {
 }
 
 impl View<'_> {
-    pub(super) fn heading(&self, status: &Status) -> Markup {
+    pub(super) fn heading(&self, status: &Status) -> Html {
         let request = self.record.state.request().text.trim();
         let is_long = request.chars().count() > REQUEST_SHOWN || request.lines().count() > 3;
         let (language, protection) = (self.language, self.record.protection());
@@ -68,7 +68,7 @@ impl View<'_> {
     }
 
     /// What is under way, or else the command that moves the run on.
-    pub(super) fn next_action(&self, status: &Status, history: &History) -> Markup {
+    pub(super) fn next_action(&self, status: &Status, history: &History) -> Html {
         let (english, korean, command) = match status.state {
             RunState::Running if history.running().next().is_some() => return self.now(history),
             RunState::Running if status.driver == Driver::External => {
@@ -95,7 +95,7 @@ impl View<'_> {
         }
     }
 
-    fn now(&self, history: &History) -> Markup {
+    fn now(&self, history: &History) -> Html {
         html! {
             ul #now .card.notice.busy aria-label=(self.pick("Under way", "진행 중")) {
                 @for span in history.running() {

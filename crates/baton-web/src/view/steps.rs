@@ -8,7 +8,7 @@ use std::path::Path;
 use baton_core::{CheckStatus, Event, Step, StepId, StepStatus};
 use baton_documents::{say, wording};
 use baton_engine::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::history::{History, Item, Span};
 use super::{Part, Tone, View, cost, duration, list_section, local, prose};
@@ -19,7 +19,7 @@ const BRIEF_BYTES: u64 = 2 << 20;
 const EXCERPT_CHARS: usize = 160;
 
 impl View<'_> {
-    pub(super) fn steps(&self, history: &History) -> Result<Markup> {
+    pub(super) fn steps(&self, history: &History) -> Result<Html> {
         if history.items.is_empty() {
             return Ok(html! {});
         }
@@ -27,7 +27,7 @@ impl View<'_> {
         for (part, span) in history.spans.iter().filter_map(|span| Some((span.part?, span))) {
             attempts.entry(part).or_default().push(span);
         }
-        let row = |part: Part, name: &str, excerpt: Markup, spent: Option<String>| {
+        let row = |part: Part, name: &str, excerpt: Html, spent: Option<String>| {
             let spans = attempts.get(&part).map_or(&[][..], Vec::as_slice);
             let tone = spans.last().map_or(Tone::Plain, |span| span.tone);
             let took = duration(spans.iter().map(|span| span.millis()).sum(), self.language);
@@ -60,7 +60,7 @@ impl View<'_> {
         Ok(list_section("steps", self.pick("Steps", "단계"), list))
     }
 
-    fn excerpt(&self, step: &Step, history: &History) -> Markup {
+    fn excerpt(&self, step: &Step, history: &History) -> Html {
         let is_running = history.running().any(|span| span.part == Some(Part::Step(step.id)));
         let state = match step.status {
             StepStatus::Accepted => None,
@@ -78,7 +78,7 @@ impl View<'_> {
         html! { (words.join(" · ")) }
     }
 
-    pub(super) fn step(&self, id: StepId) -> Result<Markup> {
+    pub(super) fn step(&self, id: StepId) -> Result<Html> {
         let Some(step) = self.record.state.steps.get(id) else { return Ok(html! {}) };
         let refusals = self.record.entries.iter().flat_map(|entry| match &entry.event {
             Event::StepRefused { step, reasons, .. } if *step == id => &reasons[..],
@@ -117,7 +117,7 @@ impl View<'_> {
         })
     }
 
-    pub(super) fn check_run(&self, number: usize) -> Markup {
+    pub(super) fn check_run(&self, number: usize) -> Html {
         let run =
             number.checked_sub(1).and_then(|index| self.record.state.checks.runs().get(index));
         html! {
@@ -143,6 +143,6 @@ impl View<'_> {
     }
 }
 
-fn aside(title: &str, text: &str) -> Markup {
+fn aside(title: &str, text: &str) -> Html {
     html! { details.aside { summary { (title) } pre { (text) } } }
 }

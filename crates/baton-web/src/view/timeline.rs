@@ -1,7 +1,7 @@
 //! A lane for each role, to show what ran at the same time.
 
 use baton_documents::say;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::history::{History, Span};
 use super::{Part, View, duration, local, section};
@@ -64,7 +64,7 @@ impl Axis {
 }
 
 impl View<'_> {
-    pub(super) fn timeline(&self, history: &History) -> Markup {
+    pub(super) fn timeline(&self, history: &History) -> Html {
         let axis = Axis::of(&history.spans);
         let (Some(first), Some(last), false) = (
             history.spans.first(),
@@ -122,7 +122,7 @@ impl View<'_> {
         lanes
     }
 
-    fn bar(&self, span: &Span, axis: &Axis, track: usize) -> Markup {
+    fn bar(&self, span: &Span, axis: &Axis, track: usize) -> Html {
         let (left, width) = axis.bar_extent(span);
         let y = track * TRACK + (TRACK - BAR) / 2;
         html! {

@@ -85,7 +85,7 @@ impl Folder {
 
     /// A submodule's folder, and the one for its state.
     fn places_of(&self, path: &str) -> (PathBuf, PathBuf) {
-        let name = format!("{:x}", Sha256::digest(path));
+        let name = hex::encode(Sha256::digest(path));
         (path_on_disk(&self.path, path), self.state.join("submodules").join(&name[..16]))
     }
 }

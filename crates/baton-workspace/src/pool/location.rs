@@ -41,7 +41,7 @@ impl Pool {
 
     fn dir_for(&self, mark: &[u8]) -> PathBuf {
         let digest = Sha256::new_with_prefix(from_os(self.repo.common_dir())).chain_update(mark);
-        self.home.join("worktrees").join(&format!("{:x}", digest.finalize())[..12])
+        self.home.join("worktrees").join(&hex::encode(digest.finalize())[..12])
     }
 
     pub(super) fn create_dir(&self) -> Result<PathBuf> {
