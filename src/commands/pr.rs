@@ -18,7 +18,7 @@ pub(crate) struct Pr {
     /// The remote to push to
     #[arg(long, default_value = "origin")]
     remote: String,
-    /// The branch to merge into; by default, the one that is checked out
+    /// The branch to merge into; by default, the one that the run started on
     #[arg(long)]
     base: Option<String>,
     #[command(flatten)]
@@ -41,7 +41,7 @@ impl Pr {
         let branch = match pushed? {
             Delivery::Pushed { branch } => branch,
             Delivery::Conflicts(paths) => bail!(
-                "nothing was pushed: the changes to {} conflict with HEAD, or rest on uncommitted work\n\
+                "nothing was pushed: the changes to {} rest on uncommitted work\n\
                  Commit what they need; {sync}.",
                 paths.join(", ")
             ),
@@ -50,14 +50,14 @@ impl Pr {
                     .iter()
                     .map(|failure| format!("\n$ {}\n{}", failure.command, failure.output));
                 bail!(
-                    "nothing was pushed: on HEAD alone, the run's changes fail the checks{}\n\
+                    "nothing was pushed: without your uncommitted work, the run's changes fail the checks{}\n\
                      Commit what they need; {sync}.",
                     outputs.collect::<String>()
                 )
             }
         };
-        let current = project.repo.current_branch()?;
-        let base = self.base.as_deref().or(current.as_deref());
+        let started_on = record.base_branch(&project.repo)?;
+        let base = self.base.as_deref().or(started_on.as_deref());
         let url = gh::pull_request(&project, &branch, base, &title, &record.report(&project)?)?;
         self.format.print(&json!({ "branch": branch, "url": url }), || url.clone())
     }

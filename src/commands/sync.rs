@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use baton_documents::say;
-use baton_engine::Wanted;
+use baton_engine::{BaseBranch, Wanted};
 use clap::Args;
 
 use super::Which;
@@ -14,6 +14,9 @@ use crate::session::Session;
 pub(crate) struct Sync {
     #[command(flatten)]
     which: Which,
+    /// Move the run to the branch that is checked out, whose commits `pr` then pushes too
+    #[arg(long)]
+    new_base: bool,
     #[command(flatten)]
     session: Session,
 }
@@ -22,7 +25,8 @@ impl Sync {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         let mut run = self.session.open(&project, &dir)?;
-        if !run.sync()? {
+        let branch = if self.new_base { BaseBranch::CheckedOut } else { BaseBranch::Keep };
+        if !run.sync(branch)? {
             crate::terminal::note(&say!(
                 run.read().setup.language,
                 "The checkout has nothing that the run lacks.",

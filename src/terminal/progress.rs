@@ -135,6 +135,7 @@ pub(crate) fn mark(state: &State, event: &Event, stream: Stream) -> Line {
         Event::Checked(run) if !run.results.is_empty() => run.failures().next().is_none(),
         Event::Finished { outcome: Outcome::Approved, .. }
         | Event::ApprovedAhead { .. }
+        | Event::Rebased { .. }
         | Event::Applied => true,
         Event::StepRefused { .. } | Event::Halted { .. } | Event::Aborted => false,
         Event::Asked { .. } | Event::StepBlocked { .. } | Event::StepHeld { .. } => {

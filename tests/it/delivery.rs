@@ -24,7 +24,7 @@ case "$1 $2" in
 esac
 "#;
 
-fn project_with_remote() -> Scratch {
+pub(crate) fn project_with_remote() -> Scratch {
     let project = project();
     let (gh, remote) = (project.home().join("gh"), project.home().join("remote.git"));
     project.write(&gh, GH);
@@ -35,7 +35,7 @@ fn project_with_remote() -> Scratch {
     project
 }
 
-fn remote_objects(project: &Scratch) -> String {
+pub(crate) fn remote_objects(project: &Scratch) -> String {
     let remote = format!("--git-dir={}", project.home().join("remote.git").display());
     let objects = project
         .command("git")
@@ -81,7 +81,7 @@ fn an_issue_becomes_a_pull_request_and_uncommitted_work_never_travels() {
 }
 
 #[test]
-fn nothing_is_pushed_on_a_conflict_or_when_the_branch_fails_its_checks() {
+fn nothing_is_pushed_when_the_branch_fails_its_checks() {
     let project = project_with_remote();
     project.write("check.sh", "test -e needed.txt\n");
     project.commit("Need a file");
@@ -89,9 +89,6 @@ fn nothing_is_pushed_on_a_conflict_or_when_the_branch_fails_its_checks() {
     project.play(Script::new().on("develop", [write("src/app.txt", "theirs\n")]));
     project.start("quick", &[]).assert_code(0);
     project.baton(&["pr"]).assert_code(1).assert_says("fail the checks");
-    project.write("src/app.txt", "mine\n");
-    project.commit("Change the same line");
-    project.baton(&["pr"]).assert_code(1).assert_says("src/app.txt conflict");
     assert_eq!(remote_objects(&project), "");
     assert_eq!(project.read(project.workdir().join("src/app.txt")), "theirs\n");
 }

@@ -19,6 +19,7 @@ mod gradle;
 mod hand_edits;
 mod hosts;
 mod manual;
+mod origin;
 mod plugin;
 mod processes;
 mod repositories;

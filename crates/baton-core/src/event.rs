@@ -104,6 +104,11 @@ pub enum Event {
         applied: Option<Revision>,
         conflicts: Vec<String>,
     },
+    /// A sync found the same files on another commit, so only the run's branch moves.
+    Rebased {
+        origin: Origin,
+        branch: Option<String>,
+    },
     Reloaded {
         #[serde(rename = "rules")]
         policy: Box<Policy>,
@@ -179,7 +184,10 @@ pub struct Attempt {
 impl Event {
     /// Whether it only annotates the run, and so changes none of its documents.
     pub fn is_annotation(&self) -> bool {
-        matches!(self, Event::Applied | Event::Remarked { .. } | Event::Migrated)
+        matches!(
+            self,
+            Event::Applied | Event::Rebased { .. } | Event::Remarked { .. } | Event::Migrated
+        )
     }
 
     /// The commit that it makes the run's latest, if it makes one.

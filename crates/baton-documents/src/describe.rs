@@ -97,6 +97,9 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
             "작업 폴더의 새 변경을 가져옴. 충돌: {}",
             excerpt(&conflicts.join(", "))
         ),
+        Event::Rebased { .. } => {
+            say!(language, "rebased onto your HEAD", "현재 HEAD 위로 리베이스함")
+        }
         Event::Reloaded { .. } => say!(language, "the rules were reloaded", "규칙을 다시 읽음"),
         Event::Paused => say!(language, "paused", "일시 정지"),
         Event::Halted { cause } => say!(language, "stopped: {cause}", "멈춤: {cause}"),

@@ -3,6 +3,7 @@
 //! A [`Project`] finds and starts runs. A [`Record`] is a run read back from its journal, and a
 //! [`Run`] is a record whose writer's lock this process holds.
 
+mod checkout;
 mod checks;
 mod command;
 mod context;
@@ -21,9 +22,11 @@ mod store;
 pub mod verify;
 pub mod workflows;
 
+pub use checkout::Checkout;
 pub use command::{Answer, Command, Message};
 pub use context::{App, run_of_owner, tear_down};
 pub use error::{Error, Result};
+pub use origin::BaseBranch;
 pub use project::{Project, SESSION_VARIABLE, Wanted};
 pub use record::{QuestionId, Record};
 pub use run::{Activity, BriefFor, Delivery, Launch, Oversight, Run, RunUpdate};

@@ -16,7 +16,7 @@ use baton_workspace::{IgnoreRules, write_whole};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::{Error, JournalError, Project, Result, RunDir, digest, workflows};
+use crate::{Checkout, Error, JournalError, Project, Result, RunDir, digest, workflows};
 
 /// The format of the frozen settings. A new field needs a default; any other change needs a new
 /// version, and a migration in [`Setup::load`].
@@ -36,8 +36,8 @@ pub struct Overrides {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
-    /// The checkout that the run belongs to, among those that share a git directory.
-    pub checkout: PathBuf,
+    #[serde(flatten)]
+    pub checkout: Checkout,
     pub overrides: Overrides,
     pub config: Config,
     pub toolchain: Toolchain,
@@ -80,7 +80,7 @@ impl Setup {
             workflow.roles().map(|(role, _)| role).chain(scopes.keys().map(String::as_str));
         let resolved = needed.map(|name| Ok((name.to_owned(), roles.resolve(name, &config)?)));
         let setup = Setup {
-            checkout: root.into(),
+            checkout: Checkout::of(&project.repo),
             roles: resolved.collect::<Result<_, FileError>>()?,
             toolchain: Toolchain::detect(root, &config)?,
             rules: baton_project::Rules::load(root)?,

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Abandoned, read_disposable, write_json};
-use crate::{Project, Record, Result, RunDir};
+use crate::{Checkout, Project, Record, Result, RunDir};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -89,6 +89,7 @@ pub struct CheckLine {
 #[derive(Serialize, Deserialize)]
 struct Summary {
     journal: Stamp,
+    checkout: Checkout,
     status: Status,
 }
 
@@ -103,14 +104,27 @@ impl Status {
     /// Reads the run's summary, or its journal if that has moved on.
     pub fn read(project: &Project, dir: &RunDir) -> Result<Status> {
         let summary = read_disposable::<Summary>(&dir.summary());
-        let status = match summary.filter(|s| stamp(dir).as_ref() == Some(&s.journal)) {
-            Some(Summary { mut status, .. }) => {
-                // The pool gives an ended run's folder away without touching its journal.
-                status
-                    .workdir
-                    .take_if(|path| !status.in_place && !Pool::is_owners(path, &status.run));
-                status
-            }
+        let now = stamp(dir);
+        let has_shrunk =
+            matches!((&summary, &now), (Some(s), Some(now)) if now.bytes < s.journal.bytes);
+        if has_shrunk && !dir.is_abandoned() {
+            // Only the anchor in git can tell whether lines were lost.
+            Record::read_whole(project, dir)?;
+        }
+        let status = match summary.filter(|s| now.as_ref() == Some(&s.journal)) {
+            // Paths change with no trace in the journal: the repository is moved or copied, or the
+            // pool gives an ended run's folder away.
+            Some(Summary { status, checkout, .. }) => Status {
+                journal: dir.journal(),
+                workdir: match &status.workdir {
+                    _ if status.in_place => checkout.find(&project.repo),
+                    Some(path) if Pool::is_owners(path, &status.run) => {
+                        project.pool()?.path_of(&status.run)?
+                    }
+                    _ => None,
+                },
+                ..status
+            },
             None => match (Record::read(dir), dir.abandoned()) {
                 (Err(_), Some(abandoned)) => Status {
                     workdir: project.pool()?.path_of(&dir.name)?,
@@ -162,7 +176,7 @@ impl Status {
             outcome,
             branch,
             workdir: match state.in_place() {
-                true => Some(record.setup.checkout.clone()),
+                true => record.setup.checkout.find(&project.repo),
                 false => project.pool()?.path_of(state.name())?,
             },
             journal: record.dir.journal(),
@@ -224,9 +238,10 @@ impl Status {
         }
     }
 
-    pub(crate) fn save(self, dir: &RunDir) -> Result<()> {
+    pub(crate) fn save(self, record: &Record) -> Result<()> {
+        let (dir, checkout) = (&record.dir, record.setup.checkout.clone());
         let Some(journal) = stamp(dir) else { return Ok(()) };
-        write_json(&dir.summary(), &Summary { journal, status: self })
+        write_json(&dir.summary(), &Summary { journal, checkout, status: self })
     }
 }
 

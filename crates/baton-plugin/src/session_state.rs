@@ -2,7 +2,6 @@
 //!
 //! It is stored as JSON. The serde renames keep the files of earlier versions readable.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use baton_agents::AllowedTools;
@@ -14,7 +13,6 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SessionState {
     pub(crate) run: String,
-    pub(crate) checkout: PathBuf,
     /// The journal's size and time when the next three fields were worked out from it.
     pub(crate) journal: Option<JournalStamp>,
     pub(crate) phase: Phase,
@@ -144,7 +142,7 @@ impl SessionState {
         if self.is_active() != was_active {
             (self.final_report_sent, self.shown_at) = (false, None);
         }
-        (self.run, self.checkout) = (state.name().into(), record.setup.checkout.clone());
+        self.run = state.name().into();
         self.journal = journal;
     }
 
@@ -230,7 +228,10 @@ mod tests {
         for phase in phases.into_iter().chain([json!({ "Over": "aborted" })]) {
             stored["phase"] = phase;
             let session: SessionState = serde_json::from_value(stored.clone()).unwrap();
-            assert_eq!(serde_json::to_value(session).unwrap(), stored);
+            let mut written = serde_json::to_value(session).unwrap();
+            // It goes stale when the checkout is moved, so it is no longer used.
+            written["checkout"] = "/repo".into();
+            assert_eq!(written, stored);
         }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct SessionStore {
     pub(crate) session_id: String,
     /// The folder that Claude Code was started in.
     pub(crate) folder: PathBuf,
+    /// The top of the checkout that contains it.
+    pub(crate) checkout: PathBuf,
     /// baton's folder in the git directory.
     pub(crate) dir: PathBuf,
 }
@@ -25,12 +27,14 @@ pub(crate) struct SessionStore {
 impl SessionStore {
     /// None outside a repository.
     pub(crate) fn find(folder: &Path, session_id: &str) -> Option<SessionStore> {
-        let dir = folder.ancestors().find_map(common_git_dir)?.join("baton");
+        let (checkout, git_dir) =
+            folder.ancestors().find_map(|root| Some((root, common_git_dir(root)?)))?;
         let is_a_name = session_id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         is_a_name.then(|| SessionStore {
             session_id: session_id.into(),
             folder: folder.into(),
-            dir,
+            checkout: checkout.into(),
+            dir: git_dir.join("baton"),
         })
     }
 

@@ -103,14 +103,6 @@ pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<File> {
     draft_of(path, contents.as_ref(), FOR_OWNER)?.persist(path).map_err(|e| e.error).at(path)
 }
 
-/// Writes a file atomically, unless it exists. Of several processes, the first one wins.
-pub(crate) fn write_once(path: &Path, contents: &[u8]) -> Result<()> {
-    match draft_of(path, contents, FOR_ANYONE)?.persist_noclobber(path) {
-        Err(e) if e.error.kind() != ErrorKind::AlreadyExists => Err(e.error).at(path),
-        _ => Ok(()),
-    }
-}
-
 /// A temporary file beside `path`, ready to take its place.
 fn draft_of(path: &Path, contents: &[u8], mode: u32) -> Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);

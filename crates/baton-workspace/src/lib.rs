@@ -23,7 +23,7 @@ mod pool;
 mod repo;
 mod snapshot;
 
-pub use deliver::{Applied, Branch, BranchHeld};
+pub use deliver::{Applied, Branch, BranchInUse};
 pub use disk::{lock, write_whole};
 pub use error::{Error, Result};
 pub use folder::{CaptureOptions, Folder};

@@ -1,17 +1,16 @@
 //! Finding a repository, without starting git.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use crate::error::{At, Result};
+use crate::folder::own_git;
 use crate::git::Git;
-use crate::path::{to_os, to_text};
+use crate::path::{from_os, to_os, to_text};
 use crate::{Error, Oid};
-
-/// A file in a pooled worktree's git directory that names the checkout it serves.
-pub(crate) const CHECKOUT_LINK: &str = "baton-checkout";
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoverError {
@@ -19,6 +18,8 @@ pub enum DiscoverError {
     NotARepository(PathBuf),
     #[error("{} does not lead to a git directory; if the repository was moved, run `git worktree repair` in it", .0.display())]
     BrokenLink(PathBuf),
+    #[error("this is a run's folder, and its checkout is no longer at {}; run baton in the checkout, which also repairs this folder after a move", .0.display())]
+    CheckoutMoved(PathBuf),
 }
 
 /// A checkout of a git repository. Cheap to clone.
@@ -45,10 +46,7 @@ impl Repo {
         let is_reachable = |folder: &&Path| *folder == cwd || !ceilings.iter().any(|c| c == folder);
         for folder in cwd.ancestors().take_while(is_reachable) {
             let Some(repo) = Self::at(folder)? else { continue };
-            let Some(checkout) = read_link(repo.git_dir(), CHECKOUT_LINK, "") else {
-                return Ok(repo);
-            };
-            return Self::at(&checkout)?.ok_or(DiscoverError::NotARepository(checkout).into());
+            return Ok(own_git::served_checkout(repo.git_dir())?.unwrap_or(repo));
         }
         Err(DiscoverError::NotARepository(cwd).into())
     }
@@ -89,6 +87,34 @@ impl Repo {
         &self.0.common_dir
     }
 
+    /// Tells this checkout from the repository's others, wherever they are moved: git's name for a
+    /// linked worktree, and empty for the main one.
+    pub fn checkout_id(&self) -> String {
+        let name = self.git_dir().file_name().filter(|_| self.git_dir() != self.common_dir());
+        name.map(from_os).unwrap_or_default()
+    }
+
+    /// Where the checkout with this id is now, if git knows.
+    pub fn find_checkout(&self, id: &str) -> Option<PathBuf> {
+        if id == self.checkout_id() {
+            return Some(self.root().to_owned());
+        }
+        match id {
+            "" => root_of(self.common_dir()),
+            id => root_of(&self.common_dir().join("worktrees").join(to_os(id))),
+        }
+    }
+
+    /// The id of the checkout that was at `path`, as far as can be told without its record.
+    pub fn checkout_id_at(&self, path: &Path) -> String {
+        let Ok(Some(there)) = Self::at(path) else {
+            // git names a linked worktree after its first folder.
+            let is_linked = |name: &&OsStr| self.common_dir().join("worktrees").join(name).exists();
+            return path.file_name().filter(is_linked).map(from_os).unwrap_or_default();
+        };
+        there.checkout_id()
+    }
+
     /// A call that works on objects and refs. It gets no index, so it neither pays for reading
     /// the user's nor can write to it.
     pub(crate) fn git(&self, name: &'static str) -> Git {
@@ -106,6 +132,15 @@ impl Repo {
     pub(crate) fn known_trees(&self) -> MutexGuard<'_, HashMap<Oid, Oid>> {
         self.0.trees.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The top folder of the checkout that has this git directory.
+pub(crate) fn root_of(git_dir: &Path) -> Option<PathBuf> {
+    let dot_git = match git_dir.ends_with(".git") {
+        true => git_dir.to_owned(),
+        false => read_link(git_dir, "gitdir", "")?,
+    };
+    dot_git.parent().map(Path::to_owned)
 }
 
 /// Follows a file that contains a path, relative to its own folder or absolute.

@@ -71,6 +71,7 @@ pub(super) fn admit(state: &State, event: &Event) -> Result<(), Refusal> {
             done().and(can_reopen()).and(require(!words.is_empty(), Refusal::NeedsWords))
         }
         Event::Synced { .. } => done().and(can_reopen()),
+        Event::Rebased { .. } => done(),
         _ if state.progress.has_ended() => Err(Refusal::Ended),
 
         Event::Started(_) => Err(Refusal::OutOfTurn("a second start")),

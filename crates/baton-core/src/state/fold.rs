@@ -121,6 +121,10 @@ impl State {
             Event::Synced { base, origin, head, applied, .. } => {
                 self.work.sync(base, origin.as_ref(), head, applied.as_ref());
             }
+            Event::Rebased { origin, branch } => {
+                self.work.rebase(origin);
+                self.progress.set_branch(branch.as_deref());
+            }
             Event::Reloaded { policy } => {
                 self.structure = policy.structure.clone().or(self.structure.take());
                 self.policy = Arc::new((**policy).clone());

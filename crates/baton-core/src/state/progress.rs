@@ -62,6 +62,12 @@ impl Progress {
         self.end = Some(End::Done { outcome, result, branch });
     }
 
+    pub(super) fn set_branch(&mut self, name: Option<&str>) {
+        if let Some(End::Done { branch, .. }) = &mut self.end {
+            *branch = name.map(String::from);
+        }
+    }
+
     pub fn driver(&self) -> &Driver {
         &self.driver
     }

@@ -105,6 +105,10 @@ impl Work {
         (self.base, self.head, self.applied) = (base.clone(), head.clone(), applied.cloned());
     }
 
+    pub(super) fn rebase(&mut self, origin: &Origin) {
+        self.origin = Some(origin.clone());
+    }
+
     pub(super) fn finish(&mut self, result: &Revision) {
         self.last_finished = Some((self.base.clone(), result.clone()));
     }

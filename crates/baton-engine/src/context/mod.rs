@@ -57,10 +57,7 @@ pub(crate) struct RunContext {
 
 impl RunContext {
     pub(crate) fn new(project: &Project, record: &Record) -> Result<RunContext> {
-        let (mut project, dir, setup) = (project.clone(), &record.dir, &record.setup);
-        if project.root() != setup.checkout && setup.checkout.exists() {
-            project.repo = Repo::discover(&setup.checkout)?;
-        }
+        let (project, dir, setup) = (project.clone(), &record.dir, &record.setup);
         let secrets = secrets(&project, None);
         let remarks = Arc::new(Remarks::new(secrets.clone()));
         let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));

@@ -7,6 +7,7 @@ use baton_workspace::{CaptureOptions, Folder, Lease, Oid};
 
 use super::revisions::is_generated;
 use crate::Result;
+use crate::origin::refuse_other_branch;
 
 #[derive(Clone)]
 pub(crate) struct WorkDir {
@@ -59,6 +60,9 @@ impl WorkDir {
 
     /// The tree in the folder now, including the paths in `force` even if git ignores them.
     pub(crate) fn snapshot_with(&self, state: &State, force: &[String]) -> Result<Oid> {
+        if self.is_in_place() {
+            refuse_other_branch(state, self.repo())?;
+        }
         // The run's base includes the workflow's inputs even if ignored; the checkout's index does not.
         let inputs = if self.is_in_place() { state.workflow().inputs() } else { Vec::new() };
         let force = &[force, &inputs].concat();

@@ -74,6 +74,7 @@ impl Workspaces {
         if !self.in_place {
             return self.lease(self.dir.name.clone(), at);
         }
+        self.setup.checkout.refuse_another(&self.project.repo, &self.dir.name)?;
         let folder =
             self.project.repo.checkout(&self.dir.path.join("checkout"), &self.setup.ignore)?;
         Ok(WorkDir::checkout(self.dir.name.clone(), folder))

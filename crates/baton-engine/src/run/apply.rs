@@ -14,6 +14,9 @@ impl Run {
         let state = self.state();
         let finished = state.work.last_finished().filter(|_| state.progress.has_ended());
         let (base, result) = finished.ok_or(rules::why_no_result(state))?;
+        if state.in_place() {
+            self.record.setup.checkout.refuse_another(self.context.repo(), state.name())?;
+        }
         self.refuse_unchecked_edits()?;
         let from = match state.work.applied() {
             _ if state.in_place() => result,
@@ -55,7 +58,8 @@ impl Run {
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
     pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
         let (state, repo) = (self.state(), self.context.repo());
-        let Some(applied) = state.work.applied() else { return Ok(None) };
+        let in_place = state.progress.result().filter(|_| state.in_place());
+        let Some(applied) = in_place.or(state.work.applied()) else { return Ok(None) };
         let base = Oid::from(&*state.work.base().tree);
         let (brought, present) =
             (repo.changes(&base, &Oid::from(&*applied.tree))?, repo.changes(&base, tree)?);

@@ -10,6 +10,9 @@ impl Run {
     /// Executes a command on a run that nobody is driving.
     pub fn execute(&mut self, command: &Command) -> Result<()> {
         self.check(command)?;
+        if !matches!(command, Command::Abort) {
+            self.refuse_out_of_place()?;
+        }
         self.recover_killed_attempts()?;
         self.take_edits_before(command)?;
         self.record_command(command)?;

@@ -1,6 +1,8 @@
 //! The end of a run, and what a stopped run leaves for the user to look at.
 
-use baton_core::{Event, Outcome, Revision};
+use std::path::Path;
+
+use baton_core::{Event, Origin, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
 use baton_workspace::{Branch, Oid, write_whole};
@@ -8,6 +10,7 @@ use baton_workspace::{Branch, Oid, write_whole};
 use super::Run;
 use crate::Result;
 use crate::context::step_in_main_workdir;
+use crate::origin::base_commit;
 use crate::record::text_digest;
 
 impl Run {
@@ -16,44 +19,56 @@ impl Run {
         let (context, head) = (&self.context, self.state().work.head());
         let tree = context.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
         let result = context.revisions.commit(&tree, head, "The run's documents")?;
-        let language = context.setup.language;
-        let branch = match self.publish(&result)? {
-            Branch::Made { name, .. } => Some(name),
-            Branch::CannotStand(paths) => {
-                let paths = paths.join(", ");
-                context.remarks.add(say!(
-                    language,
-                    "There is no branch: the changes to {paths} do not apply to HEAD alone.",
-                    "브랜치를 만들지 않았습니다. {paths}의 변경은 HEAD에만 따로 적용할 수 없습니다."
-                ));
-                None
-            }
-            Branch::Held(_) => {
-                let name = &context.dir.name;
-                context.remarks.add(say!(
-                    language,
-                    "The branch baton/{name} is in use, and was left as it is.",
-                    "baton/{name} 브랜치는 사용 중이라 그대로 두었습니다."
-                ));
-                None
-            }
-            Branch::Empty => None,
-        };
+        let branch = self.make_branch(&result, &self.record.origin(context.repo())?)?;
         self.update_workdir(&result)?;
         self.record(Event::Finished { outcome, result, branch })
     }
 
-    /// Points `baton/NAME` at the run's own changes, rebased onto the checkout's HEAD as it is now.
+    /// Gives the name of the branch, or else tells the user why there is none.
+    pub(super) fn make_branch(&self, result: &Revision, origin: &Origin) -> Result<Option<String>> {
+        let (context, language) = (&self.context, self.context.setup.language);
+        let name = &context.dir.name;
+        context.remarks.add(match self.publish_on(result, origin)? {
+            Branch::Made { name, .. } => return Ok(Some(name)),
+            Branch::Empty => return Ok(None),
+            Branch::Conflicts(paths) => {
+                let paths = paths.join(", ");
+                say!(
+                    language,
+                    "The changes to {paths} rest on uncommitted work, so they get a branch only once you commit it and run `baton sync {name}`.",
+                    "{paths}의 변경은 커밋하지 않은 작업에 의존합니다. 그 작업을 커밋하고 `baton sync {name}`을 실행하면 브랜치가 만들어집니다."
+                )
+            }
+            Branch::InUse(_) => say!(
+                language,
+                "The branch baton/{name} is in use, and was left as it is.",
+                "baton/{name} 브랜치는 사용 중이라 그대로 두었습니다."
+            ),
+        });
+        Ok(None)
+    }
+
+    /// Points `baton/NAME` at the run's own changes, on the run's base commit.
     pub(super) fn publish(&self, result: &Revision) -> Result<Branch> {
+        self.publish_on(result, &self.record.origin(self.context.repo())?)
+    }
+
+    fn publish_on(&self, result: &Revision, origin: &Origin) -> Result<Branch> {
         let (state, repo) = (self.state(), self.context.repo());
-        let (base, result) = (Oid::from(&*state.work.base().commit), Oid::from(&*result.commit));
-        Ok(repo.publish_branch(
-            state.name(),
-            &base,
-            &result,
-            repo.head()?.as_ref(),
-            &self.title(),
-        )?)
+        let (base, mut result) =
+            (Oid::from(&*state.work.base().commit), Oid::from(&*result.commit));
+        let (head, rendered) = (base_commit(origin), state.rendered_paths());
+        let inputs = state.workflow().inputs();
+        let is_document = |path: &str| {
+            let mut named = rendered.iter().chain(&inputs);
+            state.work.is_document(path) || named.any(|own| Path::new(path).starts_with(own))
+        };
+        // A run with no documents at all saves the git calls.
+        if state.work.changed().keys().chain(&rendered).any(|path| is_document(path)) {
+            let (trees, ignore) = ([&base, &result], &self.context.setup.ignore);
+            result = repo.without_ignored_documents(trees, head.as_ref(), ignore, is_document)?;
+        }
+        Ok(repo.publish_branch(state.name(), &base, &result, head.as_ref(), &self.title())?)
     }
 
     /// One line that says what the run is about.

@@ -223,7 +223,7 @@ impl Run {
         // Tidying up may have put a draft aside, which the user must hear of.
         self.write_remarks()?;
         let status = Status::of(self.project(), &self.record)?;
-        status.clone().save(&self.context.dir)?;
+        status.clone().save(&self.record)?;
         self.project().mark(&self.context.dir.name, !self.state().progress.has_ended())?;
         Ok((self.record, status))
     }

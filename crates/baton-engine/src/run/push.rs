@@ -15,7 +15,7 @@ pub enum Delivery {
     Pushed {
         branch: String,
     },
-    /// The changes to these paths conflict with HEAD, or rest on uncommitted work.
+    /// The changes to these paths rest on uncommitted work.
     Conflicts(Vec<String>),
     ChecksFail(Vec<CheckResult>),
 }
@@ -31,13 +31,14 @@ impl Run {
         self.project().refuse_inside_a_run("pushing a run")?;
         let (context, state, result) = (&self.context, self.state(), self.result()?);
         self.refuse_unchecked_edits()?;
+        self.record.refuse_dropped_base(context.repo())?;
         let (branch, at) = match self.publish(result)? {
             Branch::Made { name, commit, tree } => (name, revision(&commit, &tree)),
-            Branch::CannotStand(paths) => return Ok(Delivery::Conflicts(paths)),
+            Branch::Conflicts(paths) => return Ok(Delivery::Conflicts(paths)),
             Branch::Empty => {
-                return Err(Error::Usage("HEAD already has all that the run changed".into()));
+                return Err(Error::Usage("the run changed nothing that can be pushed".into()));
             }
-            Branch::Held(_) => {
+            Branch::InUse(_) => {
                 let message = format!(
                     "the branch baton/{} is checked out, or has commits of yours",
                     state.name()

@@ -6,6 +6,7 @@ use baton_core::{Cause, Driver, Event, Policy, StepId};
 
 use super::Run;
 use crate::context::RunContext;
+use crate::origin::refuse_other_branch;
 use crate::step::Checkpoint;
 use crate::{Overrides, Result, Setup};
 
@@ -16,6 +17,7 @@ impl Run {
         if progress.has_ended() {
             return self.take_user_edits();
         }
+        self.refuse_out_of_place()?;
         let was_killed = driver == Driver::Headless && self.state().steps.any_running();
         let is_stopped = progress.is_paused() || progress.halted().is_some();
         if was_killed || is_stopped || *progress.driver() != driver {
@@ -30,6 +32,16 @@ impl Run {
             self.record(Event::StructureGiven { text })?;
         }
         Ok(())
+    }
+
+    /// An in-place run goes on only in its own checkout, and with its own branch's files.
+    pub(super) fn refuse_out_of_place(&self) -> Result<()> {
+        let (state, repo) = (self.state(), self.context.repo());
+        if !state.in_place() {
+            return Ok(());
+        }
+        self.record.setup.checkout.refuse_another(repo, state.name())?;
+        refuse_other_branch(state, repo)
     }
 
     /// Records the conversation and the usage of each attempt that ended with its driver.
@@ -57,9 +69,11 @@ impl Run {
 
     fn replace_settings(&mut self, setup: Setup, mut policy: Policy) -> Result<()> {
         self.project().refuse_inside_a_run("changing a run's rules")?;
+        self.refuse_out_of_place()?;
         setup.find_agents(&policy.workflow, &self.project().env)?;
-        let Setup { ignore, language, report_asked, .. } = (*self.record.setup).clone();
-        policy.setup = Setup { ignore, language, report_asked, ..setup }.save(&self.context.dir)?;
+        let Setup { checkout, ignore, language, report_asked, .. } = (*self.record.setup).clone();
+        policy.setup =
+            Setup { checkout, ignore, language, report_asked, ..setup }.save(&self.context.dir)?;
         policy.structure = policy.structure.map(|structure| self.context.secrets.mask(&structure));
         self.record(Event::Reloaded { policy: Box::new(policy) })?;
         self.context = Arc::new(RunContext::new(self.project(), &self.record)?);

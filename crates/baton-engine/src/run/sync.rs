@@ -5,21 +5,30 @@ use baton_workspace::{Oid, Snapshot};
 
 use super::Run;
 use crate::context::revision;
-use crate::origin::origin_of;
-use crate::{Error, Result};
+use crate::{BaseBranch, Error, Result};
 
 impl Run {
-    /// Brings the checkout's newer changes into a finished run, which reopens to check them.
-    /// Returns whether there were any.
-    pub fn sync(&mut self) -> Result<bool> {
+    /// Brings the checkout's newer changes into a finished run, which reopens to check them, and
+    /// moves it onto HEAD. Returns whether there was anything to do.
+    pub fn sync(&mut self, branch: BaseBranch) -> Result<bool> {
         self.project().refuse_inside_a_run("steering a run")?;
         let (state, repo, result) = (self.state(), self.context.repo(), self.result()?);
         if state.in_place() {
-            return Err(Error::Usage("an in-place run is already in the checkout".into()));
+            self.record.setup.checkout.refuse_another(repo, state.name())?;
         }
         self.refuse_unchecked_edits()?;
         let now = self.snapshot()?;
+        let origin = self.record.origin_after_sync(repo, &now, branch)?;
+        let has_moved = origin != self.record.origin(repo)?;
         let applied = self.applied_to(&now.tree)?;
+        if state.in_place() && !has_moved {
+            return Err(Error::Usage("an in-place run is already in the checkout".into()));
+        }
+        if state.in_place() && applied.is_none() {
+            let why =
+                "the checkout no longer has the work of this in-place run; bring it back first";
+            return Err(Error::Usage(why.into()));
+        }
         let common = Oid::from(&*applied.unwrap_or(state.work.base()).tree);
         let merge = repo.merge(&common, &now.tree, &Oid::from(&*result.tree))?;
         // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
@@ -40,13 +49,17 @@ impl Run {
             && base.tree == state.work.base().tree
             && tree.as_str() == state.work.head().tree
         {
-            return Ok(false);
+            if has_moved {
+                let branch = self.make_branch(result, &origin)?;
+                self.record(Event::Rebased { origin, branch })?;
+            }
+            return Ok(has_moved);
         }
         let parents = [Oid::from(&*result.commit), Oid::from(&*base.commit)];
         let commit = repo.commit_tree(&tree, &parents, "Bring in the checkout's newer changes")?;
         let head = revision(&commit, &tree);
         let applied = (checkout != base).then_some(checkout);
-        let origin = Some(origin_of(&now));
+        let origin = Some(origin);
         self.record(Event::Synced { base, origin, head, applied, conflicts }).map(|()| true)
     }
 

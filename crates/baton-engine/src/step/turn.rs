@@ -175,10 +175,11 @@ impl Work<'_> {
             checkpoint.save(&so_far);
         };
         let temp = assignment.report.parent().unwrap_or(&assignment.workdir);
+        let root = self.context.project.root();
         let servers = setup.config.roles.get(&step.role).into_iter().flat_map(|role| &role.mcp);
         let servers: Vec<McpServer> = servers
             .map(|(name, server)| {
-                configure_browser(mcp_server(name, server), &process.env, &setup.checkout, temp)
+                configure_browser(mcp_server(name, server), &process.env, root, temp)
             })
             .collect();
         let checks = setup.toolchain.checks.iter().map(|check| check.run.clone());

@@ -99,7 +99,7 @@ impl SlashCommand<'_> {
         let own = self.store.stored().filter(|session| revision.is_some() || session.is_active());
         let dir = project.find(named.or(own.as_ref().map(|session| &*session.run)), wanted)?;
         let mut run = Run::open_when_free(&project, &dir)?;
-        if !run.state().in_place() || run.read().setup.checkout != project.root() {
+        if !run.state().in_place() {
             bail!("`{0}` does not work in this checkout; use `baton resume {0}`", dir.name);
         }
         match revision {

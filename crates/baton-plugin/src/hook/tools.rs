@@ -125,7 +125,7 @@ impl Hook {
         };
         let real = resolve(&self.envelope.cwd.join(path));
         let git_dir = resolve(self.store.dir.parent().unwrap_or(Path::new("/")));
-        match real.strip_prefix(resolve(&self.session.checkout)) {
+        match real.strip_prefix(resolve(&self.store.checkout)) {
             _ if real.is_symlink() || real.starts_with(git_dir) => Target::Forbidden,
             Ok(path) => Target::Checkout(path.to_string_lossy().into()),
             Err(_) => Target::Elsewhere,

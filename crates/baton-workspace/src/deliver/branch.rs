@@ -1,11 +1,12 @@
 //! The branch `baton/NAME`: a run's own changes, with nothing of the user's uncommitted work.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fmt;
+use std::{fmt, fs};
 
+use crate::error::At;
 use crate::git::both;
 use crate::path::to_text;
-use crate::{ChangeKind, Oid, Repo, Result};
+use crate::{Change, ChangeKind, IgnoreRules, Oid, Repo, Result, disk};
 
 /// The empty blob in SHA-1 and SHA-256. An empty file is not evidence of a copy.
 const EMPTY_BLOBS: [&str; 2] = [
@@ -15,26 +16,25 @@ const EMPTY_BLOBS: [&str; 2] = [
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Branch {
-    /// The branch is one commit on the given HEAD. Its tree is the result's only if nothing was
-    /// uncommitted and HEAD has not moved.
+    /// The branch is one commit on the base commit. Its tree is the result's only if nothing was
+    /// uncommitted or left out.
     Made { name: String, commit: Oid, tree: Oid },
-    /// There is no branch: the changes to these paths conflict with HEAD, or depend on uncommitted
-    /// work.
-    CannotStand(Vec<String>),
-    /// There is no branch: HEAD already has all that the run changed.
+    /// There is no branch: the changes to these paths depend on uncommitted work.
+    Conflicts(Vec<String>),
+    /// There is no branch: the base commit already has all that the run changed.
     Empty,
     /// A branch that baton may not move is in the way, and was left as it is.
-    Held(BranchHeld),
+    InUse(BranchInUse),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BranchHeld {
+pub enum BranchInUse {
     /// The user made it or committed to it, or has a branch named just `baton`.
     NotOurs,
     CheckedOut,
 }
 
-impl fmt::Display for BranchHeld {
+impl fmt::Display for BranchInUse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotOurs => "a branch of yours is in its way; rename that branch",
@@ -48,7 +48,7 @@ struct Tip {
     commit: Oid,
     tree: Oid,
     parent: Option<Oid>,
-    held: Option<BranchHeld>,
+    in_use: Option<BranchInUse>,
 }
 
 pub(super) fn branch_ref(run: &str) -> String {
@@ -77,11 +77,11 @@ impl Repo {
         let made = |commit, tree| Branch::Made { name: format!("baton/{run}"), commit, tree };
         if let Some(tip) = &tip {
             let is_current = replayed.as_ref() == Ok(&tip.tree) && tip.parent.as_ref() == head;
-            if is_current && tip.held != Some(BranchHeld::NotOurs) {
+            if is_current && tip.in_use != Some(BranchInUse::NotOurs) {
                 return Ok(made(tip.commit.clone(), tip.tree.clone()));
             }
-            if let Some(held) = tip.held {
-                return Ok(Branch::Held(held));
+            if let Some(why) = tip.in_use {
+                return Ok(Branch::InUse(why));
             }
         }
         let old = tip.map(|tip| tip.commit);
@@ -93,22 +93,61 @@ impl Repo {
         match self.move_branch(run, old.as_ref(), Some(&commit)) {
             Ok(()) => Ok(made(commit, tree)),
             Err(_) if self.find_ref("refs/heads/baton")?.is_some() => {
-                Ok(Branch::Held(BranchHeld::NotOurs))
+                Ok(Branch::InUse(BranchInUse::NotOurs))
             }
             Err(failure) => Err(failure),
         }
     }
 
+    /// `result`, less its changes to the documents that `ignore` covers and `head` does not track.
+    pub fn without_ignored_documents(
+        &self,
+        [base, result]: [&Oid; 2],
+        head: Option<&Oid>,
+        ignore: &IgnoreRules,
+        is_document: impl Fn(&str) -> bool,
+    ) -> Result<Oid> {
+        let mut added = self.changes(&self.tree_or_empty(head)?, result)?;
+        added.retain(|change| change.kind == ChangeKind::Added && is_document(&change.path));
+        let ignored = self.ignored_among(&added, ignore)?;
+        if ignored.is_empty() {
+            Ok(result.clone())
+        } else {
+            self.take_paths(result, base, &ignored)
+        }
+    }
+
+    /// git matches a list of rules only against an index, so the files get one of their own.
+    fn ignored_among(&self, files: &[Change], ignore: &IgnoreRules) -> Result<Vec<String>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scratch = disk::scratch()?;
+        let [index, rules, empty] = ["index", "rules", "empty"].map(|n| scratch.path().join(n));
+        fs::write(&rules, ignore.to_file()).and_then(|()| fs::create_dir(&empty)).at(&rules)?;
+        let entries = files.iter().filter_map(|Change { path, blob, mode, .. }| {
+            Some(format!("{} {}\t{path}", mode.octal(), blob.as_ref()?))
+        });
+        let git = |name| self.git_in(name, &empty, &index);
+        git("update-index").args(["-z", "--index-info"]).records(entries).run()?;
+        let options = ["-z", "--cached", "--ignored", "--exclude-from"];
+        Ok(git("ls-files").args(options).arg(&rules).list()?)
+    }
+
+    fn tree_or_empty(&self, commit: Option<&Oid>) -> Result<Oid> {
+        commit.map_or_else(|| self.empty_tree(), |commit| self.tree_of(commit))
+    }
+
     /// The branch's tree, or the reason why there is no branch.
     fn replay(&self, base: &Oid, result: &Oid, head: Option<&Oid>) -> Result<Result<Oid, Branch>> {
-        let head = head.map_or_else(|| self.empty_tree(), |head| self.tree_of(head))?;
+        let head = self.tree_or_empty(head)?;
         let merge = self.merge(base, &head, result)?;
         let mut blocked = merge.conflicts;
         if blocked.is_empty() && self.tree_of(base)? != head {
             blocked = self.copies_of_uncommitted(base, &head, &merge.tree)?;
         }
         Ok(match blocked.is_empty() {
-            false => Err(Branch::CannotStand(blocked)),
+            false => Err(Branch::Conflicts(blocked)),
             true if merge.tree == head => Err(Branch::Empty),
             true => Ok(merge.tree),
         })
@@ -146,13 +185,13 @@ impl Repo {
         let rows: Vec<Vec<_>> = listing.lines().map(|row| row.split('\0').collect()).collect();
         let row = |name: &str| rows.iter().find(|row| row[0] == name).map(Vec::as_slice);
         let Some(&[_, commit, tree, parent, worktree]) = row(&branch) else { return Ok(None) };
-        let held = if row(&mark).and_then(|row| row.get(1)) != Some(&commit) {
-            Some(BranchHeld::NotOurs)
+        let in_use = if row(&mark).and_then(|row| row.get(1)) != Some(&commit) {
+            Some(BranchInUse::NotOurs)
         } else {
-            (!worktree.is_empty()).then_some(BranchHeld::CheckedOut)
+            (!worktree.is_empty()).then_some(BranchInUse::CheckedOut)
         };
         let parent = (!parent.is_empty()).then(|| parent.into());
-        Ok(Some(Tip { commit: commit.into(), tree: tree.into(), parent, held }))
+        Ok(Some(Tip { commit: commit.into(), tree: tree.into(), parent, in_use }))
     }
 
     /// Moves the branch and its mark together, provided that the branch is still at `old`.

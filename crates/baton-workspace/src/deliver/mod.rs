@@ -6,4 +6,4 @@ mod push;
 mod swap;
 
 pub use apply::Applied;
-pub use branch::{Branch, BranchHeld};
+pub use branch::{Branch, BranchInUse};

@@ -6,7 +6,7 @@
 mod capture;
 mod files;
 mod index;
-mod own_git;
+pub(crate) mod own_git;
 mod reset;
 mod submodules;
 

@@ -12,10 +12,14 @@ use serde::{Deserialize, Serialize};
 use super::{Folder, Kind};
 use crate::disk::{self, if_present};
 use crate::error::{At, Result};
-use crate::path::{from_os, to_bytes};
-use crate::repo::CHECKOUT_LINK;
+use crate::path::{from_os, to_bytes, to_os, to_text};
+use crate::repo::root_of;
 use crate::snapshot::copy_with_time;
-use crate::{Oid, Repo};
+use crate::{DiscoverError, Oid, Pool, Repo};
+
+const ALTERNATES: &str = "objects/info/alternates";
+/// Names the checkout that the worktree serves, by its top folder or its git directory.
+const CHECKOUT_LINK: &str = "baton-checkout";
 
 /// The commit that a worktree was last reset or pointed to.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -74,7 +78,7 @@ impl Folder {
     }
 
     fn own_git(&self) -> PathBuf {
-        self.state.join("git")
+        dir_in(&self.state)
     }
 
     pub(crate) fn has_own_git(&self) -> bool {
@@ -93,8 +97,10 @@ impl Folder {
             fs::create_dir_all(&folder).at(&folder)?;
         }
         let write = |name: &str, contents: &[u8]| fs::write(dir.join(name), contents).at(&dir);
-        write("objects/info/alternates", &line("", &repo.common_dir().join("objects")))?;
-        write(CHECKOUT_LINK, &line("", repo.root()))?;
+        write(ALTERNATES, &line("", &repo.common_dir().join("objects")))?;
+        // git keeps track of where a linked worktree is, in that worktree's git directory.
+        let is_linked = repo.git_dir() != repo.common_dir();
+        write(CHECKOUT_LINK, &line("", if is_linked { repo.git_dir() } else { repo.root() }))?;
         write("config", &to_bytes(&config(repo, commit)))?;
         write("packed-refs", refs)?;
         write("info/exclude", &self.ignore.to_file())?;
@@ -110,16 +116,67 @@ impl Folder {
     }
 }
 
+pub(crate) fn dir_in(state: &Path) -> PathBuf {
+    state.join("git")
+}
+
+/// The common git directory whose objects this repository borrows.
+pub(crate) fn borrows_from(git_dir: &Path) -> Option<PathBuf> {
+    read_path(&git_dir.join(ALTERNATES))?.parent().map(Path::to_owned)
+}
+
+/// The checkout that a worktree serves, or `None` if `git_dir` is not a pooled worktree's.
+pub(crate) fn served_checkout(git_dir: &Path) -> Result<Option<Repo>> {
+    let Some(link) = read_path(&git_dir.join(CHECKOUT_LINK)) else { return Ok(None) };
+    let root = if link.join("commondir").is_file() { root_of(&link) } else { Some(link.clone()) };
+    let root = root.and_then(|root| root.canonicalize().ok());
+    let found = root.map(|root| Repo::at(&root)).transpose()?.flatten();
+    // Another repository may have taken the checkout's place.
+    match (found, git_dir.ancestors().nth(2)) {
+        (Some(repo), Some(pool)) if Pool::belongs_to(pool, &repo)? => Ok(Some(repo)),
+        _ => Err(DiscoverError::CheckoutMoved(link).into()),
+    }
+}
+
+/// Points a worktree's repository at the user's, after that was moved. All else in it stays, since
+/// it may hold a stash or commits.
+pub(crate) fn relink(git_dir: &Path, repo: &Repo) -> Result<()> {
+    let new = repo.common_dir();
+    let Some(old) = borrows_from(git_dir).filter(|old| old != new) else { return Ok(()) };
+    let config = git_dir.join("config");
+    if let Some(settings) = if_present(fs::read(&config)).at(&config)? {
+        let [old, new] = [&*old, new].map(|folder| format!("= \"{}/", escaped(folder)));
+        disk::ensure(&config, &to_bytes(&to_text(&settings).replace(&old, &new)))?;
+    }
+    let link = read_path(&git_dir.join(CHECKOUT_LINK)).unwrap_or_default();
+    let checkout = match link.strip_prefix(&old) {
+        Ok(linked) => new.join(linked),
+        // An earlier attempt was cut short here.
+        Err(_) if link.starts_with(new) => link,
+        Err(_) => repo.find_checkout(&repo.checkout_id_at(&link)).unwrap_or(repo.root().into()),
+    };
+    disk::ensure(&git_dir.join(CHECKOUT_LINK), &line("", &checkout))?;
+    // Last, since it is what says that the rest is done.
+    disk::ensure(&git_dir.join(ALTERNATES), &line("", &new.join("objects")))
+}
+
+fn read_path(file: &Path) -> Option<PathBuf> {
+    let text = to_text(&fs::read(file).ok()?);
+    Some(to_os(text.strip_suffix('\n').unwrap_or(&text)).into())
+}
+
+/// As a path is written between quotes in git's configuration.
+fn escaped(path: &Path) -> String {
+    from_os(path).replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
+}
+
 fn line(prefix: &str, path: &Path) -> Vec<u8> {
     to_bytes(&format!("{prefix}{}\n", from_os(path)))
 }
 
 /// The user's settings, less those that would reach back into their repository.
 fn config(repo: &Repo, commit: &Oid) -> String {
-    let quoted = |path: PathBuf| {
-        let escaped = from_os(path).replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-        format!("\"{escaped}\"")
-    };
+    let quoted = |path: PathBuf| format!("\"{}\"", escaped(&path));
     let shared = quoted(repo.common_dir().join("config"));
     let own = quoted(repo.git_dir().join("config.worktree"));
     let lfs = quoted(repo.common_dir().join("lfs"));

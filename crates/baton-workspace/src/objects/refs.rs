@@ -46,6 +46,34 @@ impl Repo {
         Ok(to_text(output.stdout.trim_ascii()).strip_prefix("refs/heads/").map(str::to_owned))
     }
 
+    /// The full names of the local and remote-tracking branches that contain a commit.
+    pub fn branches_containing(&self, commit: &Oid) -> Result<Vec<String>> {
+        let git = self.git("for-each-ref").args(["--format=%(refname)", "--contains"]);
+        let listing = git.args([commit.checked()?, "refs/heads", "refs/remotes"]).run()?;
+        Ok(to_text(&listing).lines().map(str::to_owned).collect())
+    }
+
+    /// Whether `commit` is `descendant`, or in its history.
+    pub fn is_ancestor(&self, commit: &Oid, descendant: &Oid) -> Result<bool> {
+        let git = self.git("merge-base").arg("--is-ancestor");
+        Ok(git.args([commit.checked()?, descendant.checked()?]).output(&[0, 1])?.status.success())
+    }
+
+    /// What a branch is called now, following renames. `None` if it was deleted.
+    pub fn follow_branch(&self, name: &str) -> Result<Option<String>> {
+        if self.find_ref(&format!("refs/heads/{name}"))?.is_some() {
+            return Ok(Some(name.to_owned()));
+        }
+        // A branch keeps its reflog under its new name. A copy's entry says "copied".
+        let renamed = format!("--grep-reflog=: renamed refs/heads/{name} to ");
+        let git = self.git("log").args(["--walk-reflogs", "--no-show-signature", "--format=%gD"]);
+        let git = git.args(["--fixed-strings", &renamed, "--branches", "--"]);
+        // It fails where there is no branch at all.
+        let listing = to_text(&git.output(&[0, 128])?.stdout);
+        let newest = listing.lines().next().and_then(|entry| entry.rsplit_once("@{"));
+        Ok(newest.map(|(name, _)| name.strip_prefix("refs/heads/").unwrap_or(name).to_owned()))
+    }
+
     /// What a ref points at, by its full name.
     pub fn find_ref(&self, name: &str) -> Result<Option<Oid>> {
         Ok(self.refs_under(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id))

@@ -7,6 +7,7 @@ mod lease;
 mod listing;
 mod local_files;
 mod location;
+mod owner;
 mod slot;
 mod teardown;
 

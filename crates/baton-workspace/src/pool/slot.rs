@@ -1,5 +1,6 @@
 //! One slot of the pool: `N/NAME` is the worktree, `N.state` its state, and `N.json` its record.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -38,6 +39,7 @@ pub(super) struct Slot {
     pub(super) repo: Repo,
     /// The folder that contains the worktree and nothing else.
     base: PathBuf,
+    name: OsString,
 }
 
 impl Slot {
@@ -61,14 +63,15 @@ impl Slot {
     }
 
     fn numbered(repo: &Repo, dir: &Path, number: u32) -> Self {
-        Self { repo: repo.clone(), base: dir.join(number.to_string()) }
+        Self {
+            repo: repo.clone(),
+            base: dir.join(number.to_string()),
+            name: super::owner::folder_name(repo, dir),
+        }
     }
 
-    /// Named like the main checkout, since some tools take a project's name from its folder.
     pub(super) fn path(&self) -> PathBuf {
-        let mut names = self.repo.common_dir().iter().rev();
-        self.base
-            .join(names.find(|name| *name != ".git" && *name != "/").unwrap_or("work".as_ref()))
+        self.base.join(&self.name)
     }
 
     pub(super) fn state(&self) -> PathBuf {

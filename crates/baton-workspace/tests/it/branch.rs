@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use baton_workspace::{Branch, BranchHeld, Oid};
+use baton_workspace::{Branch, BranchInUse, Oid};
 
 use crate::support::*;
 
@@ -52,11 +52,11 @@ fn there_is_no_branch_for_work_that_rests_on_uncommitted_files() {
         let independent = project.run(|dir| write(dir, &[("new", "1")]));
         assert!(matches!(publish(&project, &independent), Branch::Made { .. }));
         let run = project.run(|dir| write(dir, &[(path, contents)]));
-        assert_eq!(publish(&project, &run), Branch::CannotStand(vec![path.into()]));
+        assert_eq!(publish(&project, &run), Branch::Conflicts(vec![path.into()]));
         assert_eq!(project.git(&["branch", "--list", "baton/*"]), "");
     }
     let moved = project.run(|dir| fs::rename(dir.join("draft"), dir.join("moved")).unwrap());
-    assert!(matches!(publish(&project, &moved), Branch::CannotStand(_)));
+    assert!(matches!(publish(&project, &moved), Branch::Conflicts(_)));
     assert_eq!(publish(&project, &project.run(|_| {})), Branch::Empty);
 }
 
@@ -76,16 +76,16 @@ fn a_branch_that_is_the_users_or_checked_out_never_moves() {
     let [first, second] = ["1", "2"].map(|text| project.run(|dir| write(dir, &[("a", text)])));
     for name in ["baton", "baton/run"] {
         project.git(&["branch", name]);
-        assert_eq!(publish(&project, &first), Branch::Held(BranchHeld::NotOurs));
+        assert_eq!(publish(&project, &first), Branch::InUse(BranchInUse::NotOurs));
         project.git(&["branch", "-q", "-d", name]);
     }
     publish(&project, &first);
     let linked = project.outside("linked");
     project.git(&["worktree", "add", "-q", linked.to_str().unwrap(), "baton/run"]);
-    assert_eq!(publish(&project, &second), Branch::Held(BranchHeld::CheckedOut));
+    assert_eq!(publish(&project, &second), Branch::InUse(BranchInUse::CheckedOut));
     git(&linked, &["commit", "-q", "--allow-empty", "-m", "the user's"]);
     git(&linked, &["checkout", "-q", "--detach"]);
-    assert_eq!(publish(&project, &second), Branch::Held(BranchHeld::NotOurs));
+    assert_eq!(publish(&project, &second), Branch::InUse(BranchInUse::NotOurs));
     assert_eq!(project.git(&["log", "-1", "--format=%s", "baton/run"]), "the user's");
 }
 
