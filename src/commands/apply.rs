@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use baton_documents::{Language, say};
-use baton_engine::{Run, Wanted};
+use baton_engine::{Application, Run, Wanted};
 use baton_workspace::Applied;
 use clap::Args;
 use serde_json::json;
@@ -23,8 +23,7 @@ impl Apply {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find_as_user(Wanted::Finished)?;
         let mut run = Run::open(&project, &dir)?;
-        let (applied, notes) = run.apply()?;
-        notes.iter().for_each(|note| crate::terminal::note(note));
+        let Application { applied, unchecked, undone } = run.apply()?;
         let language = run.close()?.1.language;
         match applied {
             Applied::Conflicts(paths) => {
@@ -35,9 +34,11 @@ impl Apply {
             Applied::Merged { changes, skipped, is_result, .. } => {
                 let files: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
                 let data = json!({
-                    "applied": true, "files": files, "skipped": skipped, "checked_tree": is_result
+                    "applied": true, "files": files, "skipped": skipped, "checked_tree": is_result,
+                    "unchecked": unchecked, "undone": undone
                 });
-                self.format.print(&data, || merged(&files, &skipped, is_result, language))
+                let left_out = left_out(&dir.name, &skipped, &unchecked, &undone, language);
+                self.format.print(&data, || merged(&files, left_out, is_result, language))
             }
         }
     }
@@ -54,8 +55,8 @@ fn conflict(run: &str, paths: &[String], language: Language) -> String {
     )
 }
 
-fn merged(files: &[&str], skipped: &[String], is_result: bool, language: Language) -> String {
-    let (files, skipped) = (files.join("\n  "), skipped.join(", "));
+fn merged(files: &[&str], left_out: Vec<String>, is_result: bool, language: Language) -> String {
+    let files = files.join("\n  ");
     let mut lines = vec![match files.is_empty() {
         true => say!(language, "The checkout already has the result.", "이미 적용되어 있습니다."),
         false => say!(
@@ -64,13 +65,7 @@ fn merged(files: &[&str], skipped: &[String], is_result: bool, language: Languag
             "적용했습니다. 커밋은 하지 않았습니다.\n  {files}"
         ),
     }];
-    if !skipped.is_empty() {
-        lines.push(say!(
-            language,
-            "Left for you to change by hand: {skipped}",
-            "직접 바꿔야 하는 항목: {skipped}"
-        ));
-    }
+    lines.extend(left_out);
     if !is_result {
         lines.push(say!(
             language,
@@ -79,4 +74,32 @@ fn merged(files: &[&str], skipped: &[String], is_result: bool, language: Languag
         ));
     }
     lines.join("\n")
+}
+
+fn left_out(
+    run: &str,
+    skipped: &[String],
+    unchecked: &[String],
+    undone: &[String],
+    language: Language,
+) -> Vec<String> {
+    let named = |paths: &[String]| (!paths.is_empty()).then(|| paths.join(", "));
+    let skipped = named(skipped).map(|paths| {
+        say!(language, "Left for you to change by hand: {paths}", "직접 바꿔야 하는 항목: {paths}")
+    });
+    let unchecked = named(unchecked).map(|paths| {
+        say!(
+            language,
+            "Left out, since they are only in the run's folder: {paths}\n`baton resume {run}` takes them in and checks them.",
+            "실행 폴더에만 있어서 가져오지 않았습니다: {paths}\n`baton resume {run}` 명령으로 결과에 넣고 검사할 수 있습니다."
+        )
+    });
+    let undone = named(undone).map(|paths| {
+        say!(
+            language,
+            "Left out, since you undid them after an earlier apply: changes to {paths}",
+            "앞서 적용한 뒤 되돌린 변경이라 다시 가져오지 않았습니다: {paths}"
+        )
+    });
+    [skipped, unchecked, undone].into_iter().flatten().collect()
 }

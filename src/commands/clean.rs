@@ -21,7 +21,7 @@ impl Clean {
         // A run that was killed during its teardown has ended, but is still marked as unfinished.
         unfinished.retain(|run| !Record::read(run).is_ok_and(|run| run.state.progress.has_ended()));
         let is_done = |owner: &str| {
-            let run = project.run_dir(baton_engine::run_of_owner(owner));
+            let run = project.run_dir(baton_workspace::run_of_owner(owner));
             !unfinished.contains(&run) && !run.is_live()
         };
         baton_engine::tear_down(&project, &pool, is_done, |failure| log::warn!("{failure}"))?;
@@ -34,13 +34,11 @@ impl Clean {
                 1 => format!("Removed 1 worktree, {megabytes:.1} MB."),
                 count => format!("Removed {count} worktrees, {megabytes:.1} MB."),
             };
-            let saved = cleaned.saved.iter().map(|work| {
-                format!("\nUnmerged work of {} is kept at {}.", work.owner, work.reference)
-            });
+            let saved = cleaned.backups.iter().map(|backup| format!("\n{backup}"));
             let kept = cleaned
                 .in_use
                 .iter()
-                .map(|owner| format!("\nKept the worktree of {owner}, which is unfinished."));
+                .map(|owner| format!("\nKept the worktree of {owner}, which is still in use."));
             saved.chain(kept).fold(freed, |text, line| text + &line)
         })
     }

@@ -66,9 +66,13 @@ impl Abort {
 }
 
 fn send(project: &Project, dir: &RunDir, command: Command) -> Result<Exit> {
-    let show_remarks = |_: &Record, update: RunUpdate| {
-        if let RunUpdate::Recorded(Entry { event: Event::Remarked { text }, .. }) = update {
-            terminal::note(text);
+    let show_remarks = |record: &Record, update: RunUpdate| {
+        if let RunUpdate::Recorded(Entry { event, .. }) = update
+            && matches!(event, Event::Remarked { .. } | Event::BackedUp { .. })
+            && let Some(line) =
+                baton_documents::describe(&record.state, event, record.setup.language)
+        {
+            terminal::note(&line);
         }
     };
     command.send(project, dir, &INTERRUPT, show_remarks)?.map(Run::close).transpose()?;

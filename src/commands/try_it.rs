@@ -31,15 +31,16 @@ impl Try {
             Activity::Spent(_) => {}
         };
         let mut run = Run::open(&project, &dir)?;
-        let context = run.try_env(&INTERRUPT, &show_activity)?;
+        let (context, pin) = run.try_env(&INTERRUPT, &show_activity)?;
         let app =
             self.command.is_empty().then(|| run.start_app(&context, &show_activity)).transpose();
-        // Dropping unlocks the run for other commands. Closing would also release its worktree.
+        // Other commands may use the run meanwhile.
         drop(run);
         let tried = app.map_err(Into::into).and_then(|app| match app {
             Some((app, _port)) => serve(app),
             None => self.run_command(&context),
         });
+        drop(pin);
         if let Ok(run) = Run::open(&project, &dir) {
             run.close()?;
         }

@@ -257,7 +257,10 @@ fn a_conflict_in_batons_own_document_keeps_the_users_copy_and_does_not_hold_up_t
     project.write(document, project.read(document) + "MY NOTE\n");
     project.play(Script::new().on("develop", [write("more.txt", "more")]));
     project.baton(&["revise", "-m", "More"]).assert_code(0);
-    project.baton(&["apply"]).assert_code(0).assert_says("the edited copy is kept at");
+    project
+        .baton(&["apply"])
+        .assert_code(0)
+        .assert_says("kept a copy of docs/reviews/demo-review.md");
     assert!(project.exists("more.txt") && project.read(document).contains("Round 2"));
     project.run("grep", &["-rl", "MY NOTE", ".git/baton/runs/demo/kept"]).assert_code(0);
 }

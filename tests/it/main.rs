@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod approvals;
+mod backups;
 mod bad_input;
 mod checkout;
 mod claims;

@@ -134,6 +134,16 @@ pub enum Event {
     Remarked {
         text: String,
     },
+    /// Something was deleted or overwritten that git could not write again, and a copy was kept.
+    BackedUp {
+        /// The run that it was of: another one, if this run took over that one's worktree.
+        run: String,
+        /// A folder with the files, or a git ref.
+        place: String,
+        /// The first few of the `count` files. There are none for a ref.
+        paths: Vec<String>,
+        count: usize,
+    },
     /// The lines before this one are in an earlier format, and this one completes them.
     Migrated,
 }
@@ -186,7 +196,11 @@ impl Event {
     pub fn is_annotation(&self) -> bool {
         matches!(
             self,
-            Event::Applied | Event::Rebased { .. } | Event::Remarked { .. } | Event::Migrated
+            Event::Applied
+                | Event::Rebased { .. }
+                | Event::Remarked { .. }
+                | Event::BackedUp { .. }
+                | Event::Migrated
         )
     }
 

@@ -108,6 +108,25 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
         Event::Finished { outcome, .. } => wording::outcome(*outcome, language).into(),
         Event::Applied => say!(language, "applied to your checkout", "작업 폴더에 적용함"),
         Event::Remarked { text } => text.clone(),
+        Event::BackedUp { run, place, paths, count } => {
+            let what = match (paths.join(", "), count.saturating_sub(paths.len())) {
+                _ if paths.is_empty() => say!(language, "unfinished work", "남은 작업"),
+                (named, 0) => named,
+                (named, more) => say!(language, "{named} and {more} more", "{named} 외 {more}개"),
+            };
+            match run == state.name() {
+                true => say!(
+                    language,
+                    "kept a copy of {what} at {place}",
+                    "{what} 사본을 보관함: {place}"
+                ),
+                false => say!(
+                    language,
+                    "kept a copy of {what} from the folder of {run} at {place}",
+                    "{run} 폴더의 {what} 사본을 보관함: {place}"
+                ),
+            }
+        }
     };
     Some(plain(&line))
 }

@@ -24,12 +24,12 @@ pub mod workflows;
 
 pub use checkout::Checkout;
 pub use command::{Answer, Command, Message};
-pub use context::{App, run_of_owner, tear_down};
+pub use context::{App, tear_down};
 pub use error::{Error, Result};
 pub use origin::BaseBranch;
 pub use project::{Project, SESSION_VARIABLE, Wanted};
 pub use record::{QuestionId, Record};
-pub use run::{Activity, BriefFor, Delivery, Launch, Oversight, Run, RunUpdate};
+pub use run::{Activity, Application, BriefFor, Delivery, Launch, Oversight, Run, RunUpdate};
 pub use setup::{Overrides, RoleAgent, Setup};
 pub use status::{RunState, Status};
 pub use step::Assignment;

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use baton_agents::Environment;
+use baton_workspace::{Backups, Repo};
 
 const FOLDER: &str = ".claude/skills/baton";
 const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -47,6 +48,7 @@ pub fn install(root: &Path, env: &Environment) -> Result<Vec<String>> {
     if folder.exists() && !is_ours(&folder) {
         bail!("{FOLDER} is not baton's plugin; move it away first");
     }
+    back_up_edited(root)?;
     FILES.iter().try_for_each(|(path, text)| write(&folder.join(path), text))?;
     let mut lines = vec![format!("Installed the Claude Code plugin in {FOLDER}.")];
     let is_taken = [SHORT_NAME, SHORT_NAME_AS_A_SKILL].iter().any(|path| root.join(path).exists());
@@ -68,12 +70,14 @@ pub fn install(root: &Path, env: &Environment) -> Result<Vec<String>> {
 /// Takes out what [`install`] put in, and nothing else. The lines say what was done.
 pub fn remove(root: &Path, _env: &Environment) -> Result<Vec<String>> {
     let mut lines = Vec::new();
-    if is_ours(&root.join(FOLDER)) {
+    let (has_plugin, has_short_name) = (is_installed(root), has_short_name(root));
+    back_up_edited(root)?;
+    if has_plugin {
         let mut paths = FILES.iter().rev().map(|(path, _)| Path::new(FOLDER).join(path));
         paths.try_for_each(|path| delete(root, &path))?;
         lines.push(format!("Removed the Claude Code plugin from {FOLDER}."));
     }
-    if has_short_name(root) {
+    if has_short_name {
         delete(root, SHORT_NAME.as_ref())?;
         lines.push(format!("Removed {SHORT_NAME}."));
     }
@@ -92,6 +96,21 @@ pub fn is_installed(root: &Path) -> bool {
 pub(crate) fn is_short_name(folder: &Path, command: &str) -> bool {
     let nearest = || folder.ancestors().find(|root| root.join(SHORT_NAME).exists());
     command == "subagent" && nearest().is_some_and(has_short_name)
+}
+
+/// Moves away the installed files that differ from this version's, since the user may have edited them.
+fn back_up_edited(root: &Path) -> Result<()> {
+    let files = FILES.iter().filter(|_| is_installed(root));
+    let files = files.map(|(path, text)| (format!("{FOLDER}/{path}"), (*text).to_owned()));
+    let edited =
+        files.chain(has_short_name(root).then(|| (SHORT_NAME.to_owned(), short_name()))).filter(
+            |(path, text)| fs::read(root.join(path)).is_ok_and(|found| found != text.as_bytes()),
+        );
+    let edited: Vec<String> = edited.map(|(path, _)| path).collect();
+    if !edited.is_empty() {
+        Backups::new(&Repo::discover(root)?, "plugin").remove(root, &edited)?;
+    }
+    Ok(())
 }
 
 fn has_short_name(root: &Path) -> bool {

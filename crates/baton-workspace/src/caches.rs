@@ -52,6 +52,24 @@ const BUILD_FOLDERS: &[(&str, &[&str], &[&str])] = &[
     ("venv", &["."], &["pyvenv.cfg"]),
 ];
 
+/// What a build or a package manager makes again, if git ignores it: each folder, and the files of
+/// which one must lie beside it.
+const OUTPUT_FOLDERS: &[(&[&str], &[&str])] = &[
+    (
+        &["dist", "build", "coverage", ".cache", ".yarn", "storybook-static", "playwright-report"],
+        &["package.json"],
+    ),
+    (&["dist", "build", "htmlcov"], &["pyproject.toml", "setup.py"]),
+    (
+        &["build"],
+        &["CMakeLists.txt", "meson.build", "pubspec.yaml", "build.gradle", "build.gradle.kts"],
+    ),
+    (&["vendor"], &["composer.json", "Gemfile", "go.mod"]),
+    (&["_build", "deps"], &["mix.exs"]),
+    (&["Pods"], &["Podfile"]),
+    (&[".build"], &["Package.swift"]),
+];
+
 fn is_named(patterns: &[&str], path: &str) -> bool {
     let name = file_name(path);
     patterns.iter().any(|pattern| match pattern.split_once('*') {
@@ -91,4 +109,12 @@ pub(crate) fn is_build_folder(root: &Path, path: &str) -> bool {
 
 pub(crate) fn is_cache(root: &Path, path: &str) -> bool {
     is_named(FOLDERS, path) || is_build_folder(root, path)
+}
+
+/// Whether an ignored folder is a build's output, which needs no backup.
+pub(crate) fn is_output_folder(root: &Path, path: &str) -> bool {
+    OUTPUT_FOLDERS.iter().any(|(names, beside)| {
+        is_named(names, path)
+            && beside.iter().any(|file| path_on_disk(root, path).with_file_name(file).exists())
+    })
 }

@@ -1,5 +1,6 @@
 //! File operations that the other modules share. None of them follows a symbolic link in a worktree.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -7,8 +8,10 @@ use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use digest_io::IoWrapper;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::error::{At, Result};
@@ -36,11 +39,12 @@ pub(crate) fn is_beyond_link(root: &Path, path: &str) -> bool {
     parents(path).any(|folder| path_on_disk(root, folder).is_symlink())
 }
 
-/// The paths directly inside `folder`.
+/// The paths directly inside `folder`, which is empty for the root.
 pub(crate) fn children(root: &Path, folder: &str) -> Result<Vec<String>> {
     let full = path_on_disk(root, folder);
     let entries = fs::read_dir(&full).at(&full)?;
-    entries.map(|entry| Ok(format!("{folder}/{}", from_os(entry.at(&full)?.file_name())))).collect()
+    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    entries.map(|entry| Ok(format!("{prefix}{}", from_os(entry.at(&full)?.file_name())))).collect()
 }
 
 /// The files and links at or under `path`. What `skip` names below `path` is not entered.
@@ -62,7 +66,40 @@ pub(crate) fn files_under(
     Ok(files)
 }
 
-/// Removes a file, a link or a whole folder, if it is there.
+/// The files that writing a file at `path` would destroy: at it, under it, or in place of a folder above it.
+pub(crate) fn obstacles(root: &Path, path: &str) -> Result<Vec<String>> {
+    match parents(path).find(|above| look(root, above).is_some_and(|found| !found.is_dir())) {
+        Some(file) => Ok(vec![file.to_owned()]),
+        None => files_under(root, path, &|_| false),
+    }
+}
+
+pub(crate) fn digest_of(contents: &[u8]) -> String {
+    hex::encode(Sha256::digest(contents))
+}
+
+/// The digest of a file, of a link, or of a folder with all that is in it.
+pub(crate) fn digest(path: &Path) -> io::Result<String> {
+    let (found, mut hasher) = (path.symlink_metadata()?, Sha256::new());
+    if found.is_file() {
+        let mut writer = IoWrapper(hasher);
+        io::copy(&mut File::open(path)?, &mut writer)?;
+        hasher = writer.0;
+    } else if found.is_symlink() {
+        hasher.update([b"\0link", path.read_link()?.as_os_str().as_encoded_bytes()].concat());
+    } else if found.is_dir() {
+        let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()));
+        hasher.update(b"\0folder");
+        for name in names.collect::<io::Result<BTreeSet<_>>>()? {
+            hasher.update([name.as_encoded_bytes(), b"\0"].concat());
+            hasher.update(digest(&path.join(name))?);
+        }
+    }
+    Ok(hex::encode(hasher.finalize()))
+}
+
+/// Removes a file, a link or a whole folder, if it is there. Only for what baton or a build wrote:
+/// anything else goes through [`Backups`](crate::Backups).
 pub(crate) fn remove(path: &Path) -> Result<()> {
     let removed = match if_present(path.symlink_metadata()).at(path)? {
         Some(found) if found.is_dir() => fs::remove_dir_all(path),
@@ -70,15 +107,6 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
         None => Ok(()),
     };
     if_present(removed).map(drop).at(path)
-}
-
-/// Removes `path`, and then the folders that this leaves empty.
-pub(crate) fn remove_under(root: &Path, path: &str) -> Result<()> {
-    if look(root, path).is_some() {
-        remove(&path_on_disk(root, path))?;
-        remove_empty_parents(root, path);
-    }
-    Ok(())
 }
 
 pub(crate) fn remove_empty_parents(root: &Path, path: &str) {

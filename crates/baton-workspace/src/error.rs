@@ -19,6 +19,10 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is your own checkout, and baton resets and sweeps only its worktrees", .0.display())]
     InPlace(PathBuf),
+    #[error(
+        "nothing was changed, since the files to replace keep changing; stop what writes them, and apply again"
+    )]
+    KeepsChanging,
     #[error("there is no home folder to keep worktrees in; set BATON_HOME")]
     NoHome,
     #[error("{} was written by another version of baton; upgrade, or set BATON_HOME to a new folder", .0.display())]

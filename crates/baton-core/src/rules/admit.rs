@@ -61,7 +61,7 @@ pub(super) fn admit(state: &State, event: &Event) -> Result<(), Refusal> {
     let can_reopen =
         || require(state.flow().reopening().is_some(), Refusal::NowhereToReturn("work"));
     match event {
-        Event::Remarked { .. } | Event::Migrated => Ok(()),
+        Event::Remarked { .. } | Event::BackedUp { .. } | Event::Migrated => Ok(()),
         Event::Applied => require(
             state.progress.has_ended() && state.work.last_finished().is_some(),
             why_no_result(state),

@@ -54,7 +54,11 @@ pub(super) fn follow(tx: &mut Transaction, event: &Event) {
         | Event::Paused
         | Event::Halted { .. }
         | Event::Finished { .. } => {}
-        Event::Applied | Event::Rebased { .. } | Event::Remarked { .. } | Event::Migrated => return,
+        Event::Applied
+        | Event::Rebased { .. }
+        | Event::Remarked { .. }
+        | Event::BackedUp { .. }
+        | Event::Migrated => return,
     }
     budget::enforce(tx);
 }

@@ -1,6 +1,6 @@
 //! Each step's write scope.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::scope::{OWN_FOLDER, RULE_FILES, with_lock_files};
 use crate::workflow::NAME;
@@ -12,9 +12,24 @@ use crate::{
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Sorted {
     pub allowed: Vec<Change>,
-    /// New files that a read-only role merely left behind. They go with no penalty.
+    /// What is undone with no penalty, such as new files that a read-only role merely left behind.
     pub stray: Vec<Change>,
     pub forbidden: Vec<Change>,
+}
+
+impl Sorted {
+    /// Undoes whole each move of which one half is forbidden. Otherwise the file would be gone under
+    /// both names, or there under both.
+    pub fn undo_half_moves(&mut self, moves: &[(String, String)]) {
+        let forbidden: BTreeSet<&String> =
+            self.forbidden.iter().map(|change| &change.path).collect();
+        let halves = moves.iter().map(|(old, new)| [old, new]);
+        let broken: BTreeSet<&String> = halves
+            .filter(|pair| pair.iter().any(|path| forbidden.contains(path)))
+            .flatten()
+            .collect();
+        self.stray.extend(self.allowed.extract_if(.., |change| broken.contains(&change.path)));
+    }
 }
 
 /// Works out write scopes from a workflow and a configuration. It needs no run.

@@ -139,6 +139,7 @@ impl State {
             }
             Event::Applied => self.work.mark_applied(),
             Event::Remarked { text } => self.notes.add_remark(text),
+            Event::BackedUp { .. } => {}
         }
     }
 

@@ -17,8 +17,7 @@ const OUTPUT_FOLDERS: [&str; 7] = ["dist", "build", "out", "target", "coverage",
 /// These count as source, as does the extension of any file that the run changed.
 const SOURCE_EXTENSIONS: [&str; 13] =
     ["js", "jsx", "ts", "tsx", "vue", "svelte", "py", "rs", "go", "java", "kt", "rb", "swift"];
-/// More than this is a tool's output rather than somebody's work.
-const MOST_WRITTEN: usize = 20;
+const MOST_NAMED: usize = 20;
 
 pub(super) struct Sweeper<'a> {
     context: &'a RunContext,
@@ -30,8 +29,8 @@ impl<'a> Sweeper<'a> {
         Sweeper { context, state }
     }
 
-    /// Deletes the ignored files that will not be delivered. Those that look like a role's work
-    /// are kept beside the journal first, and named in the note that is returned.
+    /// Removes the ignored files that will not be delivered. Those that look like a role's work are
+    /// named in the report, and in the note that is returned.
     pub(super) fn sweep(&self, workdir: &WorkDir) -> Result<Option<String>> {
         let (context, Some(lease)) = (&self.context, workdir.lease()) else { return Ok(None) };
         let is_kept = matcher(&context.setup.toolchain.keep);
@@ -47,30 +46,13 @@ impl<'a> Sweeper<'a> {
                 && workdir.resolve(path).ok().and_then(modified) > last_checks
         };
         let written = RefCell::new(BTreeSet::new());
-        let spare_if_work = |path: &str| {
-            let spared = is_work(path);
-            written.borrow_mut().extend(spared.then(|| path.to_owned()));
-            spared
+        let stays = |path: &str| {
+            written.borrow_mut().extend((!is_kept(path) && is_work(path)).then(|| path.to_owned()));
+            is_kept(path)
         };
-        lease.sweep(&|path| is_kept(path) || spare_if_work(path))?;
+        lease.sweep(&stays)?;
         let written = Vec::from_iter(written.into_inner());
-        if written.is_empty() {
-            return Ok(None);
-        }
-        let note = match written.len() {
-            ..=MOST_WRITTEN => Some(self.keep_ignored(workdir, &written)?),
-            count => {
-                let first = &written[0];
-                context.remarks.add(say!(
-                    context.setup.language,
-                    "{count} source files that git ignores, such as {first}, were deleted before the checks.",
-                    "git이 무시하는 소스 파일 {count}개({first} 등)를 검사 전에 지웠습니다."
-                ));
-                None
-            }
-        };
-        lease.sweep(&is_kept)?;
-        Ok(note)
+        Ok((!written.is_empty()).then(|| self.name_ignored(&written)))
     }
 
     /// Notes the time, so that the next sweep does not take the checks' output for a role's work.
@@ -82,24 +64,17 @@ impl<'a> Sweeper<'a> {
         self.context.dir.path.join("checks-ended")
     }
 
-    fn keep_ignored(&self, workdir: &WorkDir, paths: &[String]) -> Result<String> {
-        let mut copies = Vec::new();
-        for path in paths {
-            let copy = self
-                .context
-                .files
-                .keep_file(path, &workdir.read(path, u64::MAX)?.unwrap_or_default())?;
-            copies.push(copy.display().to_string());
-        }
-        let (paths, copies) = (paths.join(", "), copies.join(", "));
+    fn name_ignored(&self, paths: &[String]) -> String {
+        let more = if paths.len() > MOST_NAMED { ", …" } else { "" };
+        let paths = paths[..paths.len().min(MOST_NAMED)].join(", ") + more;
         self.context.remarks.add(say!(
-            self.context.setup.language,
-            "Left out of the result, since git ignores them: {paths}. Copies are kept at {copies}.",
-            "git이 무시하는 경로라 결과에서 뺐습니다: {paths}. 사본은 {copies}에 보관했습니다."
-        ));
-        Ok(format!(
+        self.context.setup.language,
+        "Left out of the result, since git ignores them: {paths}. `baton log` says where their copies are.",
+        "git이 무시하는 경로라 결과에서 뺐습니다: {paths}. 사본 위치는 `baton log`에 있습니다."
+    ));
+        format!(
             "baton removed these before the checks, since git ignored their paths when the run \
-             began: {paths}. Source files belong on paths that are not ignored."
-        ))
+         began: {paths}. Source files belong on paths that are not ignored."
+        )
     }
 }

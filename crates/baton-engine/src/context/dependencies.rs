@@ -63,12 +63,13 @@ impl Dependencies {
         let mut process = self.process_env.confined(workdir, cancel)?;
         process.log = Some(self.log.clone());
         let before = self.workspaces.current_tree(workdir, state)?;
-        lease.begin_setup()?;
+        lease.begin_setup(&before)?;
         let finished =
             Job::shell(&setup.run).keep_warm(self.process_env.daemons()).run(&process)?;
         self.workspaces.restore_after(workdir, state, &before, &setup.run, NewFiles::Remove)?;
+        lease.end_setup(finished.exit.success().then_some(&fingerprint))?;
         if finished.exit.success() {
-            return Ok(lease.finish_setup(&fingerprint).map(|()| None)?);
+            return Ok(None);
         }
         let output = failing_part(&finished.output, SETUP_OUTPUT_BYTES);
         let hint = process.confinement.and_then(|c| c.hint(&finished.output)).unwrap_or_default();

@@ -3,7 +3,7 @@
 mod app;
 mod browser;
 mod dependencies;
-mod files;
+
 mod process_env;
 mod remarks;
 mod revisions;
@@ -19,11 +19,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use app::App;
 pub(crate) use app::{app_port, free_port};
 use baton_agents::Secrets;
-use baton_workspace::Repo;
+use baton_workspace::{Backups, Repo};
 pub(crate) use browser::configure_browser;
 use dependencies::Dependencies;
-use files::RunFiles;
-pub(crate) use files::written_documents;
+
 pub(crate) use process_env::INSIDE_A_RUN;
 use process_env::ProcessEnv;
 use remarks::Remarks;
@@ -35,7 +34,7 @@ use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
 pub(crate) use workdir::WorkDir;
 use workspaces::Workspaces;
-pub use workspaces::run_of_owner;
+
 pub(crate) use workspaces::{NewFiles, step_in_main_workdir};
 
 use crate::{Project, Record, Result, RunDir, Setup};
@@ -46,11 +45,12 @@ pub(crate) struct RunContext {
     pub(crate) setup: Arc<Setup>,
     pub(crate) secrets: Secrets,
     pub(crate) remarks: Arc<Remarks>,
+    pub(crate) backups: Backups,
     pub(crate) revisions: Arc<Revisions>,
     pub(crate) process_env: Arc<ProcessEnv>,
     pub(crate) workspaces: Arc<Workspaces>,
     pub(crate) dependencies: Dependencies,
-    pub(crate) files: RunFiles,
+
     pub(crate) tree_at_stop: TreeAtStop,
     pub(crate) uses: UsesCache,
 }
@@ -63,10 +63,12 @@ impl RunContext {
         let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));
         let setup_digest = &record.state.policy().setup;
         let process_env = Arc::new(ProcessEnv::new(&project, &dir.name, setup, setup_digest));
-        let workspaces = Arc::new(Workspaces::new(&project, record, &revisions, &remarks));
+        let backups = Backups::new(&project.repo, &dir.name);
+        let workspaces =
+            Arc::new(Workspaces::new(&project, record, &revisions, &remarks, &backups));
         Ok(RunContext {
             dependencies: Dependencies::new(&project.repo, record, &workspaces, &process_env),
-            files: RunFiles::new(dir, setup.language, &remarks),
+
             tree_at_stop: TreeAtStop::new(dir),
             uses: UsesCache::default(),
             dir: dir.clone(),
@@ -74,6 +76,7 @@ impl RunContext {
             project,
             secrets,
             remarks,
+            backups,
             revisions,
             process_env,
             workspaces,

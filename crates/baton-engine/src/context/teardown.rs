@@ -9,9 +9,9 @@ use std::time::Duration;
 use baton_agents::{Cancel, Exit, Job};
 use baton_documents::say;
 use baton_project::output::failing_part;
-use baton_workspace::{CaptureOptions, Pool, TeardownDue};
+use baton_workspace::{CaptureOptions, Pool, TeardownDue, run_of_owner};
 
-use super::{ProcessEnv, WorkDir, run_of_owner};
+use super::{ProcessEnv, WorkDir};
 use crate::{Error, Project, Result, Setup};
 
 /// Far below a step's limit, because an abort waits for it.

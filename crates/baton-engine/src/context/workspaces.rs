@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use baton_core::{ChangeKind, Revision, StageKind, State, Step, TreeId};
 use baton_documents::say;
-use baton_workspace::{LeaseRequest, Oid, Pool};
+use baton_workspace::{Backups, LeaseRequest, Oid, Pool, run_of_owner};
 
 use super::{Remarks, Revisions, WorkDir, locked};
 use crate::{Project, Record, Result, RunDir, Setup};
@@ -21,6 +21,7 @@ pub(crate) struct Workspaces {
     in_place: bool,
     revisions: Arc<Revisions>,
     remarks: Arc<Remarks>,
+    backups: Backups,
     pool: OnceLock<Pool>,
     /// By owner. A worktree without an entry may have been edited, and must be scanned.
     contents: Mutex<BTreeMap<String, Contents>>,
@@ -30,7 +31,7 @@ pub(crate) struct Workspaces {
 #[derive(Clone)]
 enum Contents {
     Tree(TreeId),
-    /// It has nothing worth keeping, and must be reset before its next use.
+    /// What it has is no step's draft, and it must be reset before its next use.
     Dirty,
 }
 
@@ -48,6 +49,7 @@ impl Workspaces {
         record: &Record,
         revisions: &Arc<Revisions>,
         remarks: &Arc<Remarks>,
+        backups: &Backups,
     ) -> Workspaces {
         Workspaces {
             project: project.clone(),
@@ -56,6 +58,7 @@ impl Workspaces {
             in_place: record.state.in_place(),
             revisions: revisions.clone(),
             remarks: remarks.clone(),
+            backups: backups.clone(),
             pool: OnceLock::new(),
             contents: Mutex::default(),
         }
@@ -65,7 +68,7 @@ impl Workspaces {
         if let Some(pool) = self.pool.get() {
             return Ok(pool);
         }
-        let pool = self.project.pool()?;
+        let pool = self.project.pool()?.with_backups(self.backups.clone());
         Ok(self.pool.get_or_init(|| pool))
     }
 
@@ -77,7 +80,7 @@ impl Workspaces {
         self.setup.checkout.refuse_another(&self.project.repo, &self.dir.name)?;
         let folder =
             self.project.repo.checkout(&self.dir.path.join("checkout"), &self.setup.ignore)?;
-        Ok(WorkDir::checkout(self.dir.name.clone(), folder))
+        Ok(WorkDir::checkout(self.dir.name.clone(), folder.with_backups(self.backups.clone())))
     }
 
     /// A worktree for checking trees other than the head. It is never the user's checkout.
@@ -115,14 +118,6 @@ impl Workspaces {
         if !lease.kept() {
             locked(&self.contents).insert(owner.clone(), Contents::Tree(at.tree.clone()));
         }
-        if let Some(saved) = lease.saved().filter(|saved| saved.owner == owner) {
-            let reference = &saved.reference;
-            self.remarks.add(say!(
-                self.setup.language,
-                "The worktree was rebuilt; its edits are kept at {reference}.",
-                "작업 트리를 다시 만들었습니다. 거기 있던 변경은 {reference}에 보관했습니다."
-            ));
-        }
         Ok(WorkDir::worktree(owner, lease))
     }
 
@@ -148,7 +143,7 @@ impl Workspaces {
         Ok(self.pool()?.release_where(is_done)?)
     }
 
-    /// Resets a worktree to `at`. Changes that would be lost are kept under a ref first.
+    /// Resets a worktree to `at`. What may be a draft is kept under a ref first.
     pub(crate) fn reset(&self, workdir: &WorkDir, state: &State, at: &Revision) -> Result<()> {
         if workdir.is_in_place() {
             return Ok(());
@@ -178,6 +173,7 @@ impl Workspaces {
         }
         let commit = self.revisions.commit(&found, at, "Changes that no accepted step holds")?;
         let reference = self.revisions.keep_under_ref(&commit)?;
+        workdir.set_head(&Oid::from(&*commit.commit))?;
         self.remarks.add(say!(
             self.setup.language,
             "Unfinished changes in the worktree are kept at {reference}.",
@@ -228,12 +224,12 @@ impl Workspaces {
         locked(&self.contents).insert(workdir.owner().into(), Contents::Tree(tree.into()));
     }
 
-    /// For when an agent or the user may change the worktree. The next reset keeps their changes.
+    /// For when an agent or the user may change the worktree. The next reset keeps their changes as a draft.
     pub(crate) fn forget_tree(&self, workdir: &WorkDir) {
         locked(&self.contents).remove(workdir.owner());
     }
 
-    /// For when a check may change the worktree. The next reset discards its changes.
+    /// For when a check may change the worktree. Its changes are no draft.
     pub(crate) fn mark_dirty(&self, workdir: &WorkDir) {
         locked(&self.contents).insert(workdir.owner().into(), Contents::Dirty);
     }
@@ -241,11 +237,6 @@ impl Workspaces {
     fn contents_of(&self, workdir: &WorkDir) -> Option<Contents> {
         locked(&self.contents).get(workdir.owner()).cloned()
     }
-}
-
-/// The run that a worktree's owner belongs to. An owner is `RUN`, or `RUN/STEP`.
-pub fn run_of_owner(owner: &str) -> &str {
-    owner.split_once('/').map_or(owner, |(run, _)| run)
 }
 
 /// The unfinished step, if any, whose draft is in the run's main directory.

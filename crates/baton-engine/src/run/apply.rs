@@ -1,70 +1,110 @@
 //! Bringing the result into the checkout.
 
+use std::collections::BTreeSet;
+
 use baton_core::{Event, Revision, displaced_file, rules};
-use baton_workspace::{Applied, Oid};
+use baton_workspace::{Applied, ApplyRequest, Oid, Repo};
 
 use super::Run;
 use crate::Result;
 
+/// What `apply` did, and what it left out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Application {
+    pub applied: Applied,
+    /// New files in the run's folder, which are no part of the result.
+    pub unchecked: Vec<String>,
+    /// Files with changes that an earlier `apply` brought, and the user has undone since.
+    pub undone: Vec<String>,
+}
+
 impl Run {
-    /// Merges into the checkout what it does not have of the result yet. Also says where the
-    /// user's versions of baton's own documents went, if any were in the way.
-    pub fn apply(&mut self) -> Result<(Applied, Vec<String>)> {
+    /// Merges into the checkout what it does not have of the result yet.
+    pub fn apply(&mut self) -> Result<Application> {
         self.project().refuse_inside_a_run("applying a run")?;
-        let state = self.state();
+        let (state, repo) = (self.state(), self.context.repo());
         let finished = state.work.last_finished().filter(|_| state.progress.has_ended());
         let (base, result) = finished.ok_or(rules::why_no_result(state))?;
         if state.in_place() {
             self.record.setup.checkout.refuse_another(self.context.repo(), state.name())?;
         }
-        self.refuse_unchecked_edits()?;
+        let unchecked = self.refuse_unchecked_edits()?;
         let from = match state.work.applied() {
             _ if state.in_place() => result,
-            Some(_) if base == state.work.base() => {
-                self.applied_to(&self.snapshot()?.tree)?.unwrap_or(base)
+            Some(applied) if base == state.work.base() => {
+                match presence(repo, base, applied, &self.snapshot()?.tree)? {
+                    Presence::Whole => applied,
+                    // After a revision the user asks for what is new, and otherwise for what is missing.
+                    Presence::Partial if applied != result => applied,
+                    Presence::Partial | Presence::Absent => base,
+                }
             }
             _ => base,
         };
-        let (applied, notes) =
-            self.apply_between(&Oid::from(&*from.tree), &Oid::from(&*result.tree))?;
-        if matches!(applied, Applied::Merged { .. }) && state.work.applied() != Some(result) {
-            self.record(Event::Applied)?;
+        let mut applied = repo.apply(ApplyRequest {
+            base: &tree(from),
+            result: &tree(result),
+            // No role can resolve a conflict in a document that baton renders.
+            replaceable: &state.rendered_paths(),
+            backups: &self.context.backups,
+        })?;
+        let mut undone = Vec::new();
+        match &mut applied {
+            Applied::Conflicts(paths) => {
+                let named =
+                    paths.iter().map(|path| displaced_file(path).unwrap_or(path).to_owned());
+                *paths = named.collect();
+            }
+            Applied::Merged { tree: merged, .. } => {
+                if from != base && !state.in_place() {
+                    let whole = repo.merge(&tree(base), merged, &tree(result))?;
+                    undone.extend(paths_between(repo, merged, &whole.tree)?);
+                    undone.retain(|path| !whole.conflicts.contains(path));
+                }
+                if state.work.applied() != Some(result) {
+                    self.record(Event::Applied)?;
+                }
+            }
         }
-        Ok((applied, notes))
-    }
-
-    /// No role can resolve a conflict in a document that baton renders, so the result's version wins.
-    fn apply_between(&self, from: &Oid, result: &Oid) -> Result<(Applied, Vec<String>)> {
-        let (repo, rendered) = (self.context.repo(), self.state().rendered_paths());
-        let conflicts = match repo.apply(from, result)? {
-            Applied::Conflicts(paths) => paths,
-            merged => return Ok((merged, Vec::new())),
-        };
-        let (documents, code): (Vec<_>, Vec<_>) =
-            conflicts.into_iter().partition(|path| rendered.contains(path));
-        if !code.is_empty() {
-            let named = code.iter().map(|path| displaced_file(path).unwrap_or(path).to_owned());
-            return Ok((Applied::Conflicts(named.collect()), Vec::new()));
-        }
-        let (checkout, mut notes) = (self.snapshot()?.tree, Vec::new());
-        for (path, contents) in documents.iter().zip(repo.read_blobs(&checkout, &documents)?) {
-            notes.extend(
-                contents.map(|own| self.context.files.keep_document(path, &own)).transpose()?,
-            );
-        }
-        Ok((repo.apply(&repo.take_paths(from, &checkout, &documents)?, result)?, notes))
+        Ok(Application { applied, unchecked, undone })
     }
 
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
     pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
-        let (state, repo) = (self.state(), self.context.repo());
+        let state = self.state();
         let in_place = state.progress.result().filter(|_| state.in_place());
         let Some(applied) = in_place.or(state.work.applied()) else { return Ok(None) };
-        let base = Oid::from(&*state.work.base().tree);
-        let (brought, present) =
-            (repo.changes(&base, &Oid::from(&*applied.tree))?, repo.changes(&base, tree)?);
-        let present: std::collections::BTreeSet<String> =
-            present.into_iter().map(|change| change.path).collect();
-        Ok(brought.iter().any(|change| present.contains(&change.path)).then_some(applied))
+        let presence = presence(self.context.repo(), state.work.base(), applied, tree)?;
+        Ok((presence != Presence::Absent).then_some(applied))
     }
+}
+
+#[derive(PartialEq, Eq)]
+enum Presence {
+    Absent,
+    Partial,
+    Whole,
+}
+
+/// How many of the files that `result` changed have its change in `checkout`. One has it if taking
+/// the change back out would alter the file, or would conflict with what the user built on it.
+fn presence(repo: &Repo, base: &Revision, result: &Revision, checkout: &Oid) -> Result<Presence> {
+    let taken_out = repo.merge(&tree(result), checkout, &tree(base))?;
+    let mut present = paths_between(repo, checkout, &taken_out.tree)?;
+    present.extend(taken_out.conflicts);
+    Ok(match present.is_empty() {
+        true => Presence::Absent,
+        false if paths_between(repo, &tree(base), &tree(result))?.is_subset(&present) => {
+            Presence::Whole
+        }
+        false => Presence::Partial,
+    })
+}
+
+fn paths_between(repo: &Repo, old: &Oid, new: &Oid) -> Result<BTreeSet<String>> {
+    Ok(repo.changes(old, new)?.into_iter().map(|change| change.path).collect())
+}
+
+fn tree(revision: &Revision) -> Oid {
+    Oid::from(&*revision.tree)
 }

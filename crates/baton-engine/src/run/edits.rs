@@ -82,17 +82,17 @@ impl Run {
     }
 
     /// Refuses if the user has edited the result since it was checked. New files do not count,
-    /// because they are usually the output of trying the result.
-    pub(super) fn refuse_unchecked_edits(&self) -> Result<()> {
+    /// because they are usually the output of trying the result; their paths are returned.
+    pub(super) fn refuse_unchecked_edits(&self) -> Result<Vec<String>> {
         let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
-        let paths: Vec<String> =
-            edits.filter(|c| c.kind != ChangeKind::Added).map(|c| c.path).collect();
-        if paths.is_empty() || self.state().progress.result().is_none() {
-            return Ok(());
+        let (added, edited): (Vec<_>, Vec<_>) = edits.partition(|c| c.kind == ChangeKind::Added);
+        let paths = |changes: Vec<Change>| changes.into_iter().map(|c| c.path).collect::<Vec<_>>();
+        if edited.is_empty() || self.state().progress.result().is_none() {
+            return Ok(paths(added));
         }
         Err(Error::Usage(format!(
             "the run's folder has edits that its result lacks: {}\n`baton resume {}` takes them in and checks them",
-            paths.join(", "),
+            paths(edited).join(", "),
             self.state().name()
         )))
     }

@@ -5,13 +5,14 @@ use std::path::Path;
 use baton_core::{Event, Origin, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
-use baton_workspace::{Branch, Oid, write_whole};
+use baton_workspace::{Branch, Oid, OwnFiles};
 
 use super::Run;
 use crate::Result;
 use crate::context::step_in_main_workdir;
 use crate::origin::base_commit;
 use crate::record::text_digest;
+use crate::store::migration_entry;
 
 impl Run {
     /// Commits the rendered documents on top of the head, and makes the branch.
@@ -87,7 +88,7 @@ impl Run {
                 context.workspaces.reset(&workdir, state, latest).map(|()| latest.tree.clone())?
             }
         };
-        context.files.write_documents(&workdir, &self.record.rendered())?;
+        workdir.write(&self.record.rendered())?;
         if state.in_place() { Ok(()) } else { context.tree_at_stop.save(&tree) }
     }
 
@@ -105,18 +106,22 @@ impl Run {
         }
         // A document stays as the journal recorded it, even if this version words it otherwise.
         let mut documents = record.side_documents();
+        let is_missing = |name: &str| !context.dir.documents().join(name).exists();
         if let Some(recorded) = record.recorded_documents() {
             documents.retain(|(name, text)| {
-                recorded.beside.get(name) == Some(&text_digest(text))
-                    || !context.dir.documents().join(name).exists()
+                recorded.beside.get(name) == Some(&text_digest(text)) || is_missing(name)
             });
         }
         if state.progress.has_ended() {
             documents.push(("report.md".into(), record.report(&context.project)?));
         }
-        for (name, text) in documents {
-            write_whole(&context.dir.documents().join(name), text)?;
+        // Merely looking at an earlier release's run rewrites nothing.
+        if migration_entry(&record.entries).is_some() {
+            documents.retain(|(name, _)| is_missing(name));
         }
-        Ok(())
+        let (folder, written) = (context.dir.documents(), context.dir.path.join("written.json"));
+        let mut own = OwnFiles::open(&folder, written, &context.backups);
+        documents.iter().try_for_each(|(name, text)| own.write(name, text.as_bytes()))?;
+        Ok(own.save()?)
     }
 }

@@ -1,6 +1,7 @@
 //! A run that this process may write to. Every change goes through [`Run::record`].
 
 mod apply;
+mod backups;
 mod driver;
 mod edits;
 mod execute;
@@ -18,6 +19,8 @@ mod trying;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use apply::Application;
+use backups::{backup_event, log_backups};
 use baton_core::{Event, Input, State, StepId, Usage, rules};
 use baton_documents::say;
 use baton_workspace::{Oid, both};
@@ -125,7 +128,7 @@ impl Run {
             context,
             journal,
             refs: refs::Refs::default(),
-            observer: Box::new(|_, _| {}),
+            observer: Box::new(log_backups),
             edits_seen: false,
             _lock: lock,
         })
@@ -155,6 +158,13 @@ impl Run {
     }
 
     fn write_remarks(&mut self) -> Result<()> {
+        for backup in self.context.backups.take() {
+            let event = backup_event(self.project(), backup);
+            // Each run of the checks may leave the same files.
+            if !self.record.entries.iter().any(|entry| entry.event == event) {
+                self.write(event)?;
+            }
+        }
         for text in self.context.remarks.take() {
             if !self.state().notes.remarks().contains(&text) {
                 self.write(Event::Remarked { text })?;

@@ -1,7 +1,10 @@
 //! Letting the user look at the run's work, and try it.
 
+use std::fs::File;
+
 use baton_agents::{Cancel, Context, Port};
 use baton_core::{Revision, rules};
+use baton_workspace::Lease;
 
 use super::Run;
 use crate::context::{App, WorkDir, app_port};
@@ -19,19 +22,26 @@ impl Run {
         // Until the run has a result, no commit holds its documents.
         let is_rebuilt = workdir.lease().is_some_and(|lease| !lease.kept());
         if is_rebuilt && self.state().progress.result().is_none() {
-            self.context.files.write_documents(&workdir, &self.record.rendered())?;
+            workdir.write(&self.record.rendered())?;
         }
         Ok(workdir)
     }
 
     /// The environment for the user's own command: the run's latest work, with its dependencies.
-    /// The worktree stays the run's until [`Run::close`].
-    pub fn try_env(&mut self, interrupt: &Cancel, notify: &dyn Fn(Activity)) -> Result<Context> {
+    /// The worktree stays the run's for as long as the file is open, whatever other commands do.
+    pub fn try_env(
+        &mut self,
+        interrupt: &Cancel,
+        notify: &dyn Fn(Activity),
+    ) -> Result<(Context, Option<File>)> {
         let (context, state, workdir) = (&self.context, self.state(), self.latest_workdir()?);
         if let Some(failure) = context.dependencies.install(&workdir, state, interrupt, notify)? {
             return Err(Error::Environment(failure));
         }
-        Ok(Context { cancel: interrupt.clone(), ..context.process_env.unconfined(&workdir)? })
+        let process =
+            Context { cancel: interrupt.clone(), ..context.process_env.unconfined(&workdir)? };
+        self.write_remarks()?;
+        Ok((process, workdir.lease().map(Lease::pin).transpose()?))
     }
 
     /// Starts the project's app in the environment from [`Run::try_env`].

@@ -60,6 +60,7 @@ impl AttemptChanges {
         } else if sorted.allowed.len() < changed {
             if !sorted.forbidden.is_empty() {
                 attempt.taken_out = Some(context.revisions.keep_under_ref(&whole)?);
+                sorted.undo_half_moves(&context.repo().moves(&Oid::from(&*from.tree), &tree)?);
             }
             let unwanted = [paths(&sorted.forbidden), paths(&sorted.stray)].concat();
             workdir.restore(&Oid::from(&*from.tree), &unwanted)?;

@@ -80,7 +80,7 @@ impl Work<'_> {
             context.dependencies.install(&workdir, state, &self.cancel, &self.notify)?;
         }
         context.workspaces.forget_tree(&workdir);
-        context.files.write_documents(&workdir, &self.documents)?;
+        workdir.write(&self.documents)?;
         Ok(workdir)
     }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{RunDir, read_disposable, remove_if_present, write_json};
-use crate::{Error, Project, Result, run_of_owner, tear_down};
+use crate::{Error, Project, Result, tear_down};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Abandoned {
@@ -42,7 +42,8 @@ impl RunDir {
         write_json(&self.abandon_file(), &Abandoned { at: Timestamp::now(), cause, last_hash })?;
         remove_if_present(&self.summary())?;
         project.mark(&self.name, false)?;
-        let (pool, is_done) = (project.pool()?, |owner: &str| run_of_owner(owner) == self.name);
+        let (pool, is_done) =
+            (project.pool()?, |owner: &str| baton_workspace::run_of_owner(owner) == self.name);
         tear_down(project, &pool, is_done, |failure| log::warn!("{failure}"))?;
         Ok(pool.release_where(is_done)?)
     }

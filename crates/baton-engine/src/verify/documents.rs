@@ -7,9 +7,9 @@ use baton_core::rules;
 use baton_documents::{Folder, verify_folder};
 
 use super::{Audit, fault};
-use crate::context::written_documents;
 use crate::folders::{InTree, OnDisk};
 use crate::record::text_digest;
+use crate::store::read_disposable;
 use crate::{Entry, Result, Status};
 
 /// What the files in one folder should be.
@@ -36,7 +36,8 @@ impl Audit<'_> {
         self.compare(&beside, &OnDisk::new(&folder), &folder);
 
         // Journal version 1 has no digests, but these were kept beside it.
-        let written = written_documents(&record.dir);
+        let written: BTreeMap<_, _> =
+            read_disposable(&record.dir.path.join("laid-out.json")).unwrap_or_default();
         let in_repository = Expected {
             recorded: digests.map(|d| &d.repository).or((!written.is_empty()).then_some(&written)),
             rendered: record.rendered().into_iter().collect(),

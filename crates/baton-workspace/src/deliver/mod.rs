@@ -5,5 +5,5 @@ mod branch;
 mod push;
 mod swap;
 
-pub use apply::Applied;
+pub use apply::{Applied, ApplyRequest};
 pub use branch::{Branch, BranchInUse};

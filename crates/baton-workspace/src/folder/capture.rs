@@ -42,6 +42,10 @@ impl Folder {
     /// made inside count as any others.
     pub fn capture(&self, options: CaptureOptions<'_>) -> Result<Oid> {
         let _lock = self.lock()?;
+        self.capture_locked(options)
+    }
+
+    pub(super) fn capture_locked(&self, options: CaptureOptions<'_>) -> Result<Oid> {
         let note = self.refreshed_index_cache()?;
         let forced = self.forced_files(options)?;
         let is_new = |path: &&String| note.as_ref().is_none_or(|note| !note.forced.contains(*path));

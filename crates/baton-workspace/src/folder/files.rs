@@ -8,7 +8,7 @@ use super::Folder;
 use crate::disk::{self, if_present};
 use crate::error::{At, Result};
 use crate::path::{from_os, parents, path_on_disk};
-use crate::{PathError, check_path};
+use crate::{OwnFiles, PathError, check_path};
 
 impl Folder {
     /// Where `path` really lies, whether or not it exists. Symbolic links are followed as long as
@@ -48,22 +48,28 @@ impl Folder {
         Ok(Some(contents))
     }
 
-    /// Writes a file atomically, making its folders. One that has these contents is not touched.
-    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
-        let file = self.resolve(path)?;
-        if file.is_dir() {
-            return Err(PathError::NotAFile(path.to_owned()).into());
+    /// Writes files of baton's own. One that somebody else wrote or edited is backed up first.
+    pub fn write(&self, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<()> {
+        let (root, mut own) = (self.path.canonicalize().at(&self.path)?, self.own_files());
+        for (path, contents) in files {
+            let file = self.resolve(path.as_ref())?;
+            let inside = file.strip_prefix(&root).ok().filter(|_| !file.is_dir());
+            let inside = inside.ok_or_else(|| PathError::NotAFile(path.as_ref().to_owned()))?;
+            let (path, contents) = (from_os(inside), contents.as_ref());
+            let is_other = std::fs::read(&file).is_ok_and(|found| found != contents)
+                && !own.is_as_written(&path);
+            if let Some(tree) = self.head_tree().filter(|_| is_other)
+                && let Ok([Some(stored)]) = self.repo.read_blobs(&tree, &[&path]).as_deref()
+            {
+                own.may_replace(&path, stored);
+            }
+            own.write(&path, contents)?;
         }
-        disk::ensure(&file, contents.as_ref())
+        own.save()
     }
 
-    /// Deletes a file or a link, if it is there.
-    pub fn remove(&self, path: &str) -> Result<()> {
-        let path = check_path(path)?;
-        if disk::look(&self.path, &path).is_some_and(|found| found.is_dir()) {
-            return Err(PathError::NotAFile(path).into());
-        }
-        disk::remove_under(&self.path, &path)
+    pub(crate) fn own_files(&self) -> OwnFiles<'_> {
+        OwnFiles::open(&self.path, self.state.join("written.json"), &self.backups)
     }
 
     /// The ignored files that were copied in from the checkout. They are never captured.

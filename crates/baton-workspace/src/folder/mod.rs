@@ -4,8 +4,11 @@
 //! anybody does with git inside the folder changes what baton sees there.
 
 mod capture;
+mod discard;
 mod files;
+mod filters;
 mod index;
+mod own_commits;
 pub(crate) mod own_git;
 mod reset;
 mod submodules;
@@ -15,12 +18,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 pub use capture::CaptureOptions;
+pub(crate) use discard::innermost;
 pub(crate) use index::{is_large, touched_files};
-pub(crate) use reset::innermost;
 
+use crate::backup::UNKNOWN_OWNER;
 use crate::error::{At, Result};
 use crate::git::Git;
-use crate::{Error, IgnoreRules, Repo, disk};
+use crate::{Backups, Error, IgnoreRules, Repo, disk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -38,6 +42,7 @@ pub struct Folder {
     state: PathBuf,
     ignore: IgnoreRules,
     kind: Kind,
+    backups: Backups,
     /// The folder's lock, while it is held.
     current_lock: Arc<Mutex<Weak<fs::File>>>,
 }
@@ -58,6 +63,7 @@ impl Folder {
             state,
             ignore: ignore.clone(),
             kind,
+            backups: Backups::new(repo, UNKNOWN_OWNER),
             current_lock: Arc::default(),
         })
     }
@@ -74,6 +80,11 @@ impl Folder {
             None => repo.snapshot()?.ignore,
         };
         Self::new(kind, repo, path, state, &rules)
+    }
+
+    /// Says whose backups are made here, and who hears of them.
+    pub fn with_backups(self, backups: Backups) -> Self {
+        Self { backups, ..self }
     }
 
     pub fn path(&self) -> &Path {

@@ -2,7 +2,7 @@
 //!
 //! It is a repository of its own that borrows the user's objects, not a linked worktree. So an
 //! agent's `git stash`, `git commit` or `git checkout -b` never reaches the user's refs, and the
-//! user's `git worktree prune` has nothing to prune. baton writes it and never reads it.
+//! user's `git worktree prune` has nothing to prune. baton reads it only to save its commits.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,7 +77,7 @@ impl Folder {
         if_present(shared).map(drop).at(&theirs)
     }
 
-    fn own_git(&self) -> PathBuf {
+    pub(super) fn own_git(&self) -> PathBuf {
         dir_in(&self.state)
     }
 
@@ -92,7 +92,7 @@ impl Folder {
     /// Starts the repository afresh. [`Folder::point_at`] completes it.
     pub(crate) fn make_own_git(&self, commit: &Oid, refs: &[u8]) -> Result<()> {
         let (dir, repo) = (self.own_git(), &self.repo);
-        disk::remove(&dir)?;
+        self.discard_own_git()?;
         for folder in ["objects/info", "refs", "info"].map(|name| dir.join(name)) {
             fs::create_dir_all(&folder).at(&folder)?;
         }

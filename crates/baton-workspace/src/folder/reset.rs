@@ -1,38 +1,58 @@
-//! Resets a folder's files, restores some of them, or deletes the ignored ones.
+//! Resets a folder's files, or restores some of them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
 
 use super::index::MANY_FILES;
 use super::{Folder, is_large};
-use crate::path::{PathSet, parents, path_on_disk};
-use crate::{ChangeKind, Mode, Oid, Result, caches, check_path, disk};
+use crate::path::PathSet;
+use crate::{CaptureOptions, ChangeKind, Mode, Oid, Result, check_path, disk};
 
 impl Folder {
     /// Makes a worktree match `commit` exactly, apart from ignored files. If it already does, this
-    /// is one git call.
+    /// is one git call. What neither that commit nor the worktree's last one holds is backed up.
     pub fn reset_to(&self, commit: &Oid) -> Result<()> {
         self.refuse_in_place()?;
         let _lock = self.lock()?;
-        self.refreshed_index_cache()?;
-        // First, since a nested repository shows as untracked only once its files have gone.
-        self.check_out(commit, false)?;
-        let scan = self.scan(&|_| false)?;
-        for path in scan.untracked.iter().chain(&scan.nested) {
-            disk::remove_under(&self.path, path)?;
-        }
-        if !scan.modified.is_empty() {
-            self.check_out(commit, true)?;
+        let (found, wanted) =
+            (self.capture_locked(CaptureOptions::default())?, self.repo.tree_of(commit)?);
+        if found != wanted {
+            self.discard(&self.at_risk(&found, &wanted)?)?;
+            self.check_out(commit)?;
+            // A nested repository shows as untracked only now that its files have gone.
+            let scan = self.scan(&|_| false)?;
+            self.discard(&[scan.untracked, scan.nested].concat())?;
         }
         self.reset_submodules()?;
         self.point_at(commit)
     }
 
-    /// Makes the index and its files match `commit`. The index's cached tree is trusted, unless the
-    /// files are known to be `dirty`.
-    pub(crate) fn check_out(&self, commit: &Oid, dirty: bool) -> Result<()> {
+    /// The files that git would destroy on the way from `found` to `wanted`, and could not write again.
+    fn at_risk(&self, found: &Oid, wanted: &Oid) -> Result<Vec<String>> {
+        let changes = self.repo.changes(found, wanted)?;
+        // If the last commit is unknown or was pruned, no file is known to be stored.
+        let edits = self.head().and_then(|head| self.repo.changes(&head.tree, found).ok());
+        let edited: Option<HashSet<_>> =
+            edits.map(|edits| edits.into_iter().map(|edit| edit.path).collect());
+        let (added, mut replaced): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.kind == ChangeKind::Added);
+        replaced.retain(|change| change.mode != Mode::Submodule);
+        let (unsaved, stored): (Vec<_>, Vec<_>) = (replaced.iter().map(|c| c.path.as_str()))
+            .partition(|path| edited.as_ref().is_none_or(|edited| edited.contains(*path)));
+
+        let mut at_risk = self.stripped(&stored)?;
+        at_risk.extend(unsaved.into_iter().map(String::from));
+        let stored: HashSet<_> = stored.into_iter().collect();
+        for change in added {
+            let in_the_way = disk::obstacles(&self.path, &change.path)?.into_iter();
+            at_risk.extend(in_the_way.filter(|path| !stored.contains(path.as_str())));
+        }
+        Ok(at_risk)
+    }
+
+    /// Moves the index and its files to `commit`. The files must be as they were last captured.
+    pub(crate) fn check_out(&self, commit: &Oid) -> Result<()> {
         let tree = self.repo.tree_of(commit)?;
-        let cached = self.index_cache().filter(|_| !dirty);
+        let cached = self.index_cache();
         if cached.as_ref().is_some_and(|cached| cached.tree == tree) {
             return Ok(());
         }
@@ -43,6 +63,7 @@ impl Folder {
         // Given the old tree too, git looks only at the files that differ.
         let moved_from = cached.filter(|cached| read_tree(&[&cached.tree, &tree]).is_ok());
         if moved_from.is_none() {
+            self.discard(&self.all_stripped()?)?;
             read_tree(&[&tree])?;
         }
         self.check_out_beyond_sparse(&tree)?;
@@ -65,7 +86,7 @@ impl Folder {
         self.write_out(&hidden.map(|change| change.path).collect::<Vec<_>>())
     }
 
-    fn write_out(&self, paths: &[impl AsRef<str>]) -> Result<()> {
+    pub(super) fn write_out(&self, paths: &[impl AsRef<str>]) -> Result<()> {
         if !paths.is_empty() {
             let options = ["--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
             self.git("checkout-index").args(options).records(paths).run()?;
@@ -74,7 +95,7 @@ impl Folder {
     }
 
     /// Gives the named files and folders the state they have in `tree`; what it lacks is removed.
-    /// Ignored files inside a named folder stay.
+    /// Ignored files inside a named folder stay. Every file that is replaced is backed up.
     pub fn restore(&self, tree: &Oid, paths: &[impl AsRef<str>]) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
@@ -94,66 +115,17 @@ impl Folder {
         }
         let extra = extra.iter().map(|path| path.trim_end_matches('/'));
         let extra: Vec<_> = extra.filter(|p| wanted.covers(p) && !kept.contains(p)).collect();
-        for path in &extra {
-            disk::remove_under(&self.path, path)?;
+        let files = entries.iter().filter(|entry| entry.mode != Mode::Submodule);
+        let files: Vec<_> = files.map(|entry| &entry.path).collect();
+        let mut replaced: Vec<_> = extra.iter().map(|path| (*path).to_owned()).collect();
+        for path in &files {
+            replaced.extend(disk::obstacles(&self.path, path)?);
         }
+        self.discard(&replaced)?;
         self.update_index(&["--force-remove"], &extra)?;
 
         let records = entries.iter().map(|e| format!("{} {}\t{}", e.mode.octal(), e.blob, e.path));
         self.git("update-index").args(["-z", "--index-info"]).records(records).run()?;
-        let files = entries.iter().filter(|entry| entry.mode != Mode::Submodule);
-        self.write_out(&files.map(|entry| &entry.path).collect::<Vec<_>>())
+        self.write_out(&files)
     }
-
-    /// The ignored files, with a wholly ignored folder as one path.
-    pub(crate) fn ignored(&self) -> Result<Vec<String>> {
-        Ok(innermost(self.ls_files().args(["--others", "--ignored", "--directory"]).list()?))
-    }
-
-    /// Everything that is not in the index, ignored or not, with a whole folder as one path.
-    pub(crate) fn untracked(&self) -> Result<Vec<String>> {
-        Ok(innermost(self.git("ls-files").args(["-z", "--others", "--directory"]).list()?))
-    }
-
-    /// Deletes `paths`, but for build caches and what `keep` names in them. Gives the files deleted.
-    pub(crate) fn delete_except(
-        &self,
-        mut paths: Vec<String>,
-        keep: &dyn Fn(&str) -> bool,
-    ) -> Result<Vec<String>> {
-        self.refuse_in_place()?;
-        let (mut deleted, mut folders) = (Vec::new(), Vec::new());
-        let is_kept = |path: &str| keep(path) || caches::is_cache(&self.path, path);
-        paths.retain(|path| {
-            !parents(path).any(|folder| {
-                keep(folder) || self.ignore.build_folder_of(&self.path, path) == Some(folder)
-            })
-        });
-        while let Some(path) = paths.pop() {
-            match disk::look(&self.path, &path).filter(|_| !is_kept(&path)) {
-                Some(found) if found.is_dir() => {
-                    paths.extend(disk::children(&self.path, &path)?);
-                    folders.push(path);
-                }
-                Some(_) => {
-                    disk::remove(&path_on_disk(&self.path, &path))?;
-                    deleted.push(path);
-                }
-                None => {}
-            }
-        }
-        for folder in folders.iter().rev() {
-            // This fails, as it should, for a folder in which something was kept.
-            let _ = fs::remove_dir(path_on_disk(&self.path, folder));
-        }
-        deleted.sort();
-        Ok(deleted)
-    }
-}
-
-/// git lists a folder that merely contains ignored files both by itself and through those files.
-pub(crate) fn innermost(listing: Vec<String>) -> Vec<String> {
-    let paths = listing.iter().map(|path| path.trim_end_matches('/'));
-    let outer: HashSet<_> = paths.clone().flat_map(parents).collect();
-    paths.filter(|path| !outer.contains(path)).map(str::to_owned).collect()
 }

@@ -39,6 +39,7 @@ impl Folder {
             let commit = if moved_on { pinned } else { seen.commit };
             let (place, state) = self.places_of(&path);
             let folder = Self::new(Kind::Submodule, &source, &place, &state, &seen.ignore)?;
+            let folder = folder.with_backups(self.backups.inside(&path));
             folder.refill(&commit)?;
             folder.fill_submodules()?;
             filled.push(path);
@@ -48,7 +49,7 @@ impl Folder {
     }
 
     fn refill(&self, commit: &Oid) -> Result<()> {
-        disk::remove(&self.path.join(".git"))?;
+        self.discard(&[".git"])?;
         self.reset_to(commit)
     }
 
@@ -62,14 +63,16 @@ impl Folder {
         Ok(())
     }
 
-    fn submodules(&self) -> Result<Vec<(String, Self)>> {
+    pub(super) fn submodules(&self) -> Result<Vec<(String, Self)>> {
         let paths: Vec<String> =
             disk::read_json(&self.state.join("submodules.json")).unwrap_or_default();
         let mut folders = Vec::new();
         for path in paths {
             if let Some(source) = self.source_of(&path)? {
                 let (place, state) = self.places_of(&path);
-                folders.push((path, Self::reopen(Kind::Submodule, &source, &place, &state)?));
+                let folder = Self::reopen(Kind::Submodule, &source, &place, &state)?;
+                let backups = self.backups.inside(&path);
+                folders.push((path, folder.with_backups(backups)));
             }
         }
         Ok(folders)

@@ -57,6 +57,13 @@ impl Repo {
         Ok(changes.ok_or(GitError::Unreadable("diff-tree"))?)
     }
 
+    /// The old and the new name of each file that was moved, even if little of it is left as it was.
+    pub fn moves(&self, old: &Oid, new: &Oid) -> Result<Vec<(String, String)>> {
+        let options = ["-z", "-M10%", "--diff-filter=R", "--name-status"];
+        let records = self.diff_tree(old, new, &options)?.list()?;
+        Ok(records.chunks_exact(3).map(|moved| (moved[1].clone(), moved[2].clone())).collect())
+    }
+
     /// A unified diff of at most `max_bytes`, of everything or of the given files and folders.
     pub fn diff(
         &self,

@@ -1,19 +1,17 @@
 //! A leased worktree: how it is built, set up and swept.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::ops::Deref;
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
 
 use super::listing::Lister;
+use super::local_files;
+use super::setup::SetupState;
 use super::slot::{Record, Slot};
-use super::{SavedWork, local_files};
+use super::vacate::vacate;
 use crate::error::{At, Result};
 use crate::folder::Kind;
 use crate::git::both;
-use crate::{Folder, IgnoreRules, Oid, disk};
+use crate::{Backups, Folder, IgnoreRules, Oid};
 
 #[derive(Clone, Copy, Debug)]
 pub struct LeaseRequest<'a> {
@@ -30,18 +28,8 @@ pub struct LeaseRequest<'a> {
 #[derive(Clone, Debug)]
 pub struct Lease {
     folder: Folder,
-    setup_file: PathBuf,
+    slot: Slot,
     kept: bool,
-    saved: Option<SavedWork>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Setup {
-    fingerprint: Option<String>,
-    /// The ignored paths that set-up made.
-    made: BTreeSet<String>,
-    /// The ignored paths from before a set-up that has not finished yet.
-    before: Option<BTreeSet<String>>,
 }
 
 impl Deref for Lease {
@@ -58,6 +46,7 @@ impl Lease {
         record: Record,
         request: LeaseRequest<'_>,
         lister: &Lister,
+        backups: &Backups,
     ) -> Result<Self> {
         let open = || -> Result<Self> {
             let folder = Folder::new(
@@ -67,7 +56,8 @@ impl Lease {
                 &slot.state(),
                 request.ignore,
             )?;
-            Ok(Self::of(folder))
+            let folder = folder.with_backups(backups.of(request.owner));
+            Ok(Self::of(slot, folder))
         };
         let holder = record.filled_for.as_deref().filter(|_| slot.exists());
         if holder == Some(request.owner) {
@@ -75,23 +65,24 @@ impl Lease {
             if let Some(head) = lease.head().filter(|_| lease.has_index()) {
                 lease.repo().learn_tree(&head.commit, &head.tree);
                 lease.repair(&head.commit)?;
+                lease.setup().undo_if_interrupted(&lease)?;
                 return Ok(Self { kept: true, ..lease });
             }
         }
-        let saved = holder.map(|holder| slot.save_edits(holder)).transpose()?.flatten();
+        holder.map(|holder| vacate(slot, holder, backups)).transpose()?;
         slot.write(&Record::new(request.owner, None))?;
         if holder.is_none() {
-            slot.empty()?;
+            slot.empty(&backups.of(record.filled_for.as_deref().unwrap_or(request.owner)))?;
             fs::create_dir_all(slot.path()).at(&slot.path())?;
         }
         let lease = open()?;
         lease.build(request, lister, holder.is_some())?;
         slot.write(&Record::new(request.owner, Some(request.owner.to_owned())))?;
-        Ok(Self { saved, ..lease })
+        Ok(lease)
     }
 
-    pub(super) fn of(folder: Folder) -> Self {
-        Self { setup_file: folder.state().join("setup.json"), folder, kept: false, saved: None }
+    pub(super) fn of(slot: &Slot, folder: Folder) -> Self {
+        Self { folder, slot: slot.clone(), kept: false }
     }
 
     fn repair(&self, commit: &Oid) -> Result<()> {
@@ -105,13 +96,12 @@ impl Lease {
     fn build(&self, request: LeaseRequest<'_>, lister: &Lister, used: bool) -> Result<()> {
         let fill = || {
             let _lock = self.lock()?;
-            self.check_out(request.commit, false)?;
+            self.check_out(request.commit)?;
             if used {
                 let mut setup = self.setup();
-                if setup.before.take().is_some() {
-                    disk::write_json(&self.setup_file, &setup)?;
-                }
-                self.delete_except(self.untracked()?, &|path| setup.made.contains(path))?;
+                setup.forget_failure()?;
+                // What the last owner's files were hiding: a nested repository, or another build's folder.
+                self.discard_except(self.untracked()?, &|path| setup.made(path))?;
             }
             self.note_copied(&[])?;
             self.fill_submodules()
@@ -136,9 +126,12 @@ impl Lease {
         self.kept
     }
 
-    /// Edits that were saved from the worktree when it was taken over or rebuilt.
-    pub fn saved(&self) -> Option<&SavedWork> {
-        self.saved.as_ref()
+    /// Keeps the worktree from being torn down or released while the file is open.
+    pub fn pin(&self) -> Result<File> {
+        let path = self.slot.pin_file();
+        let file = File::options().create(true).append(true).open(&path).at(&path)?;
+        file.lock_shared().at(&path)?;
+        Ok(file)
     }
 
     /// Copies the ignored files that builds need again, as they are in the checkout now.
@@ -146,51 +139,40 @@ impl Lease {
         local_files::copy_in(self, local_files::find(self, copy)?)
     }
 
-    /// Deletes the ignored files that will not be delivered, so that no check can pass on them, and
-    /// gives their paths. Build caches, what set-up made and what `leave` names stay. Copied files
-    /// and submodules get their contents back.
-    pub fn sweep(&self, leave: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
-        let (made, copied) = (self.setup().made, self.copied());
+    /// Removes the ignored files that will not be delivered, so that no check can pass on them.
+    /// Build caches, what set-up made and what `leave` names stay.
+    /// Copied files and submodules get their contents back.
+    pub fn sweep(&self, leave: &dyn Fn(&str) -> bool) -> Result<()> {
+        let (setup, copied) = (self.setup(), self.copied());
         let is_copied = |path: &str| copied.binary_search_by(|p| p.as_str().cmp(path)).is_ok();
-        let keep = |path: &str| made.contains(path) || is_copied(path) || leave(path);
-        let deleted = self.delete_except(self.ignored()?, &keep)?;
+        let stays = |path: &str| setup.made(path) || is_copied(path) || leave(path);
+        self.discard_except(self.ignored()?, &stays)?;
         local_files::copy_in(self, copied)?;
-        self.reset_submodules()?;
-        Ok(deleted)
+        self.reset_submodules()
     }
 
-    /// The fingerprint of the last set-up that finished here, if what it made is still there.
+    /// The fingerprint of the last set-up that succeeded here, if what it made is still there.
     pub fn setup_fingerprint(&self) -> Option<String> {
-        let Setup { fingerprint, made, .. } = self.setup();
-        fingerprint.filter(|_| made.iter().all(|path| disk::look(self.path(), path).is_some()))
+        self.setup().fingerprint(self)
     }
 
-    /// Call before running the set-up command. Until it finishes there is no fingerprint.
-    pub fn begin_setup(&self) -> Result<()> {
-        let Setup { made, before, .. } = self.setup();
-        let before = match before {
-            Some(before) => before,
-            None => self.ignored()?.into_iter().collect(),
-        };
-        disk::write_json(&self.setup_file, &Setup { fingerprint: None, made, before: Some(before) })
+    /// Call before running the set-up command. If baton is killed before [`Lease::end_setup`], the
+    /// worktree is put back to `tree` when it is next leased.
+    pub fn begin_setup(&self, tree: &Oid) -> Result<()> {
+        self.setup().begin(self, tree)
     }
 
-    /// Call once the set-up command has succeeded. The ignored files it made then outlast sweeps.
-    pub fn finish_setup(&self, fingerprint: &str) -> Result<()> {
-        let Setup { made: earlier, before, .. } = self.setup();
-        let before = before.unwrap_or_else(|| self.copied().into_iter().collect());
-        let mut made: BTreeSet<_> = self.ignored()?.into_iter().collect();
-        made.retain(|path| earlier.contains(path) || !before.contains(path));
-        let setup = Setup { fingerprint: Some(fingerprint.to_owned()), made, before: None };
-        disk::write_json(&self.setup_file, &setup)
+    /// Call with a fingerprint if the command succeeded. The ignored files it made then outlast sweeps.
+    pub fn end_setup(&self, fingerprint: Option<&str>) -> Result<()> {
+        self.setup().end(self, fingerprint)
     }
 
     /// Makes set-up due again. What it made stays.
     pub fn forget_setup(&self) -> Result<()> {
-        disk::write_json(&self.setup_file, &Setup { fingerprint: None, ..self.setup() })
+        self.setup().forget_success()
     }
 
-    fn setup(&self) -> Setup {
-        disk::read_json(&self.setup_file).unwrap_or_default()
+    fn setup(&self) -> SetupState {
+        SetupState::read(&self.slot.state())
     }
 }

@@ -38,6 +38,7 @@ pub(super) fn find(worktree: &Folder, globs: &[String]) -> Result<Vec<String>> {
 /// Copies `paths` from the checkout, except over a file that the worktree has by other means.
 pub(super) fn copy_in(worktree: &Folder, paths: Vec<String>) -> Result<()> {
     let mut copied: BTreeSet<_> = worktree.copied().into_iter().collect();
+    let mut own = worktree.own_files();
     for path in paths {
         let source = path_on_disk(worktree.repo().root(), &path);
         let target = path_on_disk(worktree.path(), &path);
@@ -46,9 +47,10 @@ pub(super) fn copy_in(worktree: &Folder, paths: Vec<String>) -> Result<()> {
             continue;
         }
         let permissions = source.metadata().at(&source)?.permissions();
-        disk::ensure(&target, &fs::read(&source).at(&source)?)?;
+        own.write(&path, &fs::read(&source).at(&source)?)?;
         fs::set_permissions(&target, permissions).at(&target)?;
         copied.insert(path);
     }
+    own.save()?;
     worktree.note_copied(&copied.into_iter().collect::<Vec<_>>())
 }

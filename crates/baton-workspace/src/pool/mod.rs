@@ -8,8 +8,10 @@ mod listing;
 mod local_files;
 mod location;
 mod owner;
+mod setup;
 mod slot;
 mod teardown;
+mod vacate;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -18,11 +20,13 @@ pub use lease::{Lease, LeaseRequest};
 use listing::Lister;
 pub use location::default_home;
 use serde::Serialize;
-use slot::{Record, Slot, saved_ref};
+use slot::{Record, Slot};
 pub use teardown::TeardownDue;
+use vacate::{save_unreferenced, vacate};
 
+use crate::backup::{UNKNOWN_OWNER, saved_ref};
 use crate::path::to_text;
-use crate::{Oid, Repo, Result, disk};
+use crate::{Backup, Backups, Oid, Repo, Result, disk};
 
 /// The worktrees of one repository. A value lists the checkout's refs and local files only once,
 /// so make a new one where the user may have added some.
@@ -31,6 +35,7 @@ pub struct Pool {
     repo: Repo,
     home: PathBuf,
     lister: Lister,
+    backups: Backups,
 }
 
 /// Work that was found in a worktree before it was reused or removed.
@@ -42,11 +47,19 @@ pub struct SavedWork {
     pub commit: Oid,
 }
 
+impl SavedWork {
+    fn keep(owner: &str, commit: Oid, backups: &Backups) -> Result<Self> {
+        Ok(Self { owner: owner.to_owned(), reference: backups.keep_commit(&commit)?, commit })
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Cleaned {
     pub removed: Vec<PathBuf>,
     pub bytes: u64,
     pub saved: Vec<SavedWork>,
+    /// All that was saved, `saved` included.
+    pub backups: Vec<Backup>,
     /// The owners whose worktrees stay, since they are not released.
     pub in_use: Vec<String>,
 }
@@ -54,7 +67,13 @@ pub struct Cleaned {
 impl Pool {
     /// Touches nothing until a worktree is leased.
     pub fn new(repo: &Repo, home: impl Into<PathBuf>) -> Self {
-        Self { repo: repo.clone(), home: home.into(), lister: Lister::default() }
+        let backups = Backups::new(repo, UNKNOWN_OWNER);
+        Self { repo: repo.clone(), home: home.into(), lister: Lister::default(), backups }
+    }
+
+    /// Says who hears of the backups that are made in the pool's worktrees.
+    pub fn with_backups(self, backups: Backups) -> Self {
+        Self { backups, ..self }
     }
 
     /// A worktree for `request.owner`. If the owner has one, it comes back untouched, whatever
@@ -80,7 +99,7 @@ impl Pool {
             slot.write(&record)?;
         }
         drop(pool_lock);
-        Lease::open(&slot, record, request, &self.lister)
+        Lease::open(&slot, record, request, &self.lister, &self.backups)
     }
 
     /// The folder that contains an owner's files, leased or released, if there still is one.
@@ -117,12 +136,12 @@ impl Pool {
         self.release_where(|current| current == owner)
     }
 
-    /// Releases the worktrees of all the owners that `is_done` names.
+    /// Releases the worktrees of all the owners that `is_done` names, but for pinned ones.
     pub fn release_where(&self, is_done: impl Fn(&str) -> bool) -> Result<()> {
         let Some(dir) = self.dir()? else { return Ok(()) };
         let _pool_lock = lock(&dir)?;
         for (slot, record) in self.slots(&dir)? {
-            if record.released.is_none() && is_done(&record.owner) {
+            if record.released.is_none() && is_done(&record.owner) && !slot.is_pinned() {
                 slot.release()?;
             }
         }
@@ -140,13 +159,17 @@ impl Pool {
                 continue;
             }
             let _slot_lock = slot.lock()?;
-            if let Some(owner) = &record.filled_for {
-                cleaned.saved.extend(slot.save_unreferenced(owner)?);
+            let owner = record.filled_for.clone().unwrap_or_else(|| record.owner.clone());
+            if record.filled_for.is_some() && slot.exists() {
+                cleaned.saved.extend(match vacate(&slot, &owner, &self.backups)? {
+                    None => save_unreferenced(&slot, &owner, &self.backups)?,
+                    edits => edits,
+                });
             }
-            cleaned.bytes += slot.remove(record)?;
+            cleaned.bytes += slot.remove(record, &self.backups.of(&owner))?;
             cleaned.removed.push(slot.path());
         }
-        Ok(cleaned)
+        Ok(Cleaned { backups: self.backups.take(), ..cleaned })
     }
 
     fn slots(&self, dir: &Path) -> Result<Vec<(Slot, Record)>> {

@@ -7,10 +7,11 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::SavedWork;
+use crate::backup::UNKNOWN_OWNER;
 use crate::error::{At, Result};
 use crate::folder::Kind;
-use crate::{CaptureOptions, Error, Folder, Oid, RefUpdate, Repo, disk};
+use crate::path::path_on_disk;
+use crate::{Backups, Error, Folder, Repo, disk};
 
 const VERSION: u64 = 1;
 
@@ -91,11 +92,20 @@ impl Slot {
         disk::lock(&self.base.with_extension("lock"))
     }
 
+    /// The file that is locked, shared, while a command of the user's runs in the worktree.
+    pub(super) fn pin_file(&self) -> PathBuf {
+        self.base.with_extension("pin")
+    }
+
+    pub(super) fn is_pinned(&self) -> bool {
+        File::open(self.pin_file()).is_ok_and(|pin| pin.try_lock().is_err())
+    }
+
     pub(super) fn record(&self) -> Result<Option<Record>> {
         let file = self.record_file();
         let Some(value) = disk::read_json::<serde_json::Value>(&file) else {
             // Damaged by a power cut: nobody owns the worktree, but what it contains is worth saving.
-            let lost = Record::new("", Some("unknown".to_owned()));
+            let lost = Record::new("", Some(UNKNOWN_OWNER.to_owned()));
             let lost = Record { released: Some(SystemTime::UNIX_EPOCH), ..lost };
             return Ok(file.exists().then_some(lost));
         };
@@ -118,71 +128,43 @@ impl Slot {
         self.write(&Record { released: Some(SystemTime::now()), ..record })
     }
 
-    /// Saves edits made since the worktree was last pointed at a commit. Afterwards its index
-    /// matches its files.
-    pub(super) fn save_edits(&self, owner: &str) -> Result<Option<SavedWork>> {
-        let Some(folder) = self.folder()? else { return Ok(None) };
-        let tree = folder.capture(CaptureOptions::default())?;
-        let head = folder.head();
-        if head.as_ref().is_some_and(|head| head.tree == tree) {
-            return Ok(None);
-        }
-        let parent =
-            head.map(|head| head.commit).filter(|commit| self.repo.tree_of(commit).is_ok());
-        let message = format!("Work left in the worktree of {owner}");
-        self.keep(owner, self.repo.commit_tree(&tree, parent.as_slice(), &message)?).map(Some)
+    /// The worktree under the ignore rules that it was last given. Its folder may be gone.
+    pub(super) fn folder(&self, backups: &Backups) -> Result<Folder> {
+        let folder = Folder::reopen(Kind::Worktree, &self.repo, &self.path(), &self.state())?;
+        Ok(folder.with_backups(backups.clone()))
     }
 
-    /// Saves edits, or else the worktree's commit if no ref leads to it.
-    pub(super) fn save_unreferenced(&self, owner: &str) -> Result<Option<SavedWork>> {
-        if let Some(saved) = self.save_edits(owner)? {
-            return Ok(Some(saved));
-        }
-        let Some(folder) = self.folder()? else { return Ok(None) };
-        let Some(head) = folder.head() else { return Ok(None) };
-        let git = self.repo.git("for-each-ref").args(["--count=1", "--contains"]);
-        match git.arg(head.commit.checked()?).run() {
-            Ok(refs) if refs.is_empty() => self.keep(owner, head.commit).map(Some),
-            Ok(_) => Ok(None),
-            // The commit was pruned, so the files are all that is left of it.
-            Err(_) => {
-                folder.forget_head()?;
-                self.save_edits(owner)
+    /// Deletes the worktree and its state, and returns the bytes freed. Its edits to tracked files
+    /// must have been saved; everything else is backed up here.
+    pub(super) fn empty(&self, backups: &Backups) -> Result<u64> {
+        // With no index it was never filled, so nobody has been given its path.
+        if self.state().join("index").exists() {
+            let folder = self.folder(backups)?;
+            if self.exists() {
+                folder.discard_all_untracked()?;
+            }
+            if self.base.exists() {
+                let mut beside = disk::children(&self.base, "")?;
+                beside.retain(|name| path_on_disk(&self.base, name) != self.path());
+                backups.remove(&self.base, &beside)?;
             }
         }
-    }
-
-    fn folder(&self) -> Result<Option<Folder>> {
-        let open = || Folder::reopen(Kind::Worktree, &self.repo, &self.path(), &self.state());
-        self.exists().then(open).transpose()
-    }
-
-    fn keep(&self, owner: &str, commit: Oid) -> Result<SavedWork> {
-        let reference = saved_ref(owner, commit.short());
-        self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
-        Ok(SavedWork { owner: owner.to_owned(), reference, commit })
-    }
-
-    /// Deletes the worktree and its state.
-    pub(super) fn empty(&self) -> Result<()> {
+        if self.state().join("git").exists() {
+            self.folder(backups)?.discard_own_git()?;
+        }
+        let bytes = size_of(&self.base) + size_of(&self.state());
         disk::remove(&self.base)?;
-        disk::remove(&self.state())
+        disk::remove(&self.state())?;
+        Ok(bytes)
     }
 
     /// Deletes the slot, and returns the bytes freed.
-    pub(super) fn remove(&self, record: Record) -> Result<u64> {
-        let bytes = size_of(&self.base) + size_of(&self.state());
+    pub(super) fn remove(&self, record: Record, backups: &Backups) -> Result<u64> {
         self.write(&Record { filled_for: None, ..record })?;
-        self.empty()?;
+        let bytes = self.empty(backups)?;
         disk::remove(&self.record_file())?;
         Ok(bytes)
     }
-}
-
-pub(super) fn saved_ref(owner: &str, suffix: &str) -> String {
-    let plain = |c: char| if c.is_alphanumeric() { c } else { '-' };
-    let name: String = owner.chars().take(50).map(plain).collect();
-    format!("refs/baton/saved/{name}-{suffix}")
 }
 
 fn size_of(path: &Path) -> u64 {

@@ -5,8 +5,7 @@
 use std::path::Path;
 
 use super::{Lease, Pool};
-use crate::folder::Kind;
-use crate::{Folder, Result, disk};
+use crate::{Result, disk};
 
 const NOTE: &str = "teardown.json";
 
@@ -39,11 +38,13 @@ impl Pool {
         let Some(dir) = self.dir()? else { return Ok(Vec::new()) };
         let mut due = Vec::new();
         for (slot, record) in self.slots(&dir)? {
-            let Some(note) = read_note(&slot.state()).filter(|_| is_done(&record.owner)) else {
+            let Some(note) =
+                read_note(&slot.state()).filter(|_| is_done(&record.owner) && !slot.is_pinned())
+            else {
                 continue;
             };
-            let folder = Folder::reopen(Kind::Worktree, &self.repo, &slot.path(), &slot.state())?;
-            due.push(TeardownDue { owner: record.owner, note, lease: Lease::of(folder) });
+            let folder = slot.folder(&self.backups.of(&record.owner))?;
+            due.push(TeardownDue { owner: record.owner, note, lease: Lease::of(&slot, folder) });
         }
         Ok(due)
     }

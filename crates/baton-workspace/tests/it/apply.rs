@@ -1,15 +1,15 @@
 //! Merging a result into the checkout.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
-use baton_workspace::{Applied, Oid};
+use baton_workspace::{Applied, Error, Oid};
 
 use crate::support::*;
 
 /// How many files were written, and whether the checkout is now the result.
 pub(crate) fn apply(project: &Project, (base, result): &(Oid, Oid)) -> (usize, bool) {
-    match project.repo().apply(base, result).unwrap() {
+    match try_apply(&project.repo(), base, result).unwrap() {
         Applied::Merged { changes, is_result, .. } => (changes.len(), is_result),
         Applied::Conflicts(paths) => panic!("conflicts in {paths:?}"),
     }
@@ -18,7 +18,7 @@ pub(crate) fn apply(project: &Project, (base, result): &(Oid, Oid)) -> (usize, b
 fn assert_refused(project: &Project, (base, result): &(Oid, Oid), paths: &[&str]) {
     let before = (project.git_state(), files(&project.root));
     let conflicts = Applied::Conflicts(paths.iter().map(|path| path.to_string()).collect());
-    assert_eq!(project.repo().apply(base, result).unwrap(), conflicts);
+    assert_eq!(try_apply(&project.repo(), base, result).unwrap(), conflicts);
     assert_eq!((project.git_state(), files(&project.root)), before);
 }
 
@@ -45,6 +45,7 @@ fn the_result_joins_the_users_work_and_a_second_apply_does_nothing() {
     assert_eq!(apply(&project, &run), (2, false));
     assert_eq!(apply(&project, &run), (0, false));
     assert_eq!((project.git_state(), files(&project.root)), (state, expected));
+    assert_eq!(project.kept("run"), [""; 0]);
 }
 
 #[test]
@@ -101,6 +102,53 @@ fn a_failing_filter_leaves_the_checkout_as_it_was() {
     project.git(&["config", "filter.broken.smudge", "false"]);
     project.git(&["config", "filter.broken.required", "true"]);
     let before = files(&project.root);
-    assert!(project.repo().apply(&base, &result).is_err());
+    assert!(try_apply(&project.repo(), &base, &result).is_err());
     assert_eq!(files(&project.root), before);
+}
+
+#[test]
+fn a_file_saved_meanwhile_is_merged_too() {
+    let project = Project::with(&[("a", TEN_LINES), (".gitattributes", "z filter=editor\n")]);
+    let run = project.run(|dir| write(dir, &[("a", &TEN_LINES.replace('2', "two")), ("z", "1")]));
+    project.git(&["config", "filter.editor.smudge", "grep -q saved a || echo saved >> a; cat"]);
+    assert_eq!(apply(&project, &run), (2, false));
+    assert_eq!(read(&project.root, "a"), TEN_LINES.replace('2', "two") + "saved\n");
+}
+
+#[test]
+fn a_file_that_keeps_changing_is_left_alone() {
+    let project = Project::with(&[("a", TEN_LINES), (".gitattributes", "z filter=editor\n")]);
+    let (base, result) =
+        project.run(|dir| write(dir, &[("a", &TEN_LINES.replace('2', "two")), ("z", "1")]));
+    project.git(&["config", "filter.editor.smudge", "echo saved >> a; cat"]);
+    assert!(matches!(try_apply(&project.repo(), &base, &result), Err(Error::KeepsChanging)));
+    assert_eq!(read(&project.root, "a"), format!("{TEN_LINES}saved\nsaved\nsaved\n"));
+}
+
+#[test]
+fn permissions_stay_but_for_what_the_run_changed() {
+    let project = Project::with(&[("private", "0"), ("script", "0")]);
+    let run = project.run(|dir| {
+        write(dir, &[("private", "1")]);
+        make_executable(&dir.join("script"));
+    });
+    let files = ["private", "script"].map(|path| project.root.join(path));
+    files
+        .iter()
+        .for_each(|file| fs::set_permissions(file, fs::Permissions::from_mode(0o640)).unwrap());
+    apply(&project, &run);
+    assert_eq!(
+        files.map(|file| file.metadata().unwrap().permissions().mode() & 0o777),
+        [0o640, 0o750]
+    );
+}
+
+#[test]
+fn what_a_killed_apply_had_moved_aside_is_backed_up_by_the_next() {
+    let project = Project::with(&[("a", "0")]);
+    let run = project.run(|dir| write(dir, &[("a", "1")]));
+    project.write(&[(".git/.baton-apply-x/old/0/b", "mine")]);
+    apply(&project, &run);
+    assert_eq!(project.kept("run"), ["old/0/b: mine"]);
+    assert!(!project.root.join(".git/.baton-apply-x").exists());
 }

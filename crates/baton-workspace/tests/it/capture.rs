@@ -171,12 +171,12 @@ fn reading_and_writing_cannot_escape() {
     let absolute = secret.to_str().unwrap();
     for path in ["../secret", absolute, "out/secret", "file", "dangling", "g/config", ".git/x"] {
         assert!(matches!(folder.read(path, 99), Err(Error::Path(_))), "{path}");
-        assert!(matches!(folder.write(path, "x"), Err(Error::Path(_))), "{path}");
+        assert!(matches!(folder.write(&[(path, "x")]), Err(Error::Path(_))), "{path}");
     }
-    folder.remove("out/secret").unwrap();
+
     assert_eq!(fs::read(secret).unwrap(), b"secret");
 
-    folder.write("in/new/b", "b").unwrap();
+    folder.write(&[("in/new/b", "b")]).unwrap();
     assert_eq!(read(&project.root, "real/new/b"), "b");
     assert_eq!(folder.read("./in/a", 4).unwrap().unwrap(), b"text");
     assert_eq!(folder.read("absent/a", 4).unwrap(), None);

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod apply;
+mod backups;
 mod branch;
 mod capture;
 mod objects;

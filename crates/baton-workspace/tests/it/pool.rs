@@ -27,10 +27,10 @@ fn an_owner_gets_its_worktree_back_untouched() {
 fn a_new_owner_gets_warm_caches_and_nothing_else_of_the_last() {
     let project = Project::with(&[("a", "0"), (".gitignore", "dist\ngen\n.env\n")]);
     project.write(&[(".env", "old")]);
-    let (_, first) = project.start("한글 run/1");
-    first.begin_setup().unwrap();
+    let (snapshot, first) = project.start("한글 run/1");
+    first.begin_setup(&snapshot.tree).unwrap();
     write(first.path(), &[("gen/client.js", ""), ("pkg/node_modules/x", "")]);
-    first.finish_setup("lock-1").unwrap();
+    first.end_setup(Some("lock-1")).unwrap();
     write(first.path(), &[("a", "by hand"), ("new/b", "by hand"), ("dist/app.js", "")]);
     project.pool().release("한글 run/1").unwrap();
 
@@ -46,7 +46,7 @@ fn a_new_owner_gets_warm_caches_and_nothing_else_of_the_last() {
     assert_eq!(capture(&second), snapshot.tree);
     assert_eq!(project.pool().path_of("한글 run/1").unwrap(), None);
 
-    let saved = project.repo().find_ref(&second.saved().unwrap().reference).unwrap().unwrap();
+    let saved = project.saved().remove(0);
     assert_eq!(paths(second.repo(), &saved), [".gitignore", "a", "new/b"]);
     assert_eq!(blob(second.repo(), &saved, "a"), "by hand");
 }
@@ -82,7 +82,7 @@ fn edits_survive_the_loss_of_a_worktrees_state() {
     write(lease.path(), &[("a", "by hand")]);
     fs::remove_dir_all(lease.path().parent().unwrap().with_extension("state")).unwrap();
     let rebuilt = project.lease("run", &snapshot);
-    assert_eq!(blob(rebuilt.repo(), &rebuilt.saved().unwrap().commit, "a"), "by hand");
+    assert_eq!(blob(rebuilt.repo(), &project.saved()[0], "a"), "by hand");
     assert_eq!(read(rebuilt.path(), "a"), "0");
 }
 
@@ -153,19 +153,22 @@ fn a_sweep_leaves_no_ignored_file_for_a_check_to_lean_on() {
     let project =
         Project::with(&[(".gitignore", "*.gen\n.env*\ndist\ntarget\n"), ("Cargo.toml", "")]);
     project.write(&[(".env", "real")]);
-    let (_, lease) = project.start("run");
+    let (snapshot, lease) = project.start("run");
     write(lease.path(), &[("early.gen", "")]);
-    lease.begin_setup().unwrap();
+    lease.begin_setup(&snapshot.tree).unwrap();
     write(lease.path(), &[("lib/client.gen", "")]);
     assert_eq!(lease.setup_fingerprint(), None);
-    lease.begin_setup().unwrap();
-    lease.finish_setup("1").unwrap();
+    lease.begin_setup(&snapshot.tree).unwrap();
+    lease.end_setup(Some("1")).unwrap();
     let made = ".env .env.test dist/a dist/doc.md lib/late.gen new/a.gen new/source target/debug/a \
                 a/node_modules/x";
     made.split(' ').for_each(|path| write(lease.path(), &[(path, "agent")]));
 
-    let deleted = lease.sweep(&|path| path == "dist/doc.md").unwrap();
-    assert_eq!(deleted, [".env.test", "dist/a", "early.gen", "lib/late.gen", "new/a.gen"]);
+    lease.sweep(&|path| path == "dist/doc.md").unwrap();
+    assert_eq!(
+        project.kept("run").join(", "),
+        ".env.test: agent, .env: agent, dist/a: agent, early.gen: , lib/late.gen: agent, new/a.gen: agent"
+    );
     assert_eq!(
         names(lease.path()).join(" "),
         ".env .gitignore Cargo.toml a/node_modules/x dist/doc.md lib/client.gen new/source target/debug/a"

@@ -123,6 +123,6 @@ fn a_run_starts_no_git_that_it_can_do_without() {
             .unwrap()
     });
     starts("", || pool.release("run").unwrap());
-    starts("ls-files ls-files read-tree", || lease_for("next"));
+    starts("config ls-files ls-files ls-files read-tree", || lease_for("next"));
     starts("read-tree", || lease_for("beside"));
 }

@@ -135,7 +135,7 @@ fn a_run_from_a_linked_worktree_is_delivered_there() {
     let lease = Pool::new(&repo, project.outside("home")).lease(request("run", &snapshot)).unwrap();
     assert_eq!(names(lease.path()), ["a", "mine"]);
     write(lease.path(), &[("a", "1")]);
-    let applied = repo.apply(&snapshot.commit, &capture(&lease)).unwrap();
+    let applied = try_apply(&repo, &snapshot.commit, &capture(&lease)).unwrap();
     assert!(matches!(applied, Applied::Merged { is_result: true, .. }));
     assert_eq!(names(&linked), ["a", "clone/x", "mine"]);
     assert_eq!([read(&linked, "a"), read(&project.root, "a")], ["1", "0"]);
@@ -152,7 +152,7 @@ fn odd_names_stay_names() {
     let project = Project::with(&[("a", "0")]);
     let (snapshot, lease) = project.start("run");
     let (repo, base) = (lease.repo(), &snapshot.commit);
-    odd.iter().for_each(|name| lease.write(name, "word\n").unwrap());
+    odd.iter().for_each(|name| lease.write(&[(name, "word\n")]).unwrap());
     odd.sort_unstable();
     let result = accept(&lease, base);
     let changes = repo.changes(base, &result).unwrap();

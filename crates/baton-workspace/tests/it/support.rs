@@ -6,7 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use baton_workspace::{CaptureOptions, Folder, Lease, LeaseRequest, Oid, Pool, Repo, Snapshot};
+use baton_workspace::{
+    Applied, ApplyRequest, Backups, CaptureOptions, Folder, Lease, LeaseRequest, Oid, Pool, Repo,
+    Snapshot,
+};
 use tempfile::TempDir;
 
 pub(crate) const TEN_LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n";
@@ -84,6 +87,20 @@ impl Project {
         (snapshot.commit, result)
     }
 
+    /// Every file that was backed up for a run, as `PATH: CONTENTS`.
+    pub(crate) fn kept(&self, run: &str) -> Vec<String> {
+        let folders = self.root.join(".git/baton/runs").join(run).join("kept").read_dir();
+        let all = folders.into_iter().flatten().flat_map(|folder| files(&folder.unwrap().path()));
+        let mut kept: Vec<_> = all.map(|(path, contents)| format!("{path}: {contents}")).collect();
+        kept.sort();
+        kept
+    }
+
+    /// The commits that were saved from worktrees.
+    pub(crate) fn saved(&self) -> Vec<Oid> {
+        self.repo().refs_under("refs/baton/saved").unwrap().into_iter().map(|(_, id)| id).collect()
+    }
+
     /// What baton must never change: HEAD, the index and the stash.
     pub(crate) fn git_state(&self) -> (String, Vec<u8>, String) {
         let index = fs::read(self.root.join(".git/index")).unwrap();
@@ -93,6 +110,10 @@ impl Project {
 
 pub(crate) fn request<'a>(owner: &'a str, snapshot: &'a Snapshot) -> LeaseRequest<'a> {
     LeaseRequest { owner, commit: &snapshot.commit, ignore: &snapshot.ignore, copy: &[] }
+}
+
+pub(crate) fn try_apply(repo: &Repo, base: &Oid, result: &Oid) -> baton_workspace::Result<Applied> {
+    repo.apply(ApplyRequest { base, result, replaceable: &[], backups: &Backups::new(repo, "run") })
 }
 
 pub(crate) fn git(dir: &Path, args: &[&str]) -> String {
@@ -136,7 +157,7 @@ pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
             let entries = path.read_dir().unwrap().map(|entry| entry.unwrap().path());
             pending.extend(entries.filter(|path| !path.ends_with(".git")));
         } else {
-            found.insert(name, fs::read_to_string(path).unwrap());
+            found.insert(name, String::from_utf8_lossy(&fs::read(path).unwrap()).into());
         }
     }
     found

@@ -1,0 +1,220 @@
+//! The one way to destroy what baton did not write: move it to the run's `kept/` folder, and say so.
+//!
+//! The copies are plain files, not git objects, since they may be secrets or huge. Moving a file is
+//! also the only way to delete it that cannot miss a last save.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+
+use crate::error::{At, Result};
+use crate::path::path_on_disk;
+use crate::{Oid, RefUpdate, Repo, disk};
+
+/// Something that was saved from being deleted or overwritten.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Backup {
+    /// The run whose folder it was in, or for which the checkout was changed.
+    pub run: String,
+    #[serde(flatten)]
+    pub kept: Kept,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Kept {
+    /// Each of `paths` lies under `folder` as it lay in the worktree or the checkout.
+    Files {
+        folder: PathBuf,
+        paths: Vec<String>,
+    },
+    Commit {
+        reference: String,
+    },
+}
+
+/// Makes backups for one run. Every clone adds to one list, for whoever tells the user.
+#[derive(Clone, Debug)]
+pub struct Backups {
+    repo: Repo,
+    owner: String,
+    /// The submodule that paths are relative to, with a final `/`.
+    prefix: String,
+    untold: Arc<Mutex<Untold>>,
+}
+
+/// The backups that nobody has taken yet. They are logged at last, so that none goes untold, even
+/// after an error.
+#[derive(Debug, Default)]
+struct Untold(Vec<Backup>);
+
+impl Drop for Untold {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|backup| log::warn!("{backup}"));
+    }
+}
+
+impl fmt::Display for Backup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kept {
+            Kept::Commit { reference } => write!(
+                f,
+                "Work that was left in the folder of {} is kept at {reference}.",
+                self.run
+            ),
+            Kept::Files { folder, paths } => match paths.as_slice() {
+                [path] => write!(f, "A copy of {path} is kept in {}.", folder.display()),
+                _ => write!(f, "Copies of {} files are kept in {}.", paths.len(), folder.display()),
+            },
+        }
+    }
+}
+
+/// The run that a worktree's owner belongs to. An owner is `RUN`, or `RUN/STEP`.
+pub fn run_of_owner(owner: &str) -> &str {
+    owner.split_once('/').map_or(owner, |(run, _)| run)
+}
+
+/// Stands in for an owner whose name was lost.
+pub(crate) const UNKNOWN_OWNER: &str = "unknown";
+
+impl Backups {
+    pub fn new(repo: &Repo, owner: &str) -> Self {
+        let (owner, prefix) = (owner.to_owned(), String::new());
+        Self { repo: repo.clone(), owner, prefix, untold: Arc::default() }
+    }
+
+    pub(crate) fn of(&self, owner: &str) -> Self {
+        Self { owner: owner.to_owned(), ..self.clone() }
+    }
+
+    pub(crate) fn inside(&self, submodule: &str) -> Self {
+        Self { prefix: format!("{}{submodule}/", self.prefix), ..self.clone() }
+    }
+
+    /// The backups made since the last call.
+    pub fn take(&self) -> Vec<Backup> {
+        std::mem::take(&mut self.untold().0)
+    }
+
+    /// Takes these files and folders out of `root`, if they are there.
+    pub fn remove(&self, root: &Path, paths: &[impl AsRef<str>]) -> Result<()> {
+        let present = paths.iter().map(AsRef::as_ref).filter(|p| disk::look(root, p).is_some());
+        self.keep(present.map(|path| (path, path_on_disk(root, path))).collect())
+    }
+
+    /// Moves each file or folder into one new backup, under the name that it comes with.
+    pub(crate) fn keep(&self, mut files: Vec<(&str, PathBuf)>) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let run = run_of_owner(&self.owner);
+        // Fails if the checkout has just been moved: nobody would look for a backup where it was.
+        let git_dir = self.repo.common_dir().canonicalize().at(self.repo.common_dir())?;
+        let kept = git_dir.join("baton/runs").join(run).join("kept");
+        fs::create_dir_all(&kept).at(&kept)?;
+        // Only its owner can enter it, as with a worktree: it may get a `.env`.
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("").permissions(private).tempdir_in(&kept);
+        let folder = folder.at(&kept)?.keep();
+
+        files.sort();
+        let mut paths = Vec::new();
+        let moved = files.iter().try_for_each(|(name, source)| {
+            let name = format!("{}{name}", self.prefix);
+            // It is gone if it was named twice, or has moved with its folder.
+            if source.symlink_metadata().is_ok() {
+                move_file(source, &path_on_disk(&folder, &name)).at(source)?;
+                paths.push(name);
+            }
+            Ok(())
+        });
+        // What did move is told of, even if the rest could not.
+        self.add(Kept::Files { folder: name_by_contents(folder), paths });
+        moved
+    }
+
+    /// Puts a commit under a ref of its own, and gives the ref's name.
+    pub(crate) fn keep_commit(&self, commit: &Oid) -> Result<String> {
+        let reference = saved_ref(&self.owner, commit.short());
+        self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
+        self.add(Kept::Commit { reference: reference.clone() });
+        Ok(reference)
+    }
+
+    fn add(&self, kept: Kept) {
+        self.untold().0.push(Backup { run: run_of_owner(&self.owner).into(), kept });
+    }
+
+    fn untold(&self) -> MutexGuard<'_, Untold> {
+        self.untold.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) fn saved_ref(owner: &str, suffix: &str) -> String {
+    let plain = |c: char| if c.is_alphanumeric() { c } else { '-' };
+    let name: String = owner.chars().take(50).map(plain).collect();
+    format!("refs/baton/saved/{name}-{suffix}")
+}
+
+/// Renames a backup after its digest, so that what every run of the checks leaves is kept once.
+/// If anything stands in the way of that, it keeps the name that it has.
+fn name_by_contents(folder: PathBuf) -> PathBuf {
+    let Ok(digest) = disk::digest(&folder) else { return folder };
+    let named = folder.with_file_name(&digest[..12]);
+    if fs::rename(&folder, &named).is_ok() {
+        return named;
+    }
+    let is_duplicate = disk::digest(&named).is_ok_and(|other| other == digest);
+    if is_duplicate && disk::remove(&folder).is_ok() { named } else { folder }
+}
+
+fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => move_by_copying(from, to),
+        renamed => renamed,
+    }
+}
+
+fn move_by_copying(from: &Path, to: &Path) -> io::Result<()> {
+    let found = from.symlink_metadata()?;
+    if found.is_dir() {
+        fs::create_dir(to)?;
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            move_by_copying(&from.join(&name), &to.join(&name))?;
+        }
+        return fs::remove_dir(from);
+    }
+    if found.is_symlink() {
+        std::os::unix::fs::symlink(from.read_link()?, to)?;
+    } else if found.is_file() {
+        fs::copy(from, to)?;
+        File::open(to)?.sync_data()?;
+    }
+    fs::remove_file(from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_to_another_file_system_keeps_files_links_and_folders() {
+        let scratch = disk::scratch().unwrap();
+        let (from, to) = (scratch.path().join("from"), scratch.path().join("to"));
+        disk::replace(&from.join("a/file"), b"mine").unwrap();
+        fs::create_dir(from.join("empty")).unwrap();
+        std::os::unix::fs::symlink("nowhere", from.join("link")).unwrap();
+        let before = disk::digest(&from).unwrap();
+
+        move_by_copying(&from, &to).unwrap();
+        assert_eq!(disk::digest(&to).unwrap(), before);
+        assert!(to.join("empty").is_dir() && !from.exists());
+    }
+}

@@ -1,0 +1,106 @@
+//! Taking files out of a folder. Only what baton or a build wrote goes without a backup.
+
+use std::collections::HashSet;
+use std::fs;
+
+use super::Folder;
+use crate::path::{file_name, parents, path_on_disk};
+use crate::{Result, caches, disk};
+
+impl Folder {
+    /// Removes these files and folders, and the folders that this leaves empty.
+    pub(super) fn discard(&self, paths: &[impl AsRef<str>]) -> Result<()> {
+        let own = self.own_files();
+        let mut paths: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
+        paths.retain(|path| disk::look(&self.path, path).is_some());
+        let (ours, theirs): (Vec<&str>, Vec<&str>) =
+            paths.iter().partition(|path| own.is_as_written(path));
+        self.backups.remove(&self.path, &theirs)?;
+        ours.iter().try_for_each(|path| disk::remove(&path_on_disk(&self.path, path)))?;
+        paths.iter().for_each(|path| disk::remove_empty_parents(&self.path, path));
+        Ok(())
+    }
+
+    /// Discards untracked `paths`, but for caches and what `stays` names in them.
+    pub(crate) fn discard_except(
+        &self,
+        mut paths: Vec<String>,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        self.refuse_in_place()?;
+        paths.retain(|path| {
+            !parents(path).any(|folder| {
+                stays(folder) || self.ignore.build_folder_of(&self.path, path) == Some(folder)
+            })
+        });
+        let is_output = |folder: &str| caches::is_output_folder(&self.path, folder);
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        while let Some(path) = paths.pop() {
+            let goes = !stays(&path) && !caches::is_cache(&self.path, &path);
+            match disk::look(&self.path, &path).filter(|_| goes) {
+                // A repository is backed up whole, since it needs its empty folders too.
+                Some(found) if found.is_dir() && file_name(&path) != ".git" => {
+                    paths.extend(disk::children(&self.path, &path)?);
+                    folders.push(path);
+                }
+                Some(_) if caches::is_stray_file(&path) || parents(&path).any(is_output) => {
+                    disk::remove(&path_on_disk(&self.path, &path))?;
+                }
+                Some(_) => files.push(path),
+                None => {}
+            }
+        }
+        self.discard(&files)?;
+        for folder in folders.iter().rev() {
+            // This fails, as it should, for a folder in which something stays.
+            let _ = fs::remove_dir(path_on_disk(&self.path, folder));
+        }
+        Ok(())
+    }
+
+    /// Discards all that the last capture does not hold, but for caches and what `stays` names.
+    pub(crate) fn discard_uncaptured(&self, stays: &dyn Fn(&str) -> bool) -> Result<()> {
+        let _lock = self.lock()?;
+        let (stripped, untracked) = crate::both(|| self.all_stripped(), || self.untracked());
+        let stripped = stripped?;
+        self.discard(&stripped)?;
+        self.write_out(&stripped)?;
+        self.discard_except(untracked?, stays)?;
+        self.reset_submodules()?;
+        self.submodules()?.iter().try_for_each(|(_, folder)| folder.discard_uncaptured(&|_| false))
+    }
+
+    /// Discards what no git listing shows, such as a repository in a tracked folder, or files in a
+    /// submodule that was never filled. It looks at every file, so it is for a folder's deletion.
+    pub(crate) fn discard_all_untracked(&self) -> Result<()> {
+        let mut tracked = HashSet::from([".git".to_owned()]);
+        self.list_tracked_files("", &mut tracked)?;
+        let all = disk::children(&self.path, "")?;
+        self.discard_except(all, &|path| tracked.contains(path))
+    }
+
+    fn list_tracked_files(&self, prefix: &str, files: &mut HashSet<String>) -> Result<()> {
+        let entries = self.entries()?.into_iter().filter(|entry| entry.0 != crate::Mode::Submodule);
+        files.extend(entries.map(|(_, _, path)| format!("{prefix}{path}")));
+        self.submodules()?.iter().try_for_each(|(path, folder)| {
+            folder.list_tracked_files(&format!("{prefix}{path}/"), files)
+        })
+    }
+
+    /// The ignored files, with a wholly ignored folder as one path.
+    pub(crate) fn ignored(&self) -> Result<Vec<String>> {
+        Ok(innermost(self.ls_files().args(["--others", "--ignored", "--directory"]).list()?))
+    }
+
+    /// Everything that is not in the index, ignored or not, with a whole folder as one path.
+    pub(crate) fn untracked(&self) -> Result<Vec<String>> {
+        Ok(innermost(self.git("ls-files").args(["-z", "--others", "--directory"]).list()?))
+    }
+}
+
+/// git lists a folder that merely contains ignored files both by itself and through those files.
+pub(crate) fn innermost(listing: Vec<String>) -> Vec<String> {
+    let paths = listing.iter().map(|path| path.trim_end_matches('/'));
+    let outer: HashSet<_> = paths.clone().flat_map(parents).collect();
+    paths.filter(|path| !outer.contains(path)).map(str::to_owned).collect()
+}

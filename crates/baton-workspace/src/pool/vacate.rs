@@ -1,0 +1,52 @@
+//! Saving all that an owner leaves in a worktree, before it is reused or removed.
+
+use super::SavedWork;
+use super::setup::SetupState;
+use super::slot::Slot;
+use crate::{Backups, CaptureOptions, Folder, Result};
+
+/// Saves the edits as a commit, and backs up what no commit can hold. Afterwards the worktree has
+/// only the files of its index, caches, and what set-up made.
+pub(super) fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWork>> {
+    let backups = backups.of(owner);
+    let folder = slot.folder(&backups)?;
+    let mut setup = SetupState::read(&slot.state());
+    setup.undo_if_interrupted(&folder)?;
+    let saved = save_edits(&folder, owner, &backups)?;
+    folder.discard_uncaptured(&|path| setup.made(path))?;
+    folder.discard_own_git()?;
+    Ok(saved)
+}
+
+/// Saves the worktree's commit if no ref leads to it.
+pub(super) fn save_unreferenced(
+    slot: &Slot,
+    owner: &str,
+    backups: &Backups,
+) -> Result<Option<SavedWork>> {
+    let backups = backups.of(owner);
+    let folder = slot.folder(&backups)?;
+    let Some(head) = folder.head() else { return Ok(None) };
+    let git = slot.repo.git("for-each-ref").args(["--count=1", "--contains"]);
+    match git.arg(head.commit.checked()?).run() {
+        Ok(refs) if refs.is_empty() => SavedWork::keep(owner, head.commit, &backups).map(Some),
+        Ok(_) => Ok(None),
+        // The commit was pruned, so the files are all that is left of it.
+        Err(_) => {
+            folder.forget_head()?;
+            save_edits(&folder, owner, &backups)
+        }
+    }
+}
+
+/// Saves the edits made since the worktree was last pointed at a commit.
+fn save_edits(folder: &Folder, owner: &str, backups: &Backups) -> Result<Option<SavedWork>> {
+    let (repo, tree) = (folder.repo(), folder.capture(CaptureOptions::default())?);
+    let head = folder.head();
+    if head.as_ref().is_some_and(|head| head.tree == tree) {
+        return Ok(None);
+    }
+    let parent = head.map(|head| head.commit).filter(|commit| repo.tree_of(commit).is_ok());
+    let message = format!("Work left in the worktree of {owner}");
+    SavedWork::keep(owner, repo.commit_tree(&tree, parent.as_slice(), &message)?, backups).map(Some)
+}

@@ -1,0 +1,174 @@
+//! What the user wrote outlasts every command, and they are told where it is.
+
+use crate::rig::*;
+
+/// The contents of the copy of `path` that `output` tells of.
+#[track_caller]
+fn copy_told_in(project: &Scratch, output: &str, path: &str) -> String {
+    let line = output.lines().find(|line| line.contains(path) && line.contains("/kept/"));
+    let place = line.and_then(|line| Some(&line[line.rfind(".git/baton")?..]));
+    let place = place.unwrap_or_else(|| panic!("{output}"));
+    project.read(format!("{}/{path}", place.trim_end_matches('.')))
+}
+
+fn log(project: &Scratch) -> String {
+    project.baton(&["log", "demo"]).stdout
+}
+
+#[test]
+fn ignored_files_in_the_runs_folder_are_kept_and_stay_out_of_the_report() {
+    let project = project();
+    project.write(".gitignore", ".env\n*.local.md\n");
+    project.write(".env", "A=1\n");
+    project.start("feature", &[]).assert_code(3);
+    project.write(project.workdir().join("notes.local.md"), "my notes\n");
+    project.write(project.workdir().join(".env"), "A=2\n");
+
+    let said = project.baton(&["approve"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "notes.local.md"), "my notes\n");
+    assert_eq!(copy_told_in(&project, &log(&project), ".env"), "A=2\n");
+    assert!(!project.baton(&["report"]).stdout.contains("notes.local.md"));
+    project.baton(&["verify"]).assert_code(0);
+}
+
+#[test]
+fn an_ordinary_run_needs_no_backup() {
+    let project = project();
+    project.write(".gitignore", ".env\n");
+    project.write(".env", "A=1\n");
+    project.start("feature", &["--yes"]).assert_code(0);
+    for command in [
+        &["apply"][..],
+        &["revise", "-m", "More"],
+        &["apply"],
+        &["run", "Next", "-w", "team"],
+        &["clean"],
+    ] {
+        project.baton(command).assert_code(0);
+    }
+    project.run("sh", &["-c", "ls .git/baton/runs/*/kept/*/*"]).assert_code(2);
+}
+
+#[test]
+fn a_file_saved_during_a_review_is_kept() {
+    let (project, gate) = (project(), Gate::new());
+    project.play(Script::new().on("review", [until(&gate)]));
+    let run = project.spawn_run("feature", &["--yes"]);
+    project.write(project.wait_for_call("review").workdir().join("src/mine.txt"), "mine\n");
+    gate.open();
+    let said = finished(run).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "src/mine.txt"), "mine\n");
+}
+
+#[test]
+fn whoever_takes_or_removes_a_worktree_says_where_its_files_went() {
+    for command in [&["run", "Next", "-w", "quick"][..], &["clean"]] {
+        let project = project();
+        project.write(".gitignore", "*.log\n");
+        project.start("quick", &[]).assert_code(0);
+        project.write(project.workdir().join("mine.log"), "mine\n");
+        project.write(project.workdir().join("src/app.txt"), "edited\n");
+        let ran = project.baton(command);
+        ran.assert_code(0).assert_says("refs/baton/saved/demo-");
+        let said = format!("{}{}", ran.stdout, ran.stderr);
+        assert_eq!(copy_told_in(&project, &said, "mine.log"), "mine\n");
+    }
+}
+
+#[test]
+fn an_edited_report_is_kept_when_it_is_written_anew() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    project.write(".git/baton/runs/demo/documents/report.md", "my summary\n");
+    let said = project.baton(&["apply"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "report.md"), "my summary\n");
+}
+
+#[test]
+fn an_edited_file_of_the_plugin_is_kept_by_an_update() {
+    let (project, path) = (project(), ".claude/skills/baton/agents/builder.md");
+    project.baton(&["init", "--claude"]).assert_code(0);
+    project.write(path, "mine\n");
+    let said = project.baton(&["init", "--claude"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, path), "mine\n");
+    assert_ne!(project.read(path), "mine\n");
+}
+
+#[test]
+fn a_move_with_a_forbidden_half_is_undone_whole() {
+    for (from, to) in [("src/app.txt", "lib/app.txt"), ("lib/old.txt", "src/old.txt")] {
+        let project = project_on(Host::Command, "roles.developer.write = [\"src/**\"]");
+        project.write("lib/old.txt", "old\n");
+        project.play(
+            Script::new()
+                .on("develop", [shell(format!("mv {from} {to}; echo new > src/new.txt"))])
+                .on("develop", [says("Left it where it was.")]),
+        );
+        project.start("quick", &[]).assert_code(0);
+        assert_eq!(
+            project.git(&["diff", "--name-only", "main", "baton/demo"]).trim(),
+            "src/new.txt"
+        );
+    }
+}
+
+#[test]
+fn what_a_killed_set_up_left_is_not_delivered() {
+    let setup =
+        "echo junk > junk.txt; echo junk >> check.sh; [ -e .venv ] || { mkdir .venv; sleep 60; }";
+    let project = project_on(Host::Command, &format!("workspace.setup = '{setup}'"));
+    project.play(Script::new().on("develop", [write("src/new.txt", "new\n")]));
+    let mut run = project.spawn_run("quick", &[]);
+    let has_begun = || {
+        project.run("sh", &["-c", r#"ls -d "$(baton path demo)"/.venv"#]).stdout.contains(".venv\n")
+    };
+    wait_until("the set-up", has_begun);
+    run.kill().unwrap();
+    run.wait().unwrap();
+
+    project.baton(&["resume"]).assert_code(0);
+    assert_eq!(project.git(&["diff", "--name-only", "main", "baton/demo"]).trim(), "src/new.txt");
+}
+
+#[test]
+fn no_command_takes_the_folder_that_try_is_using() {
+    let project = project();
+    let script = Script::new().on("develop", [write("src/new.txt", "new\n")]);
+    project.play(script.on("develop", [write("src/next.txt", "next\n")]));
+    project.start("quick", &[]).assert_code(0);
+    let others = "baton apply demo && baton clean && baton run Next -w quick && cat src/new.txt";
+    let line = format!("here=$PWD; ({others}) && [ \"$(baton path demo)\" = \"$here\" ]");
+    project
+        .baton(&["try", "demo", "--", "sh", "-c", &line])
+        .assert_code(0)
+        .assert_says("still in use");
+    project.baton(&["clean"]).assert_says("Removed 2 worktrees");
+}
+
+#[test]
+fn applying_again_brings_what_is_missing_and_names_what_it_leaves_out() {
+    let project = project();
+    project.write("src/app.txt", "1\n2\n3\n4\n5\n");
+    project.commit("Five lines");
+    project.play(
+        Script::new()
+            .on("develop", [shell("echo run >> src/app.txt; echo new > src/new.txt")])
+            .on("develop", [write("src/more.txt", "more\n")]),
+    );
+    project.start("quick", &[]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    project.git(&["stash", "-uq"]);
+    project.write("src/app.txt", "mine\n2\n3\n4\n5\n");
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read("src/app.txt"), "mine\n2\n3\n4\n5\nrun\n");
+
+    std::fs::remove_file(project.path("src/new.txt")).unwrap();
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.write(project.workdir().join("scratch.txt"), "tried\n");
+    let applied = project.baton(&["apply", "--json"]).assert_code(0).json();
+    assert_eq!(
+        [&applied["files"], &applied["undone"], &applied["unchecked"]],
+        [&json!(["src/more.txt"]), &json!(["src/new.txt"]), &json!(["scratch.txt"])]
+    );
+    assert_eq!(project.baton(&["apply", "--json"]).json()["files"], json!(["src/new.txt"]));
+}
