@@ -111,7 +111,7 @@ impl Options {
             },
         };
         let mut run = baton_engine::Run::start(&project, launch)?;
-        run.read().preflight(&project).iter().for_each(|line| terminal::note(line));
+        run.read().preflight(run.project()).iter().for_each(|line| terminal::note(line));
         offer_commands(&project, &run.read().commands_to_offer(&project))?;
         self.session.show_progress(&mut run);
         self.session.continue_run(run)

@@ -23,4 +23,4 @@ pub use environment::Environment;
 pub use platform::{detach, notification, wake};
 pub use port::Port;
 pub use process::{Context, Exit, Finished, Job, ProcessError, Service, Warm};
-pub use secrets::Secrets;
+pub use secrets::{Secret, Secrets};

@@ -11,6 +11,7 @@ mod cards;
 mod check;
 mod event;
 mod id;
+mod prose;
 mod question;
 mod report;
 pub mod rules;

@@ -34,7 +34,7 @@ impl Record {
         }
         lines.extend(setup.toolchain.notes.iter().cloned());
         lines.extend(setup.rules.warnings.iter().map(|warning| format!("warning: {warning}")));
-        let secrets = crate::context::secrets(project, None);
+        let secrets = project.secrets();
         lines.iter().map(|line| secrets.mask(line)).collect()
     }
 

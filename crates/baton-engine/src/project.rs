@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use baton_agents::Environment;
+use baton_agents::{Environment, Secrets};
 use baton_core::{Driver, State};
 use baton_project::{Roles, did_you_mean};
 use baton_workspace::{Pool, Repo, write_whole};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::context::INSIDE_A_RUN;
+use crate::context::{INSIDE_A_RUN, gather_secrets};
 use crate::store::remove_if_present;
 use crate::{Error, Result, RunDir, RunState, Status};
 
@@ -21,6 +21,8 @@ pub struct Project {
     pub repo: Repo,
     /// What agents and commands inherit.
     pub env: Environment,
+    /// Set while a run is open. A server outlives its runs, and must not keep stale ones.
+    secrets: Option<Secrets>,
 }
 
 /// Which runs a command can mean when the user names none.
@@ -36,7 +38,7 @@ pub enum Wanted {
 
 impl Project {
     pub fn discover(cwd: &Path) -> Result<Project> {
-        Ok(Project { repo: Repo::discover(cwd)?, env: Environment::current() })
+        Ok(Project { repo: Repo::discover(cwd)?, env: Environment::current(), secrets: None })
     }
 
     pub fn root(&self) -> &Path {
@@ -48,8 +50,13 @@ impl Project {
     }
 
     /// The values to mask in whatever shows this project's files.
-    pub fn secrets(&self) -> baton_agents::Secrets {
-        crate::context::secrets(self, None)
+    pub fn secrets(&self) -> Secrets {
+        self.secrets.clone().unwrap_or_else(|| gather_secrets(self))
+    }
+
+    /// This project, gathering its secrets only once however often it is asked for them.
+    pub(crate) fn keeping_secrets(&self) -> Project {
+        Project { secrets: Some(self.secrets()), ..self.clone() }
     }
 
     /// What is the user's to decide cannot be done by an agent or a check.

@@ -25,6 +25,7 @@ mod path;
 mod pool;
 mod repo;
 mod snapshot;
+mod walk;
 
 pub use backup::{Backup, Backups, Kept, run_of_owner};
 pub use deliver::{Applied, ApplyRequest, Branch, BranchInUse};

@@ -28,7 +28,7 @@ use process_env::ProcessEnv;
 use remarks::Remarks;
 use revisions::Revisions;
 pub(crate) use revisions::{changes_between, revision};
-pub(crate) use secrets::secrets;
+pub(crate) use secrets::{gather_secrets, masked_report};
 pub use teardown::tear_down;
 use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
@@ -57,8 +57,8 @@ pub(crate) struct RunContext {
 
 impl RunContext {
     pub(crate) fn new(project: &Project, record: &Record) -> Result<RunContext> {
-        let (project, dir, setup) = (project.clone(), &record.dir, &record.setup);
-        let secrets = secrets(&project, None);
+        let (project, dir, setup) = (project.keeping_secrets(), &record.dir, &record.setup);
+        let secrets = project.secrets();
         let remarks = Arc::new(Remarks::new(secrets.clone()));
         let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));
         let setup_digest = &record.state.policy().setup;

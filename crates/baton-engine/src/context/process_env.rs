@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use baton_agents::{Cancel, Confinement, Context, Policy, Warm};
 
-use super::{WorkDir, locked, secrets};
+use super::{WorkDir, locked};
 use crate::error::At;
 use crate::{Project, Result, Setup, digest};
 
@@ -99,10 +99,7 @@ impl ProcessEnv {
                 lease.require_teardown(&self.setup_digest)?;
             }
         }
-        Ok(Context {
-            secrets: secrets(project, Some(workdir)),
-            ..Context::new(workdir.path(), env)
-        })
+        Ok(Context { secrets: project.secrets(), ..Context::new(workdir.path(), env) })
     }
 
     /// The folder's private temp folder. Its path is short, as those of Unix sockets must be.

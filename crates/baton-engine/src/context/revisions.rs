@@ -61,8 +61,12 @@ impl Revisions {
                 self.repo.read_blobs_up_to(&Oid::from(&*head.tree), &[path], limit as u64)?;
             let bytes = blobs.pop().flatten().unwrap_or_default();
             let document = text::read_from(path.as_ref(), &*bytes, limit).unwrap_or_default();
-            let parsed = cases::parse(&self.secrets.mask(&document)).into_iter();
-            cases = Some(parsed.map(|case| Item { id: case.id, summary: case.summary }).collect());
+            let parsed = cases::parse(&document).into_iter();
+            cases = Some(
+                parsed
+                    .map(|case| Item { id: case.id, summary: self.secrets.mask(&case.summary) })
+                    .collect(),
+            );
         }
         Ok(AcceptedChanges { changes, head, cases })
     }

@@ -1,28 +1,27 @@
-//! Gathers a project's secrets.
+//! Gathers a project's secrets, and keeps them out of what agents hand in.
 
 use std::fs;
-use std::path::PathBuf;
 
 use baton_agents::Secrets;
+use baton_core::Report;
+use baton_workspace::path_on_disk;
+use serde_json::Value;
 
-use super::WorkDir;
 use crate::Project;
 
-/// The secrets in the environment, in the checkout's `.env` files and in those copied to `workdir`.
-pub(crate) fn secrets(project: &Project, workdir: Option<&WorkDir>) -> Secrets {
-    let at_root =
-        fs::read_dir(project.root()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let copied =
-        workdir.iter().flat_map(|workdir| workdir.copied()).map(|path| project.root().join(path));
-    let holds_secrets = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_sample = ["example", "sample", "template"].iter().any(|end| name.ends_with(end));
-        (name.starts_with(".env") || name == ".npmrc" || name == "local.properties") && !is_sample
-    };
-    let files = at_root.chain(copied).filter(holds_secrets).filter(|path| path.is_file());
-    let limit = baton_project::limits::CONFIG_BYTES;
-    Secrets::new(
-        &project.env,
-        files.filter_map(|path| baton_project::text::read(&path, limit).ok()),
-    )
+/// The secrets in the environment and in every folder of the checkout, read at their first use.
+pub(crate) fn gather_secrets(project: &Project) -> Secrets {
+    let repo = project.repo.clone();
+    Secrets::on_first_use(project.env.clone(), move || {
+        let files = repo.files_named(Secrets::are_kept_in).into_iter();
+        // What baton cannot read, no process of a run can either.
+        files.filter_map(|path| fs::read(path_on_disk(repo.root(), &path)).ok()).collect()
+    })
+}
+
+/// Reads an agent's JSON, and masks its prose. Paths, ids and names stay as they were given.
+pub(crate) fn masked_report(secrets: &Secrets, report: Value) -> Result<Report, String> {
+    let mut report = Report::parse(report).map_err(|why| secrets.mask(&why))?;
+    report.prose_mut().into_iter().for_each(|text| *text = secrets.mask(text));
+    Ok(report)
 }

@@ -11,7 +11,7 @@ use baton_workspace::both;
 use super::Run;
 use super::takeover::find_session;
 use crate::command::{attach, check_attachments};
-use crate::context::{revision, secrets};
+use crate::context::revision;
 use crate::origin::origin_of;
 use crate::store::{Journal, Lock};
 use crate::{Error, Overrides, Project, Record, Result, RunDir, Setup, Status};
@@ -52,7 +52,8 @@ impl Run {
         }
         let _one_at_a_time = launch.in_place.then(|| claim_checkout(project)).transpose()?;
 
-        let secrets = secrets(project, None);
+        let project = &project.keeping_secrets();
+        let secrets = project.secrets();
         let request = Request::from_text(&secrets.mask(&request.text))?;
         let (dir, lock) = reserve(project, &policy.workflow, launch.name.as_deref(), &request)?;
         let items = |label| request.items(label).into_iter().map(String::from).collect::<Vec<_>>();

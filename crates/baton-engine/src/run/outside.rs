@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Run;
 use crate::context::free_port;
+use crate::context::masked_report;
 use crate::step::{AttemptChanges, Reader, write_brief};
 use crate::store::read_disposable;
 use crate::{Activity, Assignment, Error, Result};
@@ -55,10 +56,7 @@ impl Run {
         report: Result<Value, String>,
         oversight: Oversight,
     ) -> Result<Event> {
-        let report = report.and_then(|mut report| {
-            self.context.secrets.mask_json(&mut report);
-            Report::parse(report)
-        });
+        let report = report.and_then(|report| masked_report(&self.context.secrets, report));
         let usage = Usage { calls: 1, ..Usage::default() };
         let protection = match self.state().progress.driver() {
             Driver::Plugin { .. } => "the plugin's hooks, with no confinement",

@@ -32,12 +32,11 @@ impl Run {
         }
         match find_session(self.project(), self.state().workflow())? {
             ExistingSession::None => Ok(()),
-            ExistingSession::Unfinished(import) => {
-                let mut import = serde_json::json!(import);
-                self.context.secrets.mask_json(&mut import);
-                self.record(Event::Imported(
-                    serde_json::from_value(import).at(self.project().root())?,
-                ))
+            ExistingSession::Unfinished(mut import) => {
+                for text in import.prose_mut() {
+                    *text = self.context.secrets.mask(text);
+                }
+                self.record(Event::Imported(import))
             }
             ExistingSession::Finished { id } => self.archive(&id),
         }

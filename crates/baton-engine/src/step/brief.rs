@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::facts::Facts;
 use super::{Assignment, Work};
 use crate::Result;
-use crate::context::{WorkDir, secrets};
+use crate::context::WorkDir;
 use crate::error::At;
 
 /// A document up to this size is put in the brief, which saves the turn that would read it.
@@ -206,9 +206,28 @@ pub(crate) fn write_brief(
         app_failure: reader.app.and_then(Result::err),
     };
     let text = TEMPLATES.get_template("brief")?.render(Serde(&brief))?;
-    let text = secrets(&work.context.project, Some(workdir)).mask(text.trim_start()) + "\n";
+    let text =
+        work.context.secrets.mask_except(text.trim_start(), &acted_on(work, assignment)) + "\n";
     fs::write(&assignment.brief, &text).at(&assignment.brief)?;
     Ok(text)
+}
+
+/// The paths and ids that a role has to use exactly as they are.
+fn acted_on(work: &Work, step: &Assignment) -> Vec<String> {
+    let folders = [&step.workdir, &work.context.dir.path].map(|path| path.display().to_string());
+    let mut kept =
+        [&folders[..], &step.write, &step.documents, &step.routes, &work.step.widened].concat();
+    kept.extend(work.state.work.changed().keys().cloned());
+    kept.extend(
+        step.card.iter().flat_map(|card| card.files.iter().cloned().chain([card.id.to_string()])),
+    );
+    kept.extend(
+        [&step.cases, &step.gaps, &step.in_scope]
+            .into_iter()
+            .flatten()
+            .map(|item| item.id.to_string()),
+    );
+    kept
 }
 
 /// The project's rule files that the host will not load by itself.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::setup_queue::QueueSlot;
 use super::{Assignment, AttemptChanges, Checkpoint, Reader, Work, write_brief};
-use crate::context::{App, WorkDir, app_port, configure_browser, free_port};
+use crate::context::{App, WorkDir, app_port, configure_browser, free_port, masked_report};
 use crate::{Activity, Error, Result, RoleAgent};
 
 const BUSY_RETRIES: u32 = 10;
@@ -67,10 +67,7 @@ impl Work<'_> {
             role_agent.agent.layer(context.setup.layer(&process.env), workdir.path(), &process.env);
         attempt.protection = layer.to_string();
         let report = match report {
-            Ok(mut report) => {
-                process.secrets.mask_json(&mut report);
-                Report::parse(report)
-            }
+            Ok(report) => masked_report(&process.secrets, report),
             Err(failure @ (Failure::NoReport(_) | Failure::TimedOut | Failure::Crashed(_))) => {
                 let why = failure.to_string();
                 let hint = process.confinement.as_ref().and_then(|c| c.hint(&why));

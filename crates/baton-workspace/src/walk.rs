@@ -1,0 +1,56 @@
+//! Looking through the checkout's folders, whatever git thinks of them.
+
+use std::collections::VecDeque;
+use std::fs;
+
+use crate::path::{file_name, from_os, path_on_disk};
+use crate::{Repo, caches};
+
+/// Bounds the time that a checkout with a data set in it costs.
+const MOST_ENTRIES: usize = 500_000;
+
+impl Repo {
+    /// The checkout's files with such a name, outside caches. A link counts as the file it leads to.
+    pub fn files_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut found = self.walk(vec![String::new()], |_| true, is_wanted);
+        found.retain(|path| path_on_disk(self.root(), path).is_file());
+        found
+    }
+
+    /// What lies below `folders` and is no folder itself, nearest first. Caches, git's own folders
+    /// and links to folders are not entered.
+    pub(crate) fn walk(
+        &self,
+        folders: Vec<String>,
+        may_enter: impl Fn(&str) -> bool,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<String> {
+        let (mut pending, mut found, mut seen) = (VecDeque::from(folders), Vec::new(), 0);
+        while let Some(folder) = pending.pop_front() {
+            if seen > MOST_ENTRIES {
+                log::warn!(
+                    "the checkout has over {MOST_ENTRIES} files, so baton did not look in {folder} or deeper for private ones"
+                );
+                break;
+            }
+            if file_name(&folder) == ".git"
+                || caches::is_cache(self.root(), &folder)
+                || !may_enter(&folder)
+            {
+                continue;
+            }
+            let entries = fs::read_dir(path_on_disk(self.root(), &folder));
+            let inside = |name| if folder.is_empty() { name } else { format!("{folder}/{name}") };
+            for entry in entries.into_iter().flatten().flatten() {
+                let name = from_os(entry.file_name());
+                seen += 1;
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    pending.push_back(inside(name));
+                } else if is_wanted(&name) {
+                    found.push(inside(name));
+                }
+            }
+        }
+        found
+    }
+}
