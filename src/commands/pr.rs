@@ -1,7 +1,7 @@
 //! `baton pr`.
 
 use anyhow::{Result, bail};
-use baton_engine::{Activity, Delivery, Run, Wanted};
+use baton_engine::{Activity, Delivery, PushRequest, Run, Wanted};
 use clap::Args;
 use serde_json::json;
 
@@ -21,6 +21,9 @@ pub(crate) struct Pr {
     /// The branch to merge into; by default, the one that the run started on
     #[arg(long)]
     base: Option<String>,
+    /// Push a file or a commit that was refused as a leak, named as the refusal names it
+    #[arg(long, value_name = "PLACE")]
+    allow: Vec<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -35,11 +38,29 @@ impl Pr {
                 terminal::note(&what);
             }
         };
-        let (pushed, title) = (run.push(&self.remote, &INTERRUPT, show_activity), run.title());
-        let (record, _) = run.close()?;
+        let (remote, base) = (&*self.remote, self.base.as_deref());
+        let request = PushRequest { remote, base, allowed: &self.allow };
+        let pushed = run.push(request, &INTERRUPT, show_activity);
+        run.close()?;
         let sync = format!("`baton sync {}` brings your newer work into the run", dir.name);
-        let branch = match pushed? {
-            Delivery::Pushed { branch } => branch,
+        let (branch, url) = match pushed? {
+            Delivery::Pushed { branch, base, title, body, ancestors } => {
+                if ancestors > 0 {
+                    terminal::note(&format!(
+                        "Unpushed commits of yours that went with it: {ancestors}."
+                    ));
+                }
+                let url = gh::pull_request(&project, &branch, base.as_deref(), &title, &body)?;
+                (branch, url)
+            }
+            Delivery::Leaks(leaks) => bail!(
+                "nothing was pushed, since it would give away:\n{}\
+                 Have the run take it out with `baton revise {name} -m …`. If it comes from work that \
+                 may be published, commit that; {sync}. If it is in a commit of yours, amend that \
+                 and sync. If it is harmless, name the file or commit: `baton pr {name} --allow PLACE`.",
+                leaks.iter().map(|leak| format!("  {leak}\n")).collect::<String>(),
+                name = dir.name
+            ),
             Delivery::Conflicts(paths) => bail!(
                 "nothing was pushed: the changes to {} rest on uncommitted work\n\
                  Commit what they need; {sync}.",
@@ -56,9 +77,6 @@ impl Pr {
                 )
             }
         };
-        let started_on = record.base_branch(&project.repo)?;
-        let base = self.base.as_deref().or(started_on.as_deref());
-        let url = gh::pull_request(&project, &branch, base, &title, &record.report(&project)?)?;
         self.format.print(&json!({ "branch": branch, "url": url }), || url.clone())
     }
 }

@@ -19,6 +19,7 @@ mod feature;
 mod gradle;
 mod hand_edits;
 mod hosts;
+mod leaks;
 mod manual;
 mod origin;
 mod plugin;

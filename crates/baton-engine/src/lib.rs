@@ -9,6 +9,7 @@ mod command;
 mod context;
 mod error;
 mod folders;
+pub mod leaks;
 mod origin;
 mod preflight;
 mod project;
@@ -29,7 +30,9 @@ pub use error::{Error, Result};
 pub use origin::BaseBranch;
 pub use project::{Project, SESSION_VARIABLE, Wanted};
 pub use record::{QuestionId, Record};
-pub use run::{Activity, Application, BriefFor, Delivery, Launch, Oversight, Run, RunUpdate};
+pub use run::{
+    Activity, Application, BriefFor, Delivery, Launch, Oversight, PushRequest, Run, RunUpdate,
+};
 pub use setup::{Overrides, RoleAgent, Setup};
 pub use status::{RunState, Status};
 pub use step::Assignment;

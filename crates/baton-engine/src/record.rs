@@ -49,15 +49,10 @@ impl Record {
             return Err(fault.into());
         }
         complete_old_entries(&mut entries);
-        let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
+        let Some((mut state, history)) = fold_entries(&entries) else {
             let cause = "it does not begin with the start of a run".into();
             return Err(JournalError::Damaged { path: dir.journal(), line: 1, cause }.into());
         };
-        let (mut state, mut history) = (State::new((**start).clone()), RunHistory::default());
-        for Entry { at, event, consequences, .. } in &entries {
-            state.apply(event, consequences);
-            history.observe(&state, *at, event, consequences);
-        }
         // A run that had ended anyway is as it was, once its record is restored.
         abandoned.take_if(|abandoned| {
             is_whole
@@ -68,6 +63,17 @@ impl Record {
             state.apply(&Event::Aborted, &abort_consequences(&state));
         }
         Ok(Record { entries, history, chain, abandoned, ..Record::new(dir, state)? })
+    }
+
+    /// This record as other lines would tell it.
+    pub(crate) fn with_entries(&self, entries: Vec<Entry>) -> Record {
+        let mut record = Record { entries, ..self.clone() };
+        let Some((mut state, history)) = fold_entries(&record.entries) else { return record };
+        if self.abandoned.is_some() {
+            state.apply(&Event::Aborted, &abort_consequences(&state));
+        }
+        (record.state, record.history) = (Arc::new(state), history);
+        record
     }
 
     /// A record with no lines yet.
@@ -194,6 +200,17 @@ impl Record {
         }
         layers.join("; ")
     }
+}
+
+/// None unless the entries begin with the start of a run.
+fn fold_entries(entries: &[Entry]) -> Option<(State, RunHistory)> {
+    let Event::Started(start) = &entries.first()?.event else { return None };
+    let (mut state, mut history) = (State::new((**start).clone()), RunHistory::default());
+    for Entry { at, event, consequences, .. } in entries {
+        state.apply(event, consequences);
+        history.observe(&state, *at, event, consequences);
+    }
+    Some((state, history))
 }
 
 /// A document's digest. Line endings do not count, since git may convert them.

@@ -80,18 +80,24 @@ pub(crate) struct Git {
 
 impl Git {
     pub(crate) fn new(name: &'static str, cwd: &Path) -> Self {
-        let mut command = Command::new("git");
-        command.current_dir(cwd).args(["--no-pager", "--no-replace-objects"]);
+        let mut git = Self::as_user(name, cwd);
+        let command = git.command.args(["--no-pager", "--no-replace-objects"]);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        command.env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
+        // A partial clone would fetch what it lacks, through commands that its configuration names.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+        // Ctrl-C is baton's to handle; it must not cut git short in the middle of a write.
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        git
+    }
+
+    /// A call that talks to a remote, as if the user had typed it in `cwd`: with their hooks,
+    /// settings and terminal.
+    pub(crate) fn as_user(name: &'static str, cwd: &Path) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(cwd).env("PWD", cwd);
         for variable in MISLEADING {
             command.env_remove(variable);
-        }
-        command.env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
-        if !matches!(name, "push" | "lfs") {
-            // A partial clone would fetch what it lacks, through commands that its configuration names.
-            command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
-            // Ctrl-C is baton's to handle; it must not cut git short in the middle of a write.
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
         Self { command, name, args: Vec::new(), input: Vec::new(), lock: None }
     }
@@ -176,6 +182,16 @@ impl Git {
 
     pub(crate) fn run(self) -> Result<Vec<u8>, GitError> {
         Ok(self.output(&[0])?.stdout)
+    }
+
+    /// Runs with all that git and its hooks print going to baton's standard error.
+    pub(crate) fn run_aloud(mut self) -> Result<(), GitError> {
+        let command = self.command.arg(self.name).args(&self.args).stdout(io::stderr());
+        if command.status().map_err(GitError::Start)?.success() {
+            return Ok(());
+        }
+        let message = "git or your hook has said why, above".into();
+        Err(GitError::Failed { command: self.name, message })
     }
 
     /// Runs a command whose output is records, each ended by a NUL.

@@ -28,7 +28,7 @@ mod snapshot;
 mod walk;
 
 pub use backup::{Backup, Backups, Kept, run_of_owner};
-pub use deliver::{Applied, ApplyRequest, Branch, BranchInUse};
+pub use deliver::{Applied, ApplyRequest, Branch, BranchInUse, Outgoing};
 pub use disk::{lock, write_whole};
 pub use error::{Error, Result};
 pub use folder::{CaptureOptions, Folder};

@@ -1,10 +1,10 @@
 //! Looking through the checkout's folders, whatever git thinks of them.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fs;
 
 use crate::path::{file_name, from_os, path_on_disk};
-use crate::{Repo, caches};
+use crate::{Repo, Result, caches};
 
 /// Bounds the time that a checkout with a data set in it costs.
 const MOST_ENTRIES: usize = 500_000;
@@ -12,20 +12,35 @@ const MOST_ENTRIES: usize = 500_000;
 impl Repo {
     /// The checkout's files with such a name, outside caches. A link counts as the file it leads to.
     pub fn files_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut found = self.walk(vec![String::new()], |_| true, is_wanted);
+        let mut found = self.walk(|_| true, is_wanted);
         found.retain(|path| path_on_disk(self.root(), path).is_file());
         found
     }
 
-    /// What lies below `folders` and is no folder itself, nearest first. Caches, git's own folders
+    /// The files that git ignores, nearest first, less caches, build output and other worktrees.
+    pub fn ignored_files(&self) -> Result<Vec<String>> {
+        let git = self.git_in("ls-files", self.root(), &self.git_dir().join("index"));
+        let seen = git.args(["-z", "--cached", "--others", "--exclude-standard"]).list()?;
+        let seen: HashSet<String> = seen.into_iter().collect();
+        let may_enter = |folder: &str| {
+            folder.is_empty()
+                || !path_on_disk(self.root(), folder).join(".git").is_file()
+                    && !seen.contains(folder)
+                    && !caches::is_output_folder(self.root(), folder)
+        };
+        let mut found = self.walk(may_enter, |name| name != ".git" && !caches::is_stray_file(name));
+        found.retain(|path| !seen.contains(path));
+        Ok(found)
+    }
+
+    /// What lies in the checkout and is no folder itself, nearest first. Caches, git's own folders
     /// and links to folders are not entered.
-    pub(crate) fn walk(
+    fn walk(
         &self,
-        folders: Vec<String>,
         may_enter: impl Fn(&str) -> bool,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Vec<String> {
-        let (mut pending, mut found, mut seen) = (VecDeque::from(folders), Vec::new(), 0);
+        let (mut pending, mut found, mut seen) = (VecDeque::from([String::new()]), Vec::new(), 0);
         while let Some(folder) = pending.pop_front() {
             if seen > MOST_ENTRIES {
                 log::warn!(

@@ -46,6 +46,9 @@ const DEFAULTS: &[&str] = &[
     "your",
 ];
 
+/// With those, they make placeholders that are also names in code, such as `access_token`.
+const NAME_WORDS: &str = "access api app auth client db jwt key me my pass session token user";
+
 /// Text that gives a secret away.
 pub(super) struct Spelling {
     pub(super) text: Vec<u8>,
@@ -175,8 +178,8 @@ fn is_location(value: &str) -> bool {
         && value.split(['/', ':', '.', '-', '_', '~']).all(is_plain)
 }
 
-/// Whether prose or code could hold the value by chance: a word or two, a number, or a sentence
-/// such as `your-key-here`. A digit among letters, a symbol or odd capitals make it a password.
+/// Whether prose or code could hold the value by chance: a word, a number, or a placeholder such as
+/// `secret_key` or `your-key-here`. A digit among letters, a symbol or odd capitals make it a password.
 fn is_ordinary(value: &str) -> bool {
     let words: Vec<&str> = value.split(['-', '_', '.', ' ']).collect();
     let are_words = words.iter().all(|word| is_word(word) || word.len() <= 3 && is_letters(word));
@@ -185,7 +188,12 @@ fn is_ordinary(value: &str) -> bool {
             ["your", "here", "change", "replace", "example"].contains(&&*word.to_lowercase())
         })
     };
-    are_words && (words.len() <= 2 || is_instruction()) || value.len() <= 10 && is_number(value)
+    let is_stock_phrase = words
+        .iter()
+        .map(|word| word.to_lowercase())
+        .all(|word| DEFAULTS.contains(&&*word) || NAME_WORDS.split(' ').any(|known| known == word));
+    are_words && (words.len() == 1 || is_stock_phrase || is_instruction())
+        || value.len() <= 10 && is_number(value)
 }
 
 fn has_default_word(value: &str) -> bool {
@@ -228,7 +236,7 @@ mod tests {
     #[test]
     fn words_and_places_do_not_count_wherever_they_stand() {
         let ordinary = "password postgres changeme development localhost Password PRODUCTION \
-            authentication internationalization change-me user_profile your-api-key-here 86400000 \
+            authentication internationalization change-me secret_key your-api-key-here 86400000 \
             비밀번호입니다만요 contraseña http://localhost:3000/api/auth ./config/service-account.json \
             ${NPM_TOKEN} $GITHUB_TOKEN <put-1-here> xxxxxxxxxxxx";
         for value in ordinary.split(' ') {
@@ -238,7 +246,7 @@ mod tests {
 
     #[test]
     fn passwords_and_tokens_do() {
-        let secret = "hunter2hunter2 p@ssword SuperSecret qkzmwtrb ouaeimnbtyeoplka hunter-2024 \
+        let secret = "hunter2hunter2 p@ssword purple-monkey SuperSecret qkzmwtrb ouaeimnbtyeoplka hunter-2024 \
             correct-horse-battery-staple 482910473829 /9j4AAQSkZJRgABAQ 비밀번호1234 \
             https://hooks.example.com/T0123/B0456/aBcDeFgH";
         for value in secret.split(' ') {

@@ -26,7 +26,7 @@ use baton_documents::say;
 use baton_workspace::{Oid, both};
 pub use launch::Launch;
 pub use outside::{BriefFor, Oversight};
-pub use push::Delivery;
+pub use push::{Delivery, PushRequest};
 
 use crate::context::RunContext;
 use crate::store::{Journal, Lock, migration_entry};

@@ -2,29 +2,48 @@
 
 use baton_agents::Cancel;
 use baton_core::{CheckResult, CheckStatus};
-use baton_workspace::Branch;
+use baton_workspace::{Branch, Oid, Outgoing};
 
 use super::Run;
 use crate::checks::{CheckedTree, Checking};
 use crate::context::revision;
+use crate::leaks::{Leak, LeakGate};
 use crate::{Activity, Error, Result};
+
+/// Where a run's branch is to go.
+#[derive(Debug, Clone, Copy)]
+pub struct PushRequest<'a> {
+    pub remote: &'a str,
+    /// The branch to merge into; by default, the one that the run started on.
+    pub base: Option<&'a str>,
+    /// The files and commits whose leaks the user lets through.
+    pub allowed: &'a [String],
+}
 
 /// What became of a push.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delivery {
     Pushed {
         branch: String,
+        /// The branch to merge into, if one is known.
+        base: Option<String>,
+        /// The pull request's, redacted.
+        title: String,
+        body: String,
+        /// How many of the user's own commits went with it.
+        ancestors: usize,
     },
+    Leaks(Vec<Leak>),
     /// The changes to these paths rest on uncommitted work.
     Conflicts(Vec<String>),
     ChecksFail(Vec<CheckResult>),
 }
 
 impl Run {
-    /// Pushes the run's branch, once its exact tree has passed the checks.
+    /// Pushes the run's branch, once its exact tree has passed the gate and the checks.
     pub fn push(
         &mut self,
-        remote: &str,
+        request: PushRequest,
         interrupt: &Cancel,
         notify: impl Fn(Activity) + Send + Sync,
     ) -> Result<Delivery> {
@@ -48,6 +67,17 @@ impl Run {
                 )));
             }
         };
+        let repo = context.repo();
+        let base = request.base.map(String::from).or(self.record.base_branch(repo)?);
+        let outgoing = repo.outgoing(state.name(), &Oid::from(&*at.commit), request.remote)?;
+        self.refuse_stray_ancestors(&outgoing, base.as_deref(), request.remote)?;
+        let gate = LeakGate::new(self.project(), &self.record)?.beyond(outgoing.published.clone());
+        let leaks = self.leaks(&gate, &branch, &outgoing, request.allowed)?;
+        if !leaks.is_empty() {
+            return Ok(Delivery::Leaks(leaks));
+        }
+        let title = gate.redact(&self.title());
+        let body = gate.redact(&gate.redact_record(&self.record)?.report(self.project())?);
         if at.tree != result.tree {
             let (context, state) = (context.clone(), self.record.state.clone());
             let checks: Vec<_> = self.record.setup.toolchain.checks.iter().collect();
@@ -61,7 +91,59 @@ impl Run {
                 return Ok(Delivery::ChecksFail(results));
             }
         }
-        self.context.repo().push(&self.context.dir.name, remote)?;
-        Ok(Delivery::Pushed { branch })
+        self.context.repo().push(&outgoing)?;
+        let ancestors = outgoing.commits.len().saturating_sub(1);
+        Ok(Delivery::Pushed { branch, base, title, body, ancestors })
+    }
+
+    /// The commits under the run's own go with it. They may only if they are on their way to `base`
+    /// anyway.
+    fn refuse_stray_ancestors(
+        &self,
+        outgoing: &Outgoing,
+        base: Option<&str>,
+        remote: &str,
+    ) -> Result<()> {
+        let (repo, [_, (parent, _), older @ ..]) = (self.context.repo(), &outgoing.commits[..])
+        else {
+            return Ok(());
+        };
+        let tip = base.map(|base| repo.find_ref(&format!("refs/heads/{base}"))).transpose()?;
+        if tip.flatten().map(|tip| repo.is_ancestor(parent, &tip)).transpose()? == Some(true) {
+            return Ok(());
+        }
+        let target =
+            base.map_or("a branch to merge into".into(), |base| format!("your branch {base}"));
+        Err(Error::Usage(format!(
+            "nothing was pushed: the run rests on commits that are neither on {remote} nor in {target} \
+             ({} of them, up to {})\nPush them yourself first, or name their branch with `--base`.",
+            older.len() + 1,
+            parent.short(),
+        )))
+    }
+
+    fn leaks(
+        &self,
+        gate: &LeakGate,
+        branch: &str,
+        outgoing: &Outgoing,
+        allowed: &[String],
+    ) -> Result<Vec<Leak>> {
+        let mut leaks = gate.check_name(branch);
+        for (commit, message) in &outgoing.commits {
+            leaks.extend(gate.check(commit.short(), message.as_bytes()));
+        }
+        leaks.extend(outgoing.paths.iter().flat_map(|path| gate.check_name(path)));
+        let repo = self.context.repo();
+        repo.each_outgoing_file(outgoing, |path, contents| {
+            leaks.extend(gate.check(path, contents))
+        })?;
+        // A file is there once for each of its versions.
+        leaks.sort_by_cached_key(Leak::to_string);
+        leaks.dedup();
+        leaks.retain(|leak| {
+            !allowed.iter().any(|place| place.trim_start_matches("./") == leak.place)
+        });
+        Ok(leaks)
     }
 }

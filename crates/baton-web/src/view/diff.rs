@@ -21,7 +21,7 @@ impl View<'_> {
 
     pub(super) fn diff(&self, old: &str, new: &str, paths: Option<&[String]>) -> Result<Html> {
         let diff = self.project.repo.diff(&Oid::from(old), &Oid::from(new), paths, MOST_BYTES)?;
-        let text = self.secrets.mask(&diff.text);
+        let text = self.quoted(&diff.text);
         let lines: Vec<&str> = text.lines().collect();
         Ok(html! {
             @if lines.is_empty() && !diff.truncated { p.quiet { (self.pick("No changes.", "변경 없음.")) } }

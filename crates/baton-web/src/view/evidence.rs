@@ -44,7 +44,9 @@ impl View<'_> {
             return Ok(None);
         };
         let blob = self.project.repo.read_blobs_up_to(&tree, &[path], PICTURE_BYTES)?.pop();
-        Ok(blob.flatten().map(|bytes| (kind, bytes)))
+        let may_leave =
+            |bytes: &Vec<u8>| self.leak_gate.is_none_or(|g| g.check(path, bytes).is_empty());
+        Ok(blob.flatten().filter(may_leave).map(|bytes| (kind, bytes)))
     }
 
     pub(super) fn cases(&self) -> Result<Html> {

@@ -42,7 +42,7 @@ impl View<'_> {
                 }
             }
             @for (path, blob) in paths.iter().zip(blobs) {
-                @let text = self.secrets.mask(&String::from_utf8_lossy(&blob.unwrap_or_default()));
+                @let text = self.quoted(&String::from_utf8_lossy(&blob.unwrap_or_default()));
                 details.sheet open[revised.is_none()] {
                     summary { code { (path) } }
                     div.part {

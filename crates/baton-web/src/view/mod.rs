@@ -16,6 +16,7 @@ mod timeline;
 use baton_agents::Secrets;
 use baton_core::{End, StepId};
 use baton_documents::Language;
+use baton_engine::leaks::LeakGate;
 use baton_engine::{Project, Record, Result, RunDir, Status};
 use maud::{Html, html};
 pub(crate) use runs::runs;
@@ -48,18 +49,29 @@ pub(crate) struct View<'a> {
     medium: Medium,
     language: Language,
     secrets: Secrets,
+    /// Only the file has one, since the page stays on this machine.
+    leak_gate: Option<&'a LeakGate>,
 }
 
-/// The run as one self-contained HTML file.
-pub fn report(project: &Project, dir: &RunDir) -> Result<String> {
-    View::open(project, dir, Medium::File)?.document()
+/// The run as one self-contained HTML file, with nothing in it that `gate` would stop.
+pub fn report(project: &Project, record: &Record, gate: &LeakGate) -> Result<String> {
+    let view = View::of(project, gate.redact_record(record)?, Medium::File);
+    Ok(gate.without_home(&View { leak_gate: Some(gate), ..view }.document()?))
 }
 
 impl<'a> View<'a> {
     pub(crate) fn open(project: &'a Project, dir: &RunDir, medium: Medium) -> Result<Self> {
-        let record = Record::read(dir)?;
+        Ok(View::of(project, Record::read(dir)?, medium))
+    }
+
+    fn of(project: &'a Project, record: Record, medium: Medium) -> Self {
         let language = record.setup.language;
-        Ok(View { project, record, medium, language, secrets: project.secrets() })
+        View { project, record, medium, language, secrets: project.secrets(), leak_gate: None }
+    }
+
+    /// Text from outside the journal, as it may be shown: a diff, a document, a brief or a log.
+    fn quoted(&self, text: &str) -> String {
+        self.leak_gate.map_or_else(|| self.secrets.mask(text), |gate| gate.redact_quotes(text))
     }
 
     pub(crate) fn document(&self) -> Result<String> {
@@ -95,7 +107,10 @@ impl<'a> View<'a> {
             Part::Changes => {
                 self.diff(&self.record.state.work.base().tree, &self.record.latest().tree, None)
             }
-            Part::Report => Ok(prose::markdown(&self.record.report(self.project)?)),
+            Part::Report => {
+                let report = self.record.report(self.project)?;
+                Ok(prose::markdown(&self.leak_gate.map(|g| g.redact(&report)).unwrap_or(report)))
+            }
         }
     }
 

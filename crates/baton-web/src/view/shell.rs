@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use baton_documents::Language;
 use baton_documents::markdown::visible;
+use baton_engine::leaks::REPORT_MARK;
 use maud::{DOCTYPE, Html, html};
 use sha2::{Digest, Sha256};
 
@@ -23,6 +24,7 @@ pub(super) fn document(medium: Medium, language: Language, title: &str, body: Ht
         html lang=(language.pick("en", "ko")) {
             head {
                 meta charset="utf-8";
+                @if medium == Medium::File { meta name="generator" content=(REPORT_MARK); }
                 meta http-equiv="Content-Security-Policy" content=(policy(medium));
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · baton" }

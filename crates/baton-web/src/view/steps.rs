@@ -138,7 +138,7 @@ impl View<'_> {
             file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(most))).ok()?;
         let mut bytes = Vec::new();
         file.take(most).read_to_end(&mut bytes).ok()?;
-        let text = self.secrets.mask(&console::strip_ansi_codes(&String::from_utf8_lossy(&bytes)));
+        let text = self.quoted(&console::strip_ansi_codes(&String::from_utf8_lossy(&bytes)));
         Some(if skipped > 0 { format!("… {}\n{text}", path.display()) } else { text })
     }
 }

@@ -2,8 +2,10 @@
 
 mod apply;
 mod branch;
+mod outgoing;
 mod push;
 mod swap;
 
 pub use apply::{Applied, ApplyRequest};
 pub use branch::{Branch, BranchInUse};
+pub use outgoing::Outgoing;

@@ -1,31 +1,34 @@
 //! Pushing a run's branch.
 
+use super::Outgoing;
 use super::branch::branch_ref;
-use crate::{GitError, Oid, RefUpdate, Repo, Result};
+use crate::git::Git;
+use crate::{RefUpdate, Repo, Result};
 
 impl Repo {
-    /// Pushes `baton/RUN` and nothing else. It replaces what baton pushed before, but never a
-    /// commit that somebody added to that.
-    pub fn push(&self, run: &str, remote: &str) -> Result<()> {
+    /// Pushes `baton/RUN` and nothing else, as the user would: their `pre-push` hook runs, once.
+    /// It replaces what baton pushed before, but never a commit that somebody added to that.
+    pub fn push(&self, outgoing: &Outgoing) -> Result<()> {
+        let Outgoing { remote, run, commit, remote_tip, .. } = outgoing;
         let (branch, pushed) = (branch_ref(run), format!("refs/baton/pushed/{run}"));
-        let Some(commit) = self.find_ref(&branch)? else {
-            let message = format!("there is no branch baton/{run}");
-            return Err(GitError::Failed { command: "push", message }.into());
-        };
-        if self.common_dir().join("lfs/objects").is_dir() {
-            // git-lfs would upload its files from the pre-push hook, and no hook runs here.
-            self.git("lfs").args(["push", "--", remote, &branch]).run()?;
-        }
-        let push = |lease: Option<Oid>| {
-            self.git("push")
+        let lease = self.find_ref(&pushed)?.filter(|last| remote_tip.as_ref() == Some(last));
+        let push = |options: &[&str]| {
+            Git::as_user("push", self.root())
                 .args(["--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"])
-                .args(lease.map(|last| format!("--force-with-lease={branch}:{last}")))
+                .args(options)
+                .args(lease.iter().map(|last| format!("--force-with-lease={branch}:{last}")))
                 .args(["--", remote, &format!("{commit}:{branch}")])
-                .run()
+                .run_aloud()
         };
-        if let Err(refused) = push(None) {
-            push(Some(self.find_ref(&pushed)?.ok_or(refused)?))?;
+        if self.lfs_objects()?.is_dir() {
+            // The hook may not be LFS's own. A server wants the files before the commit, and none
+            // may go before the hook has agreed.
+            push(&["--dry-run"])?;
+            Git::as_user("lfs", self.root()).args(["push", "--", remote, commit.as_str()]).run()?;
+            push(&["--no-verify"])?;
+        } else {
+            push(&[])?;
         }
-        self.update_refs(&[RefUpdate::Set(pushed, commit)])
+        self.update_refs(&[RefUpdate::Set(pushed, commit.clone())])
     }
 }

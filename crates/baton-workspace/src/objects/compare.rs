@@ -64,6 +64,18 @@ impl Repo {
         Ok(records.chunks_exact(3).map(|moved| (moved[1].clone(), moved[2].clone())).collect())
     }
 
+    /// What these commits change, each against every one of its parents.
+    pub(crate) fn changes_in<'a>(
+        &self,
+        commits: impl Iterator<Item = &'a Oid>,
+    ) -> Result<Vec<Change>> {
+        let git = self.git("diff-tree").args(["--stdin", "--no-commit-id", "--root", "-m", "-r"]);
+        let git = git.args(["-z", "--raw", "--no-renames", "--ignore-submodules=none"]);
+        let records = git.input(commits.map(|id| format!("{id}\n")).collect::<String>()).list()?;
+        let changes: Option<_> = records.chunks(2).map(parse_change).collect();
+        Ok(changes.ok_or(GitError::Unreadable("diff-tree"))?)
+    }
+
     /// A unified diff of at most `max_bytes`, of everything or of the given files and folders.
     pub fn diff(
         &self,

@@ -74,6 +74,21 @@ impl Repo {
         Ok(blobs.into_iter().skip(1).map(contents).collect())
     }
 
+    /// Calls `visit` with the index and the contents of each of `ids` that is a blob here. Only
+    /// one is in memory at a time.
+    pub fn each_blob(&self, ids: &[&Oid], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
+        let names = ids.iter().map(|id| id.checked()).collect::<Result<Vec<_>, _>>()?;
+        let git = self.git("cat-file").args(["--batch", "--buffer", "-z"]).records(&names);
+        Ok(git.stream(&[0], |output| {
+            for (index, name) in names.iter().enumerate() {
+                if let Object::Blob(contents) = read_object(output, name, u64::MAX)? {
+                    visit(index, &contents);
+                }
+            }
+            Ok(())
+        })?)
+    }
+
     /// The text files below `folder` that contain any of `words`.
     pub fn files_holding(&self, tree: &Oid, folder: &str, words: &[&str]) -> Result<Vec<String>> {
         let git = self.git("grep").args(["-z", "-l", "-I", "-F", "--no-color", "--no-textconv"]);

@@ -31,7 +31,7 @@ fn nothing_uncommitted_reaches_the_remote() {
     let branch = publish(&project, &run);
     assert!(matches!(&branch, Branch::Made { name, .. } if name == "baton/run"), "{branch:?}");
     assert_eq!(publish(&project, &run), branch);
-    project.repo().push("run", "origin").unwrap();
+    push(&project, "origin").unwrap();
     assert_eq!(
         git(&remote, &["log", "--format=%an: %s", "--all"]),
         "Configured: Do it\nTest: work"
@@ -93,18 +93,24 @@ fn a_branch_that_is_the_users_or_checked_out_never_moves() {
 fn a_push_replaces_batons_own_commit_but_nobody_elses() {
     let project = Project::with(&[("a", "0")]);
     let remote = bare_remote(&project);
-    let push = |text| {
+    let deliver = |text| {
         publish(&project, &project.run(|dir| write(dir, &[("a", text)])));
-        project.repo().push("run", "origin")
+        push(&project, "origin")
     };
-    push("1").unwrap();
-    push("2").unwrap();
+    deliver("1").unwrap();
+    deliver("2").unwrap();
     assert_eq!(git(&remote, &["show", "baton/run:a"]), "2");
 
     let theirs =
         git(&remote, &["commit-tree", "baton/run^{tree}", "-p", "baton/run", "-m", "more"]);
     git(&remote, &["update-ref", "refs/heads/baton/run", &theirs]);
     project.git(&["fetch", "-q"]);
-    assert!(push("3").is_err());
+    assert!(deliver("3").is_err());
     assert_eq!(git(&remote, &["rev-parse", "baton/run"]), theirs);
+}
+
+fn push(project: &Project, remote: &str) -> baton_workspace::Result<()> {
+    let repo = project.repo();
+    let commit = repo.find_ref("refs/heads/baton/run")?.unwrap();
+    repo.push(&repo.outgoing("run", &commit, remote)?)
 }

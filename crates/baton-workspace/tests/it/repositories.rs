@@ -197,7 +197,8 @@ fn no_command_from_the_configuration_or_the_hooks_runs() {
     assert!(repo.diff(&run.0, &run.1, None, 999).unwrap().text.contains("+two"));
     assert_eq!(repo.files_holding(&run.1, "", &["two"]).unwrap(), ["a"]);
     publish(&project, &run);
-    repo.push("run", "../remote.git").unwrap();
+    let commit = repo.find_ref("refs/heads/baton/run").unwrap().unwrap();
+    repo.outgoing("run", &commit, "../remote.git").unwrap();
     project.write(&[("a", &TEN_LINES.replace('9', "nine"))]);
     apply(&project, &run);
     assert_eq!(read(&project.root, "a"), TEN_LINES.replace('2', "two").replace('9', "nine"));

@@ -1,0 +1,147 @@
+//! Which of the user's files are private to a run: what was uncommitted in its snapshots, and what
+//! the checkout ignores.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use baton_core::{Event, State};
+use baton_workspace::{Mode, Oid, Repo, path_on_disk};
+
+use super::private::Private;
+use crate::{Project, Record, Result};
+
+/// A larger file is recognised only whole.
+const FILE_BYTES: u64 = 4 << 20;
+/// So are the ignored files that come after this much, deepest last.
+const TOTAL_BYTES: u64 = 32 << 20;
+
+#[derive(Default)]
+pub(super) struct Sources {
+    pub(super) private: Private,
+    /// The ignored files that were not read, by size.
+    unread: HashMap<u64, Vec<(String, PathBuf)>>,
+}
+
+impl Sources {
+    pub(super) fn gather(project: &Project, record: &Record) -> Result<Sources> {
+        let (repo, mut sources) = (&project.repo, Sources::default());
+        let documents = documents(project, &record.state);
+        let is_users = |path: &str| !Path::new(path).ancestors().any(|p| documents.contains(p));
+        for (snapshot, others) in snapshots(repo, record)? {
+            sources.add_uncommitted(repo, &snapshot, &others, is_users)?;
+        }
+        let (output, mut room) = (Output::of(record), TOTAL_BYTES);
+        for path in repo.ignored_files()?.into_iter().filter(|path| is_users(path)) {
+            let file = path_on_disk(repo.root(), &path);
+            // What baton cannot read, no process of a run can either.
+            let Some(found) = file.metadata().ok().filter(fs::Metadata::is_file) else { continue };
+            if found.len() > room.min(FILE_BYTES) {
+                if !output.includes(&path, &found, b"") {
+                    sources.unread.entry(found.len()).or_default().push((path, file));
+                }
+                continue;
+            }
+            let contents = fs::read(&file).unwrap_or_default();
+            room -= found.len();
+            if !output.includes(&path, &found, &contents) {
+                sources.add(&path, &contents, &[]);
+            }
+        }
+        Ok(sources)
+    }
+
+    /// The unread file that has exactly these contents.
+    pub(super) fn unread_original(&self, contents: &[u8]) -> Option<&str> {
+        let mut same_size = self.unread.get(&(contents.len() as u64))?.iter();
+        let found = same_size.find(|(_, file)| fs::read(file).is_ok_and(|read| read == contents));
+        found.map(|(path, _)| path.as_str())
+    }
+
+    /// `others` are the commit under the snapshot, and then any tree with the run's own work.
+    fn add_uncommitted(
+        &mut self,
+        repo: &Repo,
+        snapshot: &Oid,
+        others: &[Oid],
+        is_users: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let Some(committed) = others.first() else { return Ok(()) };
+        let mut changes = repo.changes(committed, snapshot)?;
+        changes.retain(|c| c.blob.is_some() && c.mode != Mode::Submodule && is_users(&c.path));
+        // A few at a time, to bound the memory.
+        for changes in changes.chunks(64) {
+            let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+            let read = |tree: &Oid| repo.read_blobs_up_to(tree, &paths, FILE_BYTES);
+            let versions = others.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+            for (index, contents) in read(snapshot)?.into_iter().enumerate() {
+                let public: Vec<_> = versions.iter().filter_map(|v| v[index].as_deref()).collect();
+                self.add(paths[index], &contents.unwrap_or_default(), &public);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: &str, contents: &[u8], public: &[&[u8]]) {
+        if !super::is_report(contents) && !is_lock_file(path) {
+            self.private.add(path, contents, public);
+        }
+    }
+}
+
+/// The documents that the user gave this run, and those that baton wrote for any run. The latter
+/// share baton's own wording.
+fn documents(project: &Project, state: &State) -> BTreeSet<PathBuf> {
+    let records = project.runs().into_iter().filter_map(|dir| Record::read(&dir).ok());
+    let rendered = records.flat_map(|record| record.state.rendered_paths());
+    rendered.chain(state.workflow().inputs()).map(PathBuf::from).collect()
+}
+
+/// Each snapshot that the run took, with the trees whose lines are not private in it.
+fn snapshots(repo: &Repo, record: &Record) -> Result<Vec<(Oid, Vec<Oid>)>> {
+    let (mut taken, mut work) = (Vec::new(), None);
+    record.replay(|state, entry| {
+        if matches!(entry.event, Event::Started(_) | Event::Synced { .. }) {
+            // The run's work may have been applied before a later snapshot.
+            taken.push((Oid::from(&*state.work.base().commit), work.clone()));
+        }
+        work = Some(Oid::from(&*state.work.head().tree));
+    });
+    let with_others = |(snapshot, work): (Oid, Option<Oid>)| {
+        let committed = repo.head_under(&snapshot)?.map_or_else(|| repo.empty_tree(), Ok)?;
+        Ok((snapshot, [committed].into_iter().chain(work).collect()))
+    };
+    taken.into_iter().map(with_others).collect()
+}
+
+/// Tells the ignored files that were made from the run's own work, such as a compiled file or a
+/// saved patch.
+struct Output<'a> {
+    /// When that work could first reach the checkout.
+    since: Option<SystemTime>,
+    paths: Vec<&'a str>,
+}
+
+impl<'a> Output<'a> {
+    fn of(record: &'a Record) -> Self {
+        let (state, mut entries) = (&record.state, record.entries.iter());
+        let first = entries.find(|e| state.in_place() || matches!(e.event, Event::Finished { .. }));
+        let paths = state.work.changed().keys().map(String::as_str).collect();
+        Output { since: first.and_then(|entry| entry.at.try_into().ok()), paths }
+    }
+
+    /// It was written since, and is named after one of the run's files or names one.
+    fn includes(&self, path: &str, found: &fs::Metadata, contents: &[u8]) -> bool {
+        if !self.since.zip(found.modified().ok()).is_some_and(|(since, written)| written >= since) {
+            return false;
+        }
+        let (stem, text) = (Path::new(path).file_prefix(), String::from_utf8_lossy(contents));
+        self.paths.iter().any(|own| Path::new(own).file_prefix() == stem || text.contains(own))
+    }
+}
+
+/// Any two projects with a dependency in common have its lines in common.
+fn is_lock_file(path: &str) -> bool {
+    [".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|end| path.ends_with(end))
+}
