@@ -237,3 +237,104 @@ fn status_notices_that_the_journal_lost_its_last_lines() {
     fs::write(&journal, lines.split_inclusive('\n').take(2).collect::<String>()).unwrap();
     project.baton(&["status", "demo"]).assert_says("it ends early");
 }
+
+/// Puts a `git` on the PATH that runs `line` once, after baton's first such `command` in a step.
+fn after_git(project: &Scratch, command: &str, line: &str) {
+    let (real, script) =
+        (project.root().join("bin/git").read_link().unwrap(), project.home().join("git"));
+    let (real, repo) = (real.display(), project.repo());
+    project.write(
+        &script,
+        format!(
+            "#!/bin/sh\n'{real}' \"$@\"; code=$?\n\
+             case \" $* \" in *' {command} '*) if rm ~/armed 2>/dev/null; then\n\
+             (cd '{}'; unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE; {line}) >/dev/null 2>&1; fi;; esac\n\
+             exit $code\n",
+            repo.display()
+        ),
+    );
+    project.run("chmod", &["+x", script.to_str().unwrap()]);
+    project.link("git", &script);
+}
+
+#[test]
+fn a_prune_at_any_point_of_a_step_costs_at_most_a_resume() {
+    // A gc that has read the refs earlier deletes objects whatever leads to them now.
+    let delete = |text: &str| {
+        format!("rm -f .git/objects/$(echo {text} | git hash-object --stdin | sed 's,..,&/,')")
+    };
+    let prune = || "git prune --expire=now".to_owned();
+    for (command, line) in [
+        ("update-index", prune()),
+        ("write-tree", prune()),
+        ("write-tree", delete("work")),
+        ("commit-tree", prune()),
+        ("update-ref", delete("work")),
+        ("update-ref", delete("uncommitted")),
+    ] {
+        let project = project();
+        project.write("notes.txt", "uncommitted\n");
+        after_git(&project, command, &line);
+        let armed = project.home().join("armed");
+        let arm = plan({
+            let armed = armed.clone();
+            move |_| fs::write(&armed, "").map(|()| Vec::new()).unwrap()
+        });
+        let work = || write("src/deep/new.txt", "work\n");
+        project.play(Script::new().on("develop", [work(), arm]).on("develop", [work()]));
+        if project.start("quick", &[]).code != Some(0) {
+            project.baton(&["resume"]).assert_code(0);
+        }
+        assert!(!armed.exists(), "nothing was pruned after {command}");
+        project.git(&["fsck", "--connectivity-only"]);
+        assert_eq!(project.git(&["show", "baton/demo:src/deep/new.txt"]), "work");
+        assert_eq!(project.git(&["show", "refs/baton/runs/demo/head:notes.txt"]), "uncommitted");
+        project.baton(&["verify"]).assert_code(0);
+        assert!(!project.exists(".git/baton/runs/demo/pins"));
+    }
+}
+
+#[test]
+fn a_prune_between_commands_leaves_drafts_and_earlier_results() {
+    let project = project();
+    let prune = || project.git(&["gc", "-q", "--prune=now"]);
+    project.write("notes.txt", "uncommitted\n");
+    project.play(develops("one.txt", "one\n"));
+    project.start("feature", &["--yes"]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+
+    project.play(Script::new().on("develop", [write("draft.txt", "draft\n"), hang()]));
+    let (draft, driver) =
+        (project.workdir().join("draft.txt"), project.spawn(&["revise", "-m", "More"]));
+    wait_until("the draft", || draft.exists());
+    signal(&project, &driver, "INT");
+    finished(driver);
+    prune();
+    project.write(&draft, "draft, edited\n");
+    project.play(develops("two.txt", "two\n"));
+    project.baton(&["resume"]).assert_code(0);
+    prune();
+    project.baton(&["verify"]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read("draft.txt"), "draft, edited\n");
+}
+
+#[test]
+fn a_move_while_a_step_runs_leaves_nothing_at_the_old_path() {
+    for more in [&[][..], &["--in-place"]] {
+        let (project, gate) = (project(), Gate::new());
+        let work = || write("new.txt", "the change\n");
+        project.play(Script::new().on("develop", [work(), until(&gate)]).on("develop", [work()]));
+        let driver = project.spawn_run("quick", more);
+        let step = project.wait_for_call("develop").step;
+        let written = Path::new(step["workdir"].as_str().unwrap()).join("new.txt");
+        wait_until("the file", || written.exists());
+        let moved = project.root().join("moved");
+        fs::rename(project.repo(), &moved).unwrap();
+        gate.open();
+        finished(driver);
+        assert!(!project.repo().exists());
+        baton_in(&project, &moved, &["resume"]).assert_code(0);
+        assert_eq!(sh_in(&project, &moved, "git show baton/demo:new.txt"), "the change");
+    }
+}

@@ -158,7 +158,7 @@ pub(crate) fn check_attachments(files: &[PathBuf]) -> Result<()> {
 pub(crate) fn attach(dir: &RunDir, files: &[PathBuf]) -> Result<Vec<String>> {
     let folder = dir.attachments();
     let store = |file: &PathBuf| {
-        fs::create_dir_all(&folder).at(&folder)?;
+        baton_workspace::create_folder(&folder)?;
         let number = fs::read_dir(&folder).at(&folder)?.count() + 1;
         let name = format!("{number}-{}", file.file_name().unwrap_or_default().to_string_lossy());
         fs::copy(file, folder.join(&name)).at(file)?;

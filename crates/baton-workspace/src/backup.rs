@@ -116,7 +116,7 @@ impl Backups {
         // Fails if the checkout has just been moved: nobody would look for a backup where it was.
         let git_dir = self.repo.common_dir().canonicalize().at(self.repo.common_dir())?;
         let kept = git_dir.join("baton/runs").join(run).join("kept");
-        fs::create_dir_all(&kept).at(&kept)?;
+        disk::create_folder(&kept)?;
         // Only its owner can enter it, as with a worktree: it may get a `.env`.
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("").permissions(private).tempdir_in(&kept);

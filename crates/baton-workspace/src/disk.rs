@@ -131,10 +131,22 @@ pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<File> {
     draft_of(path, contents.as_ref(), FOR_OWNER)?.persist(path).map_err(|e| e.error).at(path)
 }
 
+/// Makes a folder and those above it, but never a git directory. If that is missing, the repository
+/// was moved while baton ran, and nothing belongs at its old path.
+pub fn create_folder(folder: &Path) -> Result<()> {
+    let mut missing = folder.ancestors().take_while(|above| !above.exists());
+    let is_ours = |above: &&Path| above.ends_with("baton") || above.ends_with("objects");
+    let is_git_dir = |path: &&Path| from_os(path).ends_with(".git") && !path.exists();
+    match missing.find_map(|above| Some(above).filter(is_ours)?.parent().filter(is_git_dir)) {
+        Some(git_dir) => Err(crate::Error::Moved(git_dir.to_owned())),
+        None => fs::create_dir_all(folder).at(folder),
+    }
+}
+
 /// A temporary file beside `path`, ready to take its place.
 fn draft_of(path: &Path, contents: &[u8], mode: u32) -> Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).at(folder)?;
+    create_folder(folder)?;
     let mut draft = tempfile::Builder::new()
         .prefix(crate::caches::DRAFTS.trim_end_matches('*'))
         .permissions(Permissions::from_mode(mode))

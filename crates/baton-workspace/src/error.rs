@@ -23,6 +23,8 @@ pub enum Error {
         "nothing was changed, since the files to replace keep changing; stop what writes them, and apply again"
     )]
     KeepsChanging,
+    #[error("{} is gone; if you moved the repository, `baton resume` goes on in its new place", .0.display())]
+    Moved(PathBuf),
     #[error("there is no home folder to keep worktrees in; set BATON_HOME")]
     NoHome,
     #[error("{} was written by another version of baton; upgrade, or set BATON_HOME to a new folder", .0.display())]

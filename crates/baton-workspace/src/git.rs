@@ -18,6 +18,10 @@ pub enum GitError {
     Failed { command: &'static str, message: String },
     #[error("git {0} gave output that baton cannot read; baton needs git 2.38 or later")]
     Unreadable(&'static str),
+    #[error(
+        "a `git gc` or `git prune` deleted objects while baton was storing them; your files still have it all, so try again"
+    )]
+    Pruned,
     #[error("{0:?} is not a git object id")]
     NotAnId(String),
     #[error("{0:?} is not one of baton's refs, which start with refs/baton/")]

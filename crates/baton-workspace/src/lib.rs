@@ -29,7 +29,7 @@ mod walk;
 
 pub use backup::{Backup, Backups, Kept, run_of_owner};
 pub use deliver::{Applied, ApplyRequest, Branch, BranchInUse, Outgoing};
-pub use disk::{lock, write_whole};
+pub use disk::{create_folder, lock, write_whole};
 pub use error::{Error, Result};
 pub use folder::{CaptureOptions, Folder};
 pub use git::{GitError, both};

@@ -33,6 +33,7 @@ struct Inner {
     common_dir: PathBuf,
     /// The tree of each commit seen so far. It never changes, and asking git costs a process.
     trees: Mutex<HashMap<Oid, Oid>>,
+    pins: Option<PathBuf>,
 }
 
 impl Repo {
@@ -68,8 +69,23 @@ impl Repo {
             Git::new("rev-parse", root).arg("--git-dir").run()?;
         }
         let common_dir = read_link(&git_dir, "commondir", "").unwrap_or_else(|| git_dir.clone());
-        let inner = Inner { root: root.to_owned(), git_dir, common_dir, trees: Mutex::default() };
-        Ok(Some(Self(Arc::new(inner))))
+        let (root, trees) = (root.to_owned(), Mutex::default());
+        Ok(Some(Self(Arc::new(Inner { root, git_dir, common_dir, trees, pins: None }))))
+    }
+
+    /// The same checkout, where each new commit is pinned in `folder` against a gc that runs meanwhile.
+    pub fn with_pins(&self, folder: PathBuf) -> Self {
+        Self(Arc::new(Inner {
+            root: self.root().into(),
+            git_dir: self.git_dir().into(),
+            common_dir: self.common_dir().into(),
+            trees: Mutex::new(self.known_trees().clone()),
+            pins: Some(folder),
+        }))
+    }
+
+    pub(crate) fn pins(&self) -> Option<&Path> {
+        self.0.pins.as_deref()
     }
 
     /// The top folder of the checkout.

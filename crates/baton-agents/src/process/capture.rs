@@ -1,6 +1,6 @@
 //! Keeps the two ends of a stream in memory and its start in a log, whatever its size.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
@@ -27,9 +27,7 @@ pub(super) struct Capture {
 impl Capture {
     pub(super) fn new(context: &Context) -> Result<Self, ProcessError> {
         let log = context.log.as_ref().map(|path| {
-            let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-            let file = folder
-                .and_then(|()| File::options().create(true).append(true).mode(0o600).open(path));
+            let file = File::options().create(true).append(true).mode(0o600).open(path);
             file.map_err(|cause| ProcessError::Log { path: path.clone(), cause })
         });
         let (head, tail, unlogged) = Default::default();
@@ -132,7 +130,10 @@ mod tests {
             assert!(
                 output.contains("left out") && !output.contains(['z', char::REPLACEMENT_CHARACTER])
             );
-            assert_eq!(fs::read_to_string(log).unwrap(), text.replace("zzzzzzzzzzzz", "[secret]"));
+            assert_eq!(
+                std::fs::read_to_string(log).unwrap(),
+                text.replace("zzzzzzzzzzzz", "[secret]")
+            );
         }
     }
 }

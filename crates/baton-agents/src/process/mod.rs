@@ -28,7 +28,7 @@ pub struct Context {
     pub confinement: Option<Confinement>,
     /// Masked in the log, in captured output and in agents' progress and failures.
     pub secrets: Secrets,
-    /// A file that output is appended to: the first 8 MiB and the end.
+    /// A file, in an existing folder, that output is appended to: the first 8 MiB and the end.
     pub log: Option<PathBuf>,
 }
 

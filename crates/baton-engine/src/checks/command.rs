@@ -1,6 +1,5 @@
 //! One check's command, and what its output says.
 
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -11,7 +10,6 @@ use baton_project::output::{Symptoms, failing_part, fingerprint, junit, mentione
 
 use super::{CheckedTree, Checking};
 use crate::context::{WorkDir, free_port};
-use crate::error::At;
 use crate::{Activity, Error, Result};
 
 const OUTPUT_BYTES: usize = 4_000;
@@ -63,7 +61,7 @@ impl Checking<'_> {
         let suffix = tree.suffix();
         (self.notify)(Activity::Doing(format!("{}{suffix}: {}", check.name, check.run)));
         let logs = context.dir.checks(self.state.checks.runs().len() + 1);
-        fs::create_dir_all(&logs).at(&logs)?;
+        baton_workspace::create_folder(&logs)?;
         let port = free_port()?;
         let mut process = context.process_env.confined(workdir, &self.cancel)?;
         process.env.set("CI", "true");

@@ -57,7 +57,8 @@ pub(crate) struct RunContext {
 
 impl RunContext {
     pub(crate) fn new(project: &Project, record: &Record) -> Result<RunContext> {
-        let (project, dir, setup) = (project.keeping_secrets(), &record.dir, &record.setup);
+        let (mut project, dir, setup) = (project.keeping_secrets(), &record.dir, &record.setup);
+        project.repo = project.repo.with_pins(dir.pins());
         let secrets = project.secrets();
         let remarks = Arc::new(Remarks::new(secrets.clone()));
         let revisions = Arc::new(Revisions::new(&project.repo, dir, secrets.clone()));

@@ -40,7 +40,12 @@ impl Revisions {
     }
 
     pub(crate) fn keep_commit(&self, commit: &Oid) -> Result<String> {
-        let reference = self.dir.reference(&format!("kept/{}", commit.short()));
+        self.set_ref(&format!("kept/{}", commit.short()), commit)
+    }
+
+    /// Points one of the run's refs at a commit that `git gc` must leave, and gives its full name.
+    pub(crate) fn set_ref(&self, leaf: &str, commit: &Oid) -> Result<String> {
+        let reference = self.dir.reference(leaf);
         self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
         Ok(reference)
     }

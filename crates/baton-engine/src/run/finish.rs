@@ -83,7 +83,15 @@ impl Run {
         let (context, state) = (&self.context, self.state());
         let workdir = context.workspaces.main(latest)?;
         let tree = match step_in_main_workdir(state) {
-            Some(_) => workdir.snapshot(state)?.as_str().into(),
+            Some(_) => {
+                let draft =
+                    context.revisions.commit(&workdir.snapshot(state)?, latest, "A draft")?;
+                // The user's edits will be measured from it.
+                if draft != *latest && !state.in_place() {
+                    context.revisions.set_ref("draft", &Oid::from(&*draft.commit))?;
+                }
+                draft.tree
+            }
             None => {
                 context.workspaces.reset(&workdir, state, latest).map(|()| latest.tree.clone())?
             }

@@ -56,6 +56,10 @@ impl Run {
         let secrets = project.secrets();
         let request = Request::from_text(&secrets.mask(&request.text))?;
         let (dir, lock) = reserve(project, &policy.workflow, launch.name.as_deref(), &request)?;
+        if snapshot.head.as_ref() != Some(&snapshot.commit) {
+            let pinning = project.repo.with_pins(dir.pins());
+            pinning.pin_commit(&snapshot.commit, snapshot.head.as_slice())?;
+        }
         let items = |label| request.items(label).into_iter().map(String::from).collect::<Vec<_>>();
         let in_korean =
             request.is_korean() || documents.iter().any(|(_, document)| document.is_korean());
@@ -88,6 +92,7 @@ impl Run {
         let journal = Journal::open(dir.journal(), &record.chain)?;
         let mut run = Run::new(project, record, journal, lock)?;
         run.append(first)?;
+        run.refs.follow(run.context.repo(), &run.record)?;
         run.edits_seen = true;
         run.take_over_session()?;
         Ok(run)

@@ -73,6 +73,7 @@ impl Run {
     /// Takes the run's lock, and reads its journal.
     pub fn open(project: &Project, dir: &RunDir) -> Result<Run> {
         let lock = dir.lock()?;
+        project.repo.with_pins(dir.pins()).restore_pinned()?;
         let (record, head) = both(
             || Record::read_whole(project, dir),
             || project.repo.find_ref(&dir.reference("head")),
@@ -178,7 +179,16 @@ impl Run {
             self.append(migration)?;
         }
         let was_over = self.state().progress.has_ended();
-        if let Err(error) = self.record.decide(event).and_then(|entry| self.append(entry)) {
+        let result = self.state().progress.result().cloned();
+        let written = self.record.decide(event).and_then(|entry| {
+            // The `head` ref is about to leave this result, which `apply` and `verify` still need.
+            if let Some(result) = result.filter(|_| self.state().progress.result().is_none()) {
+                let commit = Oid::from(&*result.commit);
+                self.context.revisions.set_ref(&format!("results/{}", commit.short()), &commit)?;
+            }
+            self.append(entry)
+        });
+        if let Err(error) = written {
             // The state in memory must not stay ahead of the journal.
             self.record = Record::read(&self.context.dir)?;
             return Err(error);
@@ -219,6 +229,7 @@ impl Run {
     /// Leaves the run tidy for whoever comes next, and frees it.
     pub fn close(mut self) -> Result<(Record, Status)> {
         self.write_remarks()?;
+        self.context.repo().restore_pinned()?;
         let (refs, repo, record) =
             (std::mem::take(&mut self.refs), self.context.repo(), &self.record);
         let (tidied, flushed) = both(|| self.tidy_up(), || refs.flush(repo, record));
@@ -228,7 +239,7 @@ impl Run {
                 log::warn!("the run is aborted, but could not be tidied up: {error}");
                 self.context.workspaces.release(self.state())?;
             }
-            closed => closed?,
+            closed => closed.and_then(|()| Ok(repo.unpin()?))?,
         }
         // Tidying up may have put a draft aside, which the user must hear of.
         self.write_remarks()?;

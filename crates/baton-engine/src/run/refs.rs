@@ -40,7 +40,9 @@ impl Refs {
             )?;
             updates.push(RefUpdate::Set(record.dir.reference("journal"), anchor));
         }
-        self.wait()?;
+        if let Err(error) = self.wait() {
+            log::debug!("an earlier update of the refs failed, and is made again: {error}");
+        }
         Ok(repo.update_refs(&updates)?)
     }
 

@@ -50,6 +50,10 @@ impl Run {
             && tree.as_str() == state.work.head().tree
         {
             if has_moved {
+                if let Some(head) = &now.head {
+                    // Unlike the first base commit, it is not in the history of the run's head.
+                    self.context.revisions.set_ref("base", head)?;
+                }
                 let branch = self.make_branch(result, &origin)?;
                 self.record(Event::Rebased { origin, branch })?;
             }

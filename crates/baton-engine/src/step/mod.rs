@@ -132,7 +132,7 @@ impl Work<'_> {
             attachments: attachments.map(|name| dir.attachments().join(name)).collect(),
         };
         let file = Assignment::file(dir, step.id);
-        fs::create_dir_all(dir.step(step.id)).at(&file)?;
+        baton_workspace::create_folder(&dir.step(step.id))?;
         fs::write(&file, serde_json::to_vec(&assignment).at(&file)?).at(&file)?;
         Ok(assignment)
     }

@@ -18,7 +18,7 @@ pub(crate) struct Lock(File);
 impl RunDir {
     pub(crate) fn lock(&self) -> Result<Lock> {
         let path = self.lock_file();
-        fs::create_dir_all(&self.path).at(&self.path)?;
+        baton_workspace::create_folder(&self.path)?;
         let mut file = File::options().create(true).append(true).open(&path).at(&path)?;
         for _ in 0..TRIES {
             match file.try_lock() {

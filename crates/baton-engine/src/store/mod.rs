@@ -53,6 +53,11 @@ impl RunDir {
         self.path.join("attachments")
     }
 
+    /// Holds links to the run's newest git objects, until refs are sure to keep them.
+    pub(crate) fn pins(&self) -> PathBuf {
+        self.path.join("pins")
+    }
+
     /// The name of one of the run's git refs.
     pub fn reference(&self, leaf: &str) -> String {
         format!("refs/baton/runs/{}/{leaf}", self.name)

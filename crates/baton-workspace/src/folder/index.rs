@@ -130,7 +130,9 @@ impl Folder {
     }
 
     pub(super) fn write_tree(&self, changed_paths: usize) -> Result<Oid> {
-        let write = || self.repo.new_tree(self.git("write-tree").storing(changed_paths));
+        let afresh = self.repo.has_lost_objects().then_some("--ignore-cache-tree");
+        let write =
+            || self.repo.new_tree(self.git("write-tree").args(afresh).storing(changed_paths));
         write().or_else(|_| self.store_pruned_files().and_then(|()| write()))
     }
 
@@ -150,9 +152,8 @@ impl Folder {
 
     /// Whether `tree` is surely still stored, as far as can be told without starting git.
     pub(super) fn is_stored(&self, tree: &Oid) -> bool {
-        let loose = tree.as_str().split_at_checked(2).is_some_and(|(folder, name)| {
-            self.repo.common_dir().join("objects").join(folder).join(name).exists()
-        });
-        loose || self.head().is_some_and(|head| head.tree == *tree)
+        let is_loose = || self.repo.loose_file(tree).is_some_and(|file| file.exists());
+        self.head().is_some_and(|head| head.tree == *tree)
+            || (is_loose() && !self.repo.has_lost_objects())
     }
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod merge;
+mod pins;
 mod read;
 mod reader;
 mod refs;

@@ -33,7 +33,10 @@ impl Repo {
         for parent in parents {
             git = git.args(["-p", parent.checked()?]);
         }
-        let commit = git.input(message.trim_end().replace('\0', "") + "\n").oid()?;
+        let git = git.input(message.trim_end().replace('\0', "") + "\n");
+        let (commit, pinned) = both(|| git.oid(), || self.pin_tree(&tree, parents));
+        let commit = pinned.and(commit.map_err(Into::into))?;
+        self.pin([commit.clone()].into())?;
         self.learn_tree(&commit, &tree);
         Ok(commit)
     }

@@ -78,7 +78,7 @@ impl Pool {
 
     fn lock_marker(&self) -> Result<fs::File> {
         let folder = self.repo.common_dir().join("baton");
-        fs::create_dir_all(&folder).at(&folder)?;
+        disk::create_folder(&folder)?;
         disk::lock(&folder.join("pool.lock"))
     }
 

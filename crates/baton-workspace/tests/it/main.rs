@@ -6,6 +6,7 @@ mod apply;
 mod backups;
 mod branch;
 mod capture;
+mod moves;
 mod objects;
 mod pool;
 mod processes;
