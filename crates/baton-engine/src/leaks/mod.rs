@@ -198,9 +198,10 @@ impl LeakGate {
         let mut old = HashSet::new();
         let mut note = |text: &[u8], counts: fn(&Secret) -> bool| {
             let found = self.secrets.find(text);
-            let keys: HashSet<_> =
+            // A key stays a key, even if a variable has it as its value.
+            let excluded: HashSet<_> =
                 found.iter().filter(|(_, s)| !counts(s)).map(|(range, _)| range.clone()).collect();
-            let counted = found.iter().filter(|(range, _)| !keys.contains(range));
+            let counted = found.iter().filter(|(range, _)| !excluded.contains(range));
             old.extend(counted.map(|(range, _)| text[range.clone()].to_vec()));
         };
         for commit in &self.published {

@@ -61,7 +61,7 @@ impl Repo {
     pub fn moves(&self, old: &Oid, new: &Oid) -> Result<Vec<(String, String)>> {
         let options = ["-z", "-M10%", "--diff-filter=R", "--name-status"];
         let records = self.diff_tree(old, new, &options)?.list()?;
-        Ok(records.chunks_exact(3).map(|moved| (moved[1].clone(), moved[2].clone())).collect())
+        Ok(records.as_chunks().0.iter().map(|[_, old, new]| (old.clone(), new.clone())).collect())
     }
 
     /// What these commits change, each against every one of its parents.
