@@ -338,3 +338,17 @@ fn a_move_while_a_step_runs_leaves_nothing_at_the_old_path() {
         assert_eq!(sh_in(&project, &moved, "git show baton/demo:new.txt"), "the change");
     }
 }
+
+#[test]
+fn sync_moves_an_in_place_run_onto_the_work_that_it_rests_on() {
+    let project = project();
+    project.write("src/app.txt", "uncommitted\n");
+    project.git(&["add", "src/app.txt"]);
+    project.play(develops("src/app.txt", "built on it\n"));
+    project.start("quick", &["--in-place"]).assert_code(0).assert_says("baton sync demo");
+    project.git(&["commit", "-q", "-m", "Commit what was staged"]);
+    project.baton(&["sync"]).assert_code(0);
+    assert_eq!(branch_base(&project), project.git(&["rev-parse", "HEAD"]));
+    assert_eq!(project.git(&["show", "baton/demo:src/app.txt"]), "built on it");
+    project.baton(&["verify"]).assert_code(0);
+}
