@@ -17,6 +17,7 @@ mod drivers;
 mod feature;
 #[cfg(target_os = "linux")]
 mod gradle;
+mod guards;
 mod hand_edits;
 mod hosts;
 mod leaks;

@@ -31,10 +31,10 @@ pub struct Report {
     pub questions: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub done_criteria: Vec<String>,
-    /// Files whose existing tests the plan changes.
+    /// Files whose existing tests the plan changes: one exact path each, with no folder or pattern.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes_tests: Vec<String>,
-    /// Existing public names or contract files that the plan changes or removes.
+    /// Existing public names or contract files that the plan changes or removes: one each, as `Type.member`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes_api: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -7,6 +7,7 @@ mod checkout;
 mod checks;
 mod command;
 mod context;
+mod diff_excerpt;
 mod error;
 mod folders;
 pub mod leaks;

@@ -19,6 +19,7 @@ mod words;
 
 pub use api::{ApiChange, ApiReport, Unverified};
 pub use change::Change;
+pub use lang::is_source_path;
 pub use structure::{StructureRule, Violation};
 pub use test_edits::{EditKind, Loss, LostTest, Original, TestEdit, TestReport, is_test_path};
 pub use touched::TouchedName;

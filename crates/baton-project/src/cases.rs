@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::markdown::{self, Kind, Line, list_item, squeeze};
-use crate::{FileError, limits, text};
+use crate::{FileError, text};
 
 const DASHES: [char; 8] = ['-', '_', '‐', '‑', '–', '—', '−', '－'];
 
@@ -17,54 +17,87 @@ pub struct Case {
     pub summary: String,
 }
 
-pub fn read(file: &Path) -> Result<Vec<Case>, FileError> {
-    Ok(parse(&text::read(file, limits::DOCUMENT_BYTES)?))
+/// How a line names a case, from the plainest definition to what is most often only a mention.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    Heading,
+    Paragraph,
+    ListItem,
+    TableRow,
 }
 
-/// The cases in order. An id that appears again, as in an overview table, is one case.
-pub fn parse(document: &str) -> Vec<Case> {
+/// The cases in order. An id that appears again in a lesser form, as in an overview table above the
+/// headings, is one case. `name` is for messages.
+pub fn parse(name: &Path, document: &str) -> Result<Vec<Case>, FileError> {
     let document = text::nfc(document);
     let lines = markdown::lines(&document);
-    let mut cases: Vec<Case> = Vec::new();
+    let mut cases: Vec<(Case, Vec<(Form, usize)>)> = Vec::new();
     let mut places = HashMap::new();
     for (index, line) in lines.iter().enumerate() {
-        let Some(mut case) = case_on(line) else { continue };
+        let Some((mut case, form)) = case_on(line) else { continue };
         if case.summary.is_empty() {
             case.summary = summary_below(&lines[index + 1..]);
         }
         let place = *places.entry(case.id.clone()).or_insert(cases.len());
         match cases.get_mut(place) {
-            None => cases.push(case),
-            Some(known) if known.summary.is_empty() => *known = case,
-            Some(_) => {}
+            None => cases.push((case, vec![(form, index + 1)])),
+            Some((known, mentions)) => {
+                mentions.push((form, index + 1));
+                if known.summary.is_empty() {
+                    *known = case;
+                }
+            }
         }
     }
-    cases
+    for (case, mentions) in &mut cases {
+        mentions.sort();
+        if let [(form, first), (next_form, second), ..] = mentions[..]
+            && form == next_form
+        {
+            let message = format!("{} is already the id of the case on line {first}", case.id);
+            let fix = "give each case an id of its own, and start no other line with it";
+            return Err(FileError::new(name, message, fix).at(second));
+        }
+    }
+    if let Some(line) = unclosed_block(&document) {
+        let message = "the code block or comment that starts here never ends, and hides cases";
+        return Err(FileError::new(name, message, "close it").at(line));
+    }
+    Ok(cases.into_iter().map(|(case, _)| case).collect())
 }
 
-fn case_on(line: &Line<'_>) -> Option<Case> {
+/// The line of a fence or comment that takes the rest of the document, if cases are in that rest.
+fn unclosed_block(document: &str) -> Option<usize> {
+    let start = markdown::unclosed_block(document)?;
+    let (_, rest) = document.get(start..)?.split_once('\n')?;
+    let hides_cases = markdown::lines(rest).iter().any(|line| case_on(line).is_some());
+    hides_cases.then(|| text::line_at(document, start))
+}
+
+fn case_on(line: &Line<'_>) -> Option<(Case, Form)> {
     let text = line.text.trim().trim_start_matches(['>', ' ']);
-    let (entry, is_marked) = match line.kind {
+    let (entry, form) = match line.kind {
         Kind::Fenced | Kind::Indented | Kind::Decoration => return None,
         Kind::Heading(_) => {
-            (text.trim_matches('#').trim_start().trim_start_matches(is_numbering), true)
+            (text.trim_matches('#').trim_start().trim_start_matches(is_numbering), Form::Heading)
         }
         Kind::Text => match list_item(text) {
-            Some(item) => (item, true),
+            Some(item) => (item, Form::ListItem),
             // The first column may only number the rows.
             None if text.contains('|') => {
-                (text.trim_start_matches(|c| c == '|' || is_numbering(c)), true)
+                (text.trim_start_matches(|c| c == '|' || is_numbering(c)), Form::TableRow)
             }
-            None => (text, text.starts_with("**")),
+            None => (text, Form::Paragraph),
         },
     };
     // A case that is struck through was withdrawn.
     let (id, rest) = id(entry.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~'))?;
     // Prose that merely starts with an id is not a case.
+    let is_marked = form != Form::Paragraph || text.starts_with("**");
     if !is_marked && !rest.trim_start().starts_with([':', '：']) {
         return None;
     }
-    Some(Case { id, summary: tidy(rest) })
+    Some((Case { id, summary: tidy(rest) }, form))
 }
 
 fn is_numbering(c: char) -> bool {

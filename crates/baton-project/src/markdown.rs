@@ -56,6 +56,13 @@ pub(crate) fn lines(document: &str) -> Vec<Line<'_>> {
     lines
 }
 
+/// Where the fence or comment starts that would take in whatever followed the document.
+pub(crate) fn unclosed_block(document: &str) -> Option<usize> {
+    let continued = format!("{document}\n\ntext");
+    let (range, _) = blocks(&continued).last()?;
+    (range.end == continued.len()).then_some(range.start)
+}
+
 fn blocks(document: &str) -> impl Iterator<Item = (Range<usize>, Kind)> {
     Parser::new(document).into_offset_iter().filter_map(|(event, range)| {
         let source = document[range.clone()].trim();

@@ -35,8 +35,7 @@ pub fn read_from(name: &Path, source: impl Read, limit: usize) -> Result<String,
         .read_to_end(&mut bytes)
         .map_err(|error| FileError::io(name, "read", &error))?;
     if bytes.len() > limit {
-        let message = format!("it is larger than the limit of {} KiB", limit / 1024);
-        return Err(FileError::new(name, message, "shorten it, and refer to other files by path"));
+        return Err(too_large(name, limit));
     }
     let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
     let first_bad = if damaged { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
@@ -45,6 +44,11 @@ pub fn read_from(name: &Path, source: impl Read, limit: usize) -> Result<String,
         return Err(error.at(line_at(&text, offset)));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub fn too_large(name: &Path, limit: usize) -> FileError {
+    let message = format!("it is larger than the limit of {} KiB", limit / 1024);
+    FileError::new(name, message, "shorten it, and refer to other files by path")
 }
 
 /// The line, counted from 1, that contains the byte at `offset`.

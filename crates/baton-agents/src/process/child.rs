@@ -156,7 +156,7 @@ impl Child {
 
     pub(super) fn next_line(&mut self) -> Option<Vec<u8>> {
         while self.lines.complete.is_empty() && self.exit.is_none() {
-            self.pump();
+            self.pump(&mut |_| {});
         }
         self.lines.complete.pop_front()
     }
@@ -167,13 +167,17 @@ impl Child {
         self.wait()
     }
 
-    pub(crate) fn wait(mut self) -> Finished {
+    pub(crate) fn wait(self) -> Finished {
+        self.wait_observed(|_| {})
+    }
+
+    pub(super) fn wait_observed(mut self, mut observe: impl FnMut(&[u8])) -> Finished {
         self.end_input();
         let exit = loop {
             self.lines.complete.clear();
             match self.exit {
                 Some(exit) => break exit,
-                None => self.pump(),
+                None => self.pump(&mut observe),
             }
         };
         if let Some(warm) = &self.warm {
@@ -184,7 +188,7 @@ impl Child {
     }
 
     /// Waits until something happens, and deals with it.
-    fn pump(&mut self) {
+    fn pump(&mut self, observe: &mut impl FnMut(&[u8])) {
         self.write();
         if self.deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
             self.timed_out = true;
@@ -206,7 +210,7 @@ impl Child {
         let ended =
             poll(&mut watched, timeout.as_ref()).is_ok() && !watched[0].revents().is_empty();
         for _ in 0..if ended { FINAL_READS } else { 1 } {
-            if !self.read() {
+            if !self.read(observe) {
                 break;
             }
         }
@@ -230,10 +234,11 @@ impl Child {
     }
 
     /// Reads each pipe once. Returns whether anything came.
-    fn read(&mut self) -> bool {
+    fn read(&mut self, observe: &mut impl FnMut(&[u8])) -> bool {
         let mut buffer = [0; READ_SIZE];
         let output = read_pipe(&mut self.output, &mut buffer);
         self.capture.push(&buffer[..output]);
+        observe(&buffer[..output]);
         let dialogue = read_pipe(&mut self.dialogue, &mut buffer);
         self.lines.push(&buffer[..dialogue]);
         if let Some(transcript) = &mut self.transcript {

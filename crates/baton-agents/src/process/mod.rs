@@ -83,6 +83,15 @@ impl Job {
         Ok(Child::spawn(self, context, Streams::Merged)?.wait())
     }
 
+    /// As [`Job::run`], and gives `observe` all the output as it comes, with no secret masked.
+    pub fn run_observed(
+        self,
+        context: &Context,
+        observe: impl FnMut(&[u8]),
+    ) -> Result<Finished, ProcessError> {
+        Ok(Child::spawn(self, context, Streams::Merged)?.wait_observed(observe))
+    }
+
     /// Runs the command for its standard output, which is neither logged nor masked.
     pub(crate) fn query(self, context: &Context) -> Result<(Vec<u8>, Finished), ProcessError> {
         let mut child =

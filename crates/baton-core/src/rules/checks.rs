@@ -1,9 +1,9 @@
 //! Whether what the checks found is an error to fix, or a contract change to ask about.
 
+use super::waivers::{plan_changes_test, plan_covers};
 use super::{Transaction, flow, questions};
 use crate::{
-    Approval, Cause, CheckResult, CheckRun, ChecksChange, Reason, StageKind, State, TestEdit,
-    Violation, ViolationKind, any_matches,
+    Cause, CheckResult, CheckRun, ChecksChange, Reason, StageKind, State, TestEdit, Violation,
 };
 
 /// However the workflow is written, a run cannot end before its last tree is checked.
@@ -61,10 +61,9 @@ pub fn failures_to_fix(state: &State) -> Vec<&CheckResult> {
 /// The last run's contract changes that neither the approved plan nor the user has covered.
 pub fn open_contract_changes(state: &State) -> (Vec<Violation>, Option<TestEdit>) {
     let Some(run) = state.checks.last() else { return (Vec::new(), None) };
-    let violations = run.inspection.violations.iter().filter(|violation| {
-        let mut planned = seen_plans(state).flat_map(|plan| &plan.changes_api);
-        !state.checks.is_waived(&violation.fingerprint())
-            && !planned.any(|line| is_declared_by(violation, line))
+    let all = &run.inspection.violations;
+    let violations = all.iter().filter(|violation| {
+        !state.checks.is_waived(&violation.fingerprint()) && !plan_covers(state, violation, all)
     });
     let tests = run.inspection.test_edit.as_ref().filter(|edit| {
         !edit.originals_fail.is_empty()
@@ -72,15 +71,6 @@ pub fn open_contract_changes(state: &State) -> (Vec<Violation>, Option<TestEdit>
             && !edit.files.iter().all(|file| plan_changes_test(state, file))
     });
     (violations.cloned().collect(), tests.cloned())
-}
-
-/// Whether a plan that the user saw and approved says that this test file changes.
-pub fn plan_changes_test(state: &State, file: &str) -> bool {
-    seen_plans(state).flat_map(|plan| &plan.changes_tests).any(|line| names_path(line, file))
-}
-
-fn seen_plans(state: &State) -> impl Iterator<Item = &Approval> {
-    state.approvals.iter().filter(|approval| !approval.ahead)
 }
 
 fn last_failures(state: &State) -> impl Iterator<Item = &CheckResult> {
@@ -91,25 +81,4 @@ fn failed_alike(state: &State) -> bool {
     let [.., before, now] = state.checks.runs() else { return false };
     before.tree == now.tree
         && before.failures().map(|r| &r.fingerprint).eq(now.failures().map(|r| &r.fingerprint))
-}
-
-/// Whether a line of a plan's `changes_api` names it, as `name`, `Type.name` or `name(…)` do.
-fn is_declared_by(violation: &Violation, line: &str) -> bool {
-    fn words(text: &str) -> Vec<&str> {
-        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$');
-        words.filter(|word| !word.is_empty()).collect()
-    }
-    let before_arguments = line.split('(').next().unwrap_or(line);
-    match violation.kind {
-        ViolationKind::Api => {
-            words(&violation.name).last().is_some_and(|name| words(before_arguments).contains(name))
-        }
-        ViolationKind::ContractFile => names_path(line, &violation.path),
-        ViolationKind::Structure => false,
-    }
-}
-
-fn names_path(line: &str, path: &str) -> bool {
-    let words = line.split([' ', ':', '`', ',']).chain([line]).filter(|word| !word.is_empty());
-    any_matches(&words.map(String::from).collect::<Vec<_>>(), path)
 }

@@ -139,9 +139,6 @@ pub(super) fn change_faults(state: &State, step: &Step, accepted: &AcceptedChang
     if faults.is_empty() && !due.is_empty() && accepted.changes.is_empty() && alone {
         faults.push("the documents are unchanged; revise them".into());
     }
-    if faults.is_empty() && accepted.cases.as_ref().is_some_and(Vec::is_empty) {
-        faults.push("no test case found; start each one's heading with an id like TC-001".into());
-    }
     faults
 }
 

@@ -27,13 +27,14 @@ mod review;
 mod scopes;
 mod steer;
 mod stuck;
+mod waivers;
 
 use std::ops::Deref;
 
 pub use admit::{Refusal, why_no_result};
 pub use attempts::ATTEMPTS;
 pub use budget::{budget_share, is_over_budget};
-pub use checks::{failures_to_fix, open_contract_changes, plan_changes_test};
+pub use checks::{failures_to_fix, open_contract_changes};
 pub use findings::overrules;
 pub use judge::{Submission, report_faults, routes_on_offer};
 pub use migrate::migrate;
@@ -42,6 +43,7 @@ pub use pending::{Effect, pending};
 pub use replay::{Objection, Replay};
 pub use scopes::{ScopeRules, Sorted, card_roles, documents_due, scope, sort_changes};
 pub use stuck::{can_skip, stuck_step, widening};
+pub use waivers::plan_changes_test;
 
 use crate::{Consequence, Event, Start, State, StepId, Transition};
 

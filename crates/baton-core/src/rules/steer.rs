@@ -57,7 +57,7 @@ pub(super) fn sync(tx: &mut Transaction, conflicts: &[String]) {
     }
 }
 
-/// The user's own edit is never refused. It voids what it outdates: an approval, or the checks.
+/// No scope binds the user's own edit. It voids what it outdates: an approval, or the checks.
 pub(super) fn edit(tx: &mut Transaction, edits: &AcceptedChanges) {
     let edited = |path: &String| edits.changes.iter().any(|change| change.path == *path);
     let voided = tx.approvals.iter().filter(|a| a.documents.iter().any(|d| edited(&d.path)));

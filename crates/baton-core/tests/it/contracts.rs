@@ -49,8 +49,7 @@ fn a_plan_covers_what_it_declares_only_if_the_user_saw_it() {
         start.policy.approve_ahead = approve_ahead;
         let mut sim = Sim::new(start);
         sim.pass("refine");
-        let plan =
-            json!({ "changes_api": ["`send()` takes a recipient"], "changes_tests": ["test/"] });
+        let plan = json!({ "changes_api": ["`send()` takes a recipient"], "changes_tests": ["test/send.test.ts"] });
         sim.play("plan", plan, &["docs/specs/demo-spec.md", "docs/test-cases/demo-tc.md"]);
         if !approve_ahead {
             sim.answer(Choice::Approve);
@@ -113,13 +112,54 @@ fn a_test_edit_is_asked_about_only_if_the_originals_fail() {
 
 #[test]
 fn a_plan_covers_a_name_or_a_contract_file_but_never_a_structure_rule() {
-    let plan = |line| json!({ "changes_api": [line], "changes_tests": ["test/"] });
+    let plan = |line| json!({ "changes_api": [line], "changes_tests": ["test/send.test.ts"] });
     let contract = Some(QuestionKind::Contract);
     assert_eq!(question_after(plan("post(send)"), |_| {}), contract);
     let file = |found: &mut Inspection| found.violations[0].kind = ViolationKind::ContractFile;
     assert_eq!(question_after(plan("`src/client.ts`: a new field"), file), None);
     let rule = |found: &mut Inspection| found.violations[0].kind = ViolationKind::Structure;
     assert_eq!(question_after(plan("send in src/client.ts"), rule), contract);
+}
+
+#[test]
+fn a_plan_waives_exactly_the_files_that_it_lists() {
+    let after = |entry| {
+        question_after(json!({ "changes_api": ["Client.send"], "changes_tests": [entry] }), |_| {})
+    };
+    for entry in [
+        "./test/send.test.ts",
+        "`test/send.test.ts` gets a recipient",
+        "a.ts, test/send.test.ts: both",
+    ] {
+        assert_eq!(after(entry), None, "{entry}");
+    }
+    for entry in
+        ["test", "test/", "**", "test/a.ts: update the test", "test/a.ts (not test/send.test.ts)"]
+    {
+        assert_eq!(after(entry), Some(QuestionKind::TestsChanged), "{entry}");
+    }
+}
+
+#[test]
+fn a_plan_waives_exactly_the_names_that_it_lists() {
+    let plan =
+        |names: &[&str]| json!({ "changes_api": names, "changes_tests": ["test/send.test.ts"] });
+    for entry in ["Client.send(text, to)", "Client::send: takes a recipient", "`post`, `send`"] {
+        assert_eq!(question_after(plan(&[entry]), |_| {}), None, "{entry}");
+    }
+    let contract = Some(QuestionKind::Contract);
+    for entry in
+        ["Server.send", "Client", "post: will send twice", "send a receipt", "post(a, send)", ""]
+    {
+        assert_eq!(question_after(plan(&[entry]), |_| {}), contract, "{entry}");
+    }
+    let two = |found: &mut Inspection| {
+        found
+            .violations
+            .push(Violation { name: "Server.send".into(), ..found.violations[0].clone() });
+    };
+    assert_eq!(question_after(plan(&["send"]), two), contract);
+    assert_eq!(question_after(plan(&["Client.send", "Server.send"]), two), None);
 }
 
 #[test]

@@ -160,7 +160,7 @@ fn missing_evidence_and_conflict_markers_are_refused() {
 }
 
 #[test]
-fn an_empty_document_or_one_with_no_case_is_refused() {
+fn an_empty_document_is_refused() {
     let plan = |spoil| {
         let mut sim = Sim::of("feature");
         sim.pass("refine");
@@ -170,10 +170,6 @@ fn an_empty_document_or_one_with_no_case_is_refused() {
     assert_eq!(
         plan(|submission| submission.accepted.changes[0].blob = Some(EMPTY_BLOB.into())),
         ["`docs/specs/demo-spec.md` is empty"]
-    );
-    assert_eq!(
-        plan(|submission| submission.accepted.cases = Some(vec![])),
-        ["no test case found; start each one's heading with an id like TC-001"]
     );
 }
 

@@ -12,6 +12,8 @@ use super::{CheckedTree, Checking};
 use crate::store::{read_disposable, write_json};
 use crate::{Result, digest};
 
+const NEW_LINES_SHOWN: usize = 10;
+
 impl Checking<'_> {
     /// The checks in which the original tests show a failure that `results` do not.
     pub(super) fn failures_hidden_from(
@@ -40,7 +42,7 @@ impl Checking<'_> {
             return Ok(());
         }
         let name = format!(
-            "before-{}.json",
+            "base-{}.json",
             &digest([state.work.base().tree.as_str(), &state.policy().setup])[..12]
         );
         let file = self.context.dir.path.join("checks").join(name);
@@ -58,29 +60,44 @@ impl Checking<'_> {
             write_json(&file, &before)?;
         }
         for now in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
-            now.failed_before =
-                before.get(&now.name).is_some_and(|old| !self.has_extra_failures(now, old));
+            let Some(old) = before.get(&now.name) else { continue };
+            now.failed_before = !self.has_extra_failures(now, old);
+            if !now.failed_before && old.status == CheckStatus::Fail {
+                self.point_out_new_lines(now, old);
+            }
         }
         Ok(())
     }
 
-    /// Whether something fails in `one` that does not in `other`: test by test where both name
-    /// their tests, and otherwise by the lines that report failures.
+    /// Whether something may fail in `one` that does not in `other`, by the tests that their
+    /// reports name and by all that they printed.
     fn has_extra_failures(&self, one: &CheckResult, other: &CheckResult) -> bool {
         if one.status == CheckStatus::Pass || other.status == CheckStatus::Pass {
             return one.status == CheckStatus::Fail;
         }
-        let symptoms = |result| read_disposable::<Symptoms>(&self.symptoms_file(result));
-        match (one.failed_tests.is_empty(), other.failed_tests.is_empty()) {
-            (false, false) => one.failed_tests.iter().any(|t| !other.failed_tests.contains(t)),
-            (true, true) => {
-                let both = symptoms(one).zip(symptoms(other));
-                both.map_or(one.fingerprint != other.fingerprint, |(one, other)| {
-                    one.go_beyond(&other)
-                })
-            }
-            _ => true,
+        let symptoms = self.symptoms(one).zip(self.symptoms(other));
+        one.failed_tests.is_empty() != other.failed_tests.is_empty()
+            || one.failed_tests.iter().any(|test| !other.failed_tests.contains(test))
+            || symptoms
+                .map_or(one.fingerprint != other.fingerprint, |(one, other)| one.go_beyond(&other))
+    }
+
+    /// The excerpt of a long log may show nothing but the old failure.
+    fn point_out_new_lines(&self, now: &mut CheckResult, old: &CheckResult) {
+        let Some((has, had)) = self.symptoms(now).zip(self.symptoms(old)) else { return };
+        let mut lines = has.lines_beyond(&had);
+        lines.truncate(NEW_LINES_SHOWN);
+        if !lines.is_empty() {
+            now.output += &format!(
+                "\n(it failed before the run too, but without these lines:)\n{}",
+                lines.join("\n")
+            );
+            now.files = self.changed_files_in(&now.output);
         }
+    }
+
+    fn symptoms(&self, result: &CheckResult) -> Option<Symptoms> {
+        read_disposable(&self.symptoms_file(result))
     }
 
     /// Symptoms are stored beside the journal, because a long log yields too many to put in it.

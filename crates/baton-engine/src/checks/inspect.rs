@@ -7,6 +7,7 @@ use baton_workspace::Oid;
 
 use super::GitTree;
 use crate::context::RunContext;
+use crate::diff_excerpt::DiffExcerpt;
 use crate::{Result, digest};
 
 const DIFF_BYTES: usize = 20_000;
@@ -136,12 +137,14 @@ impl<'a> Inspector<'a> {
         if files.is_empty() {
             return Ok((None, None));
         }
-        let changes = repo
-            .changes(&Oid::from(&*state.work.base().tree), &Oid::from(&*state.work.head().tree))?;
+        let (base, head) =
+            (Oid::from(&*state.work.base().tree), Oid::from(&*state.work.head().tree));
+        let changes = repo.changes(&base, &head)?;
         let blobs = changes.iter().filter(|change| files.contains(&change.path));
         let fingerprint = digest(blobs.map(|change| format!("{change:?}")));
-        let edit =
-            TestEdit { diff: self.diff(&files)?, files, fingerprint, originals_fail: Vec::new() };
+        let excerpt = DiffExcerpt::of(repo, &base, &head, &files, DIFF_BYTES)?;
+        let diff = self.context.secrets.mask(&excerpt.text);
+        let edit = TestEdit { diff, files, fingerprint, originals_fail: Vec::new() };
         if is_covered {
             return Ok((Some(edit), None));
         }
@@ -149,11 +152,7 @@ impl<'a> Inspector<'a> {
         originals.retain(|original| !declared.contains(&original.path));
         // Taking the paths from the base first gives them their modes, and removes the new ones.
         let paths: Vec<&String> = originals.iter().map(|original| &original.path).collect();
-        let tree = repo.take_paths(
-            &Oid::from(&*state.work.head().tree),
-            &Oid::from(&*state.work.base().tree),
-            &paths,
-        )?;
+        let tree = repo.take_paths(&head, &base, &paths)?;
         let contents =
             originals.into_iter().filter_map(|original| Some((original.path, original.content?)));
         Ok((Some(edit), Some(repo.overlay(&tree, &contents.collect::<Vec<_>>())?)))

@@ -2,10 +2,10 @@
 
 use baton_agents::Secrets;
 use baton_core::{AcceptedChanges, Change, ChangeKind, Item, Revision, State, any_matches};
-use baton_project::{cases, limits, text};
+use baton_project::{FileError, cases, limits, text};
 use baton_workspace::{Oid, RefUpdate, Repo};
 
-use crate::{Result, RunDir};
+use crate::{Error, Result, RunDir};
 
 /// What Claude Code itself writes into the checkout when a conversation schedules a prompt.
 const HOST_SCHEDULE: [&str; 2] = [".claude/scheduled_tasks.json", ".claude/scheduled_tasks.lock"];
@@ -51,6 +51,7 @@ impl Revisions {
     }
 
     /// These changes, with the cases in the test-case document if that is among them.
+    /// [`Error::Files`] says what is wrong with that document.
     pub(crate) fn accepted_changes(
         &self,
         state: &State,
@@ -58,22 +59,34 @@ impl Revisions {
         head: Revision,
     ) -> Result<AcceptedChanges> {
         let documents: Vec<String> = state.case_documents().collect();
-        let mut cases = None;
-        if let Some(Change { path, .. }) = changes.iter().find(|c| any_matches(&documents, &c.path))
-        {
-            let limit = limits::DOCUMENT_BYTES;
-            let mut blobs =
-                self.repo.read_blobs_up_to(&Oid::from(&*head.tree), &[path], limit as u64)?;
-            let bytes = blobs.pop().flatten().unwrap_or_default();
-            let document = text::read_from(path.as_ref(), &*bytes, limit).unwrap_or_default();
-            let parsed = cases::parse(&document).into_iter();
-            cases = Some(
-                parsed
-                    .map(|case| Item { id: case.id, summary: self.secrets.mask(&case.summary) })
-                    .collect(),
-            );
-        }
+        let matching = changes.iter().filter(|change| any_matches(&documents, &change.path));
+        let document = matching.min_by_key(|change| change.kind == ChangeKind::Deleted);
+        let cases = document.map(|document| self.cases_in(document, &head)).transpose()?;
         Ok(AcceptedChanges { changes, head, cases })
+    }
+
+    fn cases_in(&self, document: &Change, head: &Revision) -> Result<Vec<Item>> {
+        let (path, limit) = (document.path.as_ref(), limits::DOCUMENT_BYTES);
+        if document.kind == ChangeKind::Deleted {
+            let fault = FileError::new(path, "the test cases were deleted", "put the file back");
+            return Err(Error::Files(vec![fault]));
+        }
+        let tree = Oid::from(&*head.tree);
+        let bytes = self.repo.read_blobs_up_to(&tree, &[&document.path], limit as u64)?.pop();
+        let cases = bytes
+            .flatten()
+            .ok_or_else(|| text::too_large(path, limit))
+            .and_then(|bytes| text::read_from(path, &*bytes, limit))
+            .and_then(|text| cases::parse(path, &text))
+            .map_err(|fault| Error::Files(vec![fault]))?;
+        if cases.is_empty() {
+            let fix = "start each one's heading with an id like TC-001";
+            return Err(Error::Files(vec![FileError::new(path, "no test case found", fix)]));
+        }
+        Ok(cases
+            .into_iter()
+            .map(|case| Item { id: case.id, summary: self.secrets.mask(&case.summary) })
+            .collect())
     }
 }
 

@@ -1,14 +1,14 @@
 //! Compares a step's whole workspace with what it started from, and commits the allowed part.
 
 use baton_core::{
-    Attempt, Change, ChangeKind, Reason, Report, Revision, Sorted, State, Step, StepId, Submission,
-    rules,
+    AcceptedChanges, Attempt, Change, ChangeKind, Reason, Report, Revision, Sorted, State, Step,
+    StepId, Submission, rules,
 };
 use baton_workspace::{Oid, both};
 
 use super::Work;
 use crate::context::{RunContext, WorkDir, revision};
-use crate::{Oversight, Result};
+use crate::{Error, Oversight, Result};
 
 /// What an attempt changed, before that is merged into the run's head.
 pub(crate) struct AttemptChanges {
@@ -131,10 +131,20 @@ impl AttemptChanges {
             head = revision(&commit, &merge.tree);
             self.conflicted.extend(merge.conflicts);
         }
+        let changes = self.sorted.allowed;
+        let accepted =
+            match context.revisions.accepted_changes(state, changes.clone(), head.clone()) {
+                // A case document that cannot be read is the role's to repair.
+                Err(fault @ Error::Files(_)) => {
+                    self.report = self.report.and(Err(fault.to_string()));
+                    AcceptedChanges { changes, head, cases: None }
+                }
+                accepted => accepted?,
+            };
         Ok(Submission {
             step: self.step,
             report: self.report,
-            accepted: context.revisions.accepted_changes(state, self.sorted.allowed, head)?,
+            accepted,
             forbidden: self.sorted.forbidden,
             absent: self.missing_evidence,
             conflicted: self.conflicted,

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::Work;
 use crate::Result;
 use crate::checks::GitTree;
+use crate::diff_excerpt::DiffExcerpt;
 
 const DIFF_BYTES: usize = 40_000;
 const FILES_LISTED: usize = 60;
@@ -222,13 +223,13 @@ impl<'a> Facts<'a> {
         let (old, new) = (Oid::from(&**from), Oid::from(&*state.work.head().tree));
         let diff = || {
             (detail == Detail::Diff)
-                .then(|| repo.diff(&old, &new, Some(&paths), DIFF_BYTES))
+                .then(|| DiffExcerpt::of(repo, &old, &new, &paths, DIFF_BYTES))
                 .transpose()
         };
         let (uses, diff) = both(|| uses_of_changed_names(work, from, &paths), diff);
         self.uses = relevant_uses(state, uses?);
         if let Some(diff) = diff? {
-            self.diff_rest = diff.truncated.then(|| format!("git diff {from} HEAD"));
+            self.diff_rest = diff.is_cut.then(|| format!("git diff {from} HEAD"));
             self.diff = Some(diff.text);
         }
         Ok(())

@@ -116,6 +116,11 @@ pub(crate) fn is_source_extension(extension: &str) -> bool {
     of(&format!(".{extension}")).is_some() || listed(UNREAD, extension)
 }
 
+/// Whether a file is in a programming language, whether or not baton reads that one.
+pub fn is_source_path(path: &str) -> bool {
+    is_source_extension(crate::paths::extension(path))
+}
+
 /// Whether `word` is in a list that is separated by spaces.
 pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)

@@ -56,7 +56,7 @@ pub fn failing_part(log: &str, budget: usize) -> String {
     text
 }
 
-fn shorten(mut line: String, longest: usize) -> String {
+pub(super) fn shorten(mut line: String, longest: usize) -> String {
     if line.len() > longest {
         line.truncate(line.floor_char_boundary(longest));
         line.push('…');
@@ -68,6 +68,7 @@ pub(super) fn reports_success(line: &str) -> bool {
     let line = line.trim();
     SUCCESS_STARTS.iter().any(|start| line.starts_with(start))
         || line.ends_with("... ok")
+        || line.ends_with("... ignored")
         || line.contains(" PASSED")
 }
 

@@ -41,9 +41,13 @@ const PROGRESS: [&str; 10] = [
 /// A hash of a failed check's output. It ignores timings, temporary paths, the order of lines,
 /// tests that passed, and the `folders` in which this run took place (its worktree and temp folder).
 pub fn fingerprint(log: &str, folders: &[&Path]) -> String {
-    let lines: BTreeSet<String> = stable_lines(log, folders).collect();
-    let digest =
-        lines.iter().fold(Sha256::new(), |hash, line| hash.chain_update(line).chain_update("\n"));
+    short_digest(stable_lines(log, folders).collect::<BTreeSet<String>>())
+}
+
+pub(super) fn short_digest(lines: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let digest = lines
+        .into_iter()
+        .fold(Sha256::new(), |hash, line| hash.chain_update(line).chain_update("\n"));
     digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

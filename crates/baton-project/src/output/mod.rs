@@ -9,7 +9,7 @@ mod symptoms;
 pub use self::excerpt::failing_part;
 pub use self::fingerprint::fingerprint;
 pub use self::mentions::mentioned_paths;
-pub use self::symptoms::Symptoms;
+pub use self::symptoms::{Ending, LogContext, Symptoms};
 
 /// The lines of a log as a terminal would leave them: no escapes, and no overwritten progress.
 fn plain_lines(log: &str) -> impl Iterator<Item = String> {

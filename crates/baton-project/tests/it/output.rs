@@ -1,7 +1,9 @@
 use std::path::Path;
 
 use baton_project::output::junit::{self, Status};
-use baton_project::output::{Symptoms, failing_part, fingerprint, mentioned_paths};
+use baton_project::output::{
+    Ending, LogContext, Symptoms, failing_part, fingerprint, mentioned_paths,
+};
 
 use crate::project;
 
@@ -88,12 +90,78 @@ fn a_further_failure_shows_in_the_output_and_a_moved_line_or_a_new_pass_does_not
         (pytest, pytest.replace("1 failed", "1 failed, 3 passed"), "FAILED t.py::test_b - boom"),
         (tap, tap.replace("not ok 1", "ok 1 - fails early\nnot ok 2"), "not ok 3 tests the cart"),
         (lint, lint.replace("3:1", "19:4"), "  8:1  error  Unexpected var  no-var"),
-        (tsc, tsc.replace('3', "40"), "a.ts(9,1): error TS2304: Cannot find name 'y'."),
+        (
+            tsc,
+            tsc.replace("(3,", "(40,").replace(":3", ":40"),
+            "a.ts(9,1): error TS2304: Cannot find name 'y'.",
+        ),
     ] {
-        let of = |log: &str| Symptoms::of(log, &[Path::new("/w")]);
         assert!(!of(&same).go_beyond(&of(before)), "{same}");
         assert!(of(&format!("{further}\n{same}")).go_beyond(&of(before)), "{further}");
     }
+}
+
+fn ended(log: &str, ending: Ending) -> Symptoms {
+    let mask = &|line: &str| line.replace("hunter2", "[secret]");
+    let folders = &[Path::new("/w")];
+    let context = LogContext { folders, ending, has_report: false, is_cut: false, mask };
+    Symptoms::read(log.as_bytes(), &context).unwrap()
+}
+
+fn of(log: &str) -> Symptoms {
+    ended(log, Ending::Code(1))
+}
+
+#[test]
+fn what_nothing_explains_is_not_an_old_failure() {
+    let pytest = "FAILED t.py::test_a\n=== 1 failed in 0.1s ===";
+    for (before, now) in [
+        // A crash, before a runner or after it.
+        (pytest, format!("Traceback (most recent call last):\n{pytest}")),
+        (pytest, format!("a.ts(1,2): error TS2304: no\n{pytest}")),
+        (pytest, format!("{pytest}\nTypeError: x is not a function")),
+        (pytest, format!("Segmentation fault\n{pytest}")),
+        // Totals that grow, or that never come.
+        (pytest, pytest.replace("1 failed", "1 failed, 1 error")),
+        (pytest, "FAILED t.py::test_a\ncollecting".into()),
+        // Words that baton does not know.
+        ("FAIL: old", "FAIL: old\ncalc: wanted 5, got 0".into()),
+        ("src/a.go", "src/a.go\nsrc/b.go".into()),
+        ("FAIL: old", String::new()),
+        // Names with numbers.
+        ("FAIL: old", "FAIL: old\nFAIL: runs 2 tests".into()),
+        ("FAIL: 1 plus", "FAIL: 2 plus".into()),
+        ("error in step_1", "error in step_2".into()),
+    ] {
+        assert!(of(&now).go_beyond(&of(before)), "{now}");
+        assert!(!of(&now).go_beyond(&of(&now)), "{now}");
+    }
+    let script = "running tests/a.sh\nFAIL: a";
+    assert!(!of(&format!("{script}\nrunning tests/b.sh\nok b")).go_beyond(&of(script)));
+}
+
+#[test]
+fn another_ending_is_another_failure_unless_it_counts_fewer() {
+    for ending in [Ending::Signal(11), Ending::TimedOut, Ending::Code(139)] {
+        assert!(ended("FAIL: a", ending).go_beyond(&of("FAIL: a")));
+    }
+    assert!(of("FAIL: a").go_beyond(&ended("FAIL: a", Ending::Code(2))));
+    assert!(!of("FAIL: a").go_beyond(&ended("FAIL: a\nFAIL: b", Ending::Code(2))));
+}
+
+#[test]
+fn new_lines_are_found_anywhere_and_shown_masked() {
+    let chatter = format!("{}\n{}", "x".repeat(200_000), "line 7 of the log\n".repeat(2_000));
+    let before = of(&format!("FAIL: old\n{chatter}{chatter}"));
+    let now = of(&format!("FAIL: old\n{chatter}FAIL: login hunter2\n{chatter}"));
+    assert_eq!(now.lines_beyond(&before), ["FAIL: login [secret]"]);
+    assert_ne!(now.digest(), before.digest());
+}
+
+#[test]
+fn a_log_with_too_many_distinct_failures_is_never_an_old_one() {
+    let symptoms = of(&(0..50_001).map(|n| format!("FAIL t{n}\n")).collect::<String>());
+    assert!(symptoms.go_beyond(&symptoms));
 }
 
 #[test]

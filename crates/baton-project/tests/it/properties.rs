@@ -113,13 +113,13 @@ proptest! {
         form in select(["## ID: S", "- **ID** S", "1. `ID` - S", "| ID | S |", "* [ ] [ID] S"].as_slice()),
     ) {
         let line = |(n, summary): (usize, &String)| form.replace("ID", &format!("TC-00{n}")).replace('S', summary) + "\n";
-        let found = cases::parse(&summaries.iter().enumerate().map(line).collect::<String>());
+        let found = cases::parse("tc.md".as_ref(), &summaries.iter().enumerate().map(line).collect::<String>())?;
         prop_assert_eq!(found.into_iter().map(|case| case.summary).collect::<Vec<_>>(), summaries);
     }
 
     #[test]
     fn case_ids_are_distinct_and_plain(document in soup(&["TC", "tc-", "TC-01", "1", "‑", "_", "a", "."])) {
-        let ids: Vec<_> = cases::parse(&document).into_iter().map(|case| case.id).collect();
+        let ids: Vec<_> = cases::parse("tc.md".as_ref(), &document).into_iter().flatten().map(|case| case.id).collect();
         prop_assert!(ids.iter().all(|id| id.starts_with("TC-") && id.is_ascii()));
         prop_assert_eq!(ids.iter().collect::<std::collections::BTreeSet<_>>().len(), ids.len());
     }

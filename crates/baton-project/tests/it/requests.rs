@@ -102,8 +102,11 @@ fn cases_are_read_as_people_type_them() {
         | TC‑006 | Click | Opens |\n| 7 | **TC-LOGIN-07a** | Seven |\n| TC-001 | again | x |\n\n\
         **TC 008** Eight\n\n## TC-009\n\nNine\n\n- ~~TC-902~~ dropped\n- TCP-1 no\n\n```\n- TC-903 code\n```\n\
         <!--\n- TC-904 hidden\n-->\n\n    - TC-905 code\n";
-    let found: Vec<_> =
-        cases::parse(document).iter().map(|case| format!("{} {}", case.id, case.summary)).collect();
+    let found: Vec<_> = cases::parse("tc.md".as_ref(), document)
+        .unwrap()
+        .iter()
+        .map(|case| format!("{} {}", case.id, case.summary))
+        .collect();
     let expected = [
         "TC-001 로그인",
         "TC-002 Two",
@@ -116,4 +119,21 @@ fn cases_are_read_as_people_type_them() {
         "TC-009 Nine",
     ];
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_repeated_id_or_a_block_that_hides_cases_is_refused_with_its_line() {
+    let parse = |document| cases::parse("tc.md".as_ref(), document);
+    for (document, line, says) in [
+        ("## TC-001 Sum\n\n## TC-002 Empty\n\n## tc-001 Refund\n", 5, "case on line 1"),
+        ("- TC-1 Sum\n- TC-1 Refund\n", 2, "TC-1 is already"),
+        ("| TC-1 | Sum |\n\nMore\n\n| TC-1 | Refund |\n", 5, "case on line 1"),
+        ("## TC-1 Sum\n\n```sh\nsum\n\n## TC-2 Refund\n", 3, "never ends"),
+        ("## TC-1 Sum\n\n<!-- later\n\n## TC-2 Refund\n", 3, "never ends"),
+    ] {
+        let fault = parse(document).unwrap_err();
+        assert!(fault.line == Some(line) && fault.message.contains(says), "{fault}");
+    }
+    let steps = "## TC-1 Sum\n\n| TC-1 | type |\n| TC-1 | click |\n\n```\n- TC-2 code\n```";
+    assert_eq!(parse(steps).unwrap().len(), 1);
 }
