@@ -22,6 +22,7 @@ mod hand_edits;
 mod hosts;
 mod leaks;
 mod manual;
+mod nothing_lost;
 mod origin;
 mod plugin;
 mod processes;
