@@ -172,3 +172,18 @@ fn applying_again_brings_what_is_missing_and_names_what_it_leaves_out() {
     );
     assert_eq!(project.baton(&["apply", "--json"]).json()["files"], json!(["src/new.txt"]));
 }
+
+#[test]
+fn a_stash_that_was_saved_is_not_taken_for_edits_to_the_run() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    let folder = project.workdir();
+    project.write(folder.join("src/app.txt"), "put aside\n");
+    project.git(&["-C", folder.to_str().unwrap(), "stash"]);
+    project.baton(&["clean"]).assert_code(0);
+
+    project.baton(&["apply"]).assert_code(0);
+    assert_eq!(project.read("src/app.txt"), "hello\n");
+    let saved = project.git(&["for-each-ref", "--format=%(refname)", "refs/baton/saved"]);
+    assert_eq!(project.git(&["show", &format!("{saved}:src/app.txt")]), "put aside");
+}

@@ -138,9 +138,9 @@ impl Backups {
         moved
     }
 
-    /// Puts a commit under a ref of its own, and gives the ref's name.
-    pub(crate) fn keep_commit(&self, commit: &Oid) -> Result<String> {
-        let reference = saved_ref(&self.owner, commit.short());
+    /// Puts a commit under a ref of its own that ends in `suffix`, and gives the ref's name.
+    pub(crate) fn keep_commit(&self, commit: &Oid, suffix: &str) -> Result<String> {
+        let reference = saved_ref(&self.owner, suffix);
         self.repo.update_refs(&[RefUpdate::Set(reference.clone(), commit.clone())])?;
         self.add(Kept::Commit { reference: reference.clone() });
         Ok(reference)

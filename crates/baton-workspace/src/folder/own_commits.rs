@@ -18,7 +18,8 @@ impl Folder {
         }
         // The backup has everything. Refs are a convenience, which a damaged repository cannot get.
         for commit in self.import_own_commits().unwrap_or_default() {
-            self.backups.keep_commit(&commit)?;
+            // Named apart from saved edits, which go back into the run's folder.
+            self.backups.keep_commit(&commit, &format!("{}-yours", commit.short()))?;
         }
         self.backups.keep(vec![("worktree.git", dir)])
     }

@@ -49,7 +49,8 @@ pub struct SavedWork {
 
 impl SavedWork {
     fn keep(owner: &str, commit: Oid, backups: &Backups) -> Result<Self> {
-        Ok(Self { owner: owner.to_owned(), reference: backups.keep_commit(&commit)?, commit })
+        let reference = backups.keep_commit(&commit, commit.short())?;
+        Ok(Self { owner: owner.to_owned(), reference, commit })
     }
 }
 
