@@ -187,3 +187,17 @@ fn a_stash_that_was_saved_is_not_taken_for_edits_to_the_run() {
     let saved = project.git(&["for-each-ref", "--format=%(refname)", "refs/baton/saved"]);
     assert_eq!(project.git(&["show", &format!("{saved}:src/app.txt")]), "put aside");
 }
+
+#[test]
+fn a_stash_of_edits_that_baton_has_seen_outlasts_a_prune() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    let folder = project.workdir();
+    project.write(folder.join("src/app.txt"), "put aside\n");
+    project.baton(&["apply"]).assert_code(2);
+    project.git(&["-C", folder.to_str().unwrap(), "stash"]);
+
+    project.git(&["gc", "--prune=now"]);
+    let stashed = project.git(&["-C", folder.to_str().unwrap(), "show", "stash:src/app.txt"]);
+    assert_eq!(stashed, "put aside");
+}

@@ -84,8 +84,17 @@ impl Run {
     /// Refuses if the user has edited the result since it was checked. New files do not count,
     /// because they are usually the output of trying the result; their paths are returned.
     pub(super) fn refuse_unchecked_edits(&self) -> Result<Vec<String>> {
-        let edits = self.edits_in_worktree()?.into_iter().flat_map(|(_, changes)| changes);
-        let (added, edited): (Vec<_>, Vec<_>) = edits.partition(|c| c.kind == ChangeKind::Added);
+        let Some((found, edits)) = self.edits_in_worktree()?.filter(|(_, e)| !e.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        // Looking put the edits among the checkout's objects. A later stash or commit in the folder
+        // borrows them from there, so `git gc` must leave them.
+        let revisions = &self.context.revisions;
+        let seen = revisions.commit(&found, self.record.latest(), "Edits in the run's folder")?;
+        revisions.set_ref(&format!("kept/{}", found.short()), &Oid::from(&*seen.commit))?;
+
+        let (added, edited): (Vec<_>, Vec<_>) =
+            edits.into_iter().partition(|c| c.kind == ChangeKind::Added);
         let paths = |changes: Vec<Change>| changes.into_iter().map(|c| c.path).collect::<Vec<_>>();
         if edited.is_empty() || self.state().progress.result().is_none() {
             return Ok(paths(added));
