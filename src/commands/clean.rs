@@ -1,7 +1,7 @@
 //! `baton clean`.
 
-use anyhow::Result;
-use baton_engine::Record;
+use anyhow::{Result, bail};
+use baton_engine::{AfterFailure, Record};
 use clap::Args;
 
 use super::Format;
@@ -24,7 +24,9 @@ impl Clean {
             let run = project.run_dir(baton_workspace::run_of_owner(owner));
             !unfinished.contains(&run) && !run.is_live()
         };
-        baton_engine::tear_down(&project, &pool, is_done, |failure| log::warn!("{failure}"))?;
+        baton_engine::tear_down(&project, &pool, is_done, AfterFailure::GiveUp, |failure| {
+            log::warn!("{failure}")
+        })?;
         pool.release_where(is_done)?;
         let cleaned = pool.clean()?;
         self.format.print(&cleaned, || {
@@ -40,6 +42,10 @@ impl Clean {
                 .iter()
                 .map(|owner| format!("\nKept the worktree of {owner}, which is still in use."));
             saved.chain(kept).fold(freed, |text, line| text + &line)
-        })
+        })?;
+        if !cleaned.failures.is_empty() {
+            bail!("{}", cleaned.failures.join("\n"));
+        }
+        Ok(Exit::Done)
     }
 }

@@ -136,7 +136,7 @@ pub(crate) fn mark(state: &State, event: &Event, stream: Stream) -> Line {
         Event::Finished { outcome: Outcome::Approved, .. }
         | Event::ApprovedAhead { .. }
         | Event::Rebased { .. }
-        | Event::Applied => true,
+        | Event::Applied { .. } => true,
         Event::StepRefused { .. } | Event::Halted { .. } | Event::Aborted => false,
         Event::Asked { .. } | Event::StepBlocked { .. } | Event::StepHeld { .. } => {
             return Line::of("? ", Tone::Warning);

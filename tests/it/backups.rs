@@ -201,3 +201,65 @@ fn a_stash_of_edits_that_baton_has_seen_outlasts_a_prune() {
     let stashed = project.git(&["-C", folder.to_str().unwrap(), "show", "stash:src/app.txt"]);
     assert_eq!(stashed, "put aside");
 }
+
+#[test]
+fn what_set_up_overwrites_is_kept_and_what_it_leaves_alone_stays() {
+    let lines =
+        "workspace.setup = 'echo seed > app.db; echo $$ > made.db'\nworkspace.teardown = 'true'";
+    let project = project_on(Host::Command, lines);
+    project.write(".gitignore", "*.db\n");
+    project.start("quick", &[]).assert_code(0);
+    for path in ["app.db", "notes.db"] {
+        project.write(project.workdir().join(path), "mine\n");
+    }
+    let tried = project.baton(&["try", "--", "cat", "app.db", "notes.db"]);
+    assert_eq!(tried.assert_code(0).stdout, "seed\nmine\n");
+    assert_eq!(copy_told_in(&project, &tried.stderr, "app.db"), "mine\n");
+    assert_eq!(project.run("sh", &["-c", "ls .git/baton/runs/demo/kept/*"]).stdout, "app.db\n");
+}
+
+#[test]
+fn each_linked_worktree_gets_what_is_new_to_it() {
+    let project = project();
+    project.git(&["worktree", "add", "-q", "../linked"]);
+    let script = Script::new().on("develop", [write("src/new.txt", "1\n")]);
+    project.play(script.on("develop", [write("src/new.txt", "2\n")]));
+    let apply_in_both =
+        || project.run("sh", &["-c", "baton apply demo && cd ../linked && baton apply demo"]);
+    project.start("quick", &[]).assert_code(0);
+    apply_in_both().assert_code(0);
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    apply_in_both().assert_code(0);
+    assert_eq!(project.read("../linked/src/new.txt"), "2\n");
+}
+
+#[test]
+fn a_worktree_that_cannot_be_cleared_stops_neither_runs_nor_clean() {
+    let project = project();
+    project.write(".gitignore", "*.log\n");
+    project.start("quick", &[]).assert_code(0);
+    let mine = project.workdir().join("mine.log");
+    project.write(&mine, "mine\n");
+    project.write(".git/baton/runs/demo/kept", "a file where the backups should go");
+
+    project
+        .baton(&["run", "Next", "-w", "quick"])
+        .assert_code(0)
+        .assert_says("taking another worktree");
+    project
+        .baton(&["clean"])
+        .assert_code(1)
+        .assert_says("Removed 1 worktree")
+        .assert_says("was not removed");
+    assert_eq!(project.read(&mine), "mine\n");
+}
+
+#[test]
+fn a_failed_teardown_is_tried_again_by_clean() {
+    let project =
+        project_on(Host::Command, "workspace.teardown = '[ -e ~/up ] || exit 7; echo down'");
+    project.start("quick", &[]).assert_code(0).assert_says("Compose project baton-");
+    project.write(project.home().join("up"), "");
+    project.baton(&["clean"]).assert_code(0).assert_says("Removed 1 worktree");
+    assert!(project.read(".git/baton/runs/demo/teardown.log").contains("down"));
+}

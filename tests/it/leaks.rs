@@ -227,3 +227,38 @@ fn masking_changes_no_word_and_no_path_and_no_name_comes_from_a_secret() {
     let diff = project.baton(&["diff"]).stdout;
     assert!(files.iter().all(|file| diff.contains(file)), "{diff}");
 }
+
+#[test]
+fn a_copy_is_stopped_after_its_source_is_gone() {
+    let project = private_project();
+    let text = format!("hello\n// {PLAN}\nconnect(database, \"{PASSWORD}\");\n");
+    project.play(
+        Script::new()
+            .on("develop", [write("src/app.txt", text), says(&format!("As the notes say. {PLAN}"))])
+            .on("develop", [write("src/app.txt", "clean\n")]),
+    );
+    project.start("quick", &[]).assert_code(0);
+    project.run("rm", &["-r", "notes", "apps"]).assert_code(0);
+    assert_refused(
+        &project,
+        &[
+            "src/app.txt:2: content of notes/plan.local",
+            "src/app.txt:3: content of the file with DB_PASSWORD",
+        ],
+    );
+
+    project.baton(&["revise", "-m", "Take them out"]).assert_code(0);
+    project.baton(&["pr"]).assert_code(0);
+    assert!(
+        !project.read(project.home().join("body")).contains(PLAN) && !html(&project).contains(PLAN)
+    );
+}
+
+#[test]
+fn a_pull_request_names_its_base_as_the_remote_does() {
+    let project = private_project();
+    develop(&project, [write("src/app.txt", "fixed\n")]);
+    project.git(&["branch", "-m", "main", "trunk"]);
+    project.baton(&["pr"]).assert_code(0);
+    assert!(project.read(project.home().join("gh-arguments")).contains("--base=main\n"));
+}

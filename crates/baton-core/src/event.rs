@@ -129,7 +129,11 @@ pub enum Event {
         result: Revision,
         branch: Option<String>,
     },
-    Applied,
+    Applied {
+        /// Which of the repository's linked worktrees got it. Empty for the main one.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        checkout: String,
+    },
     /// Something that the user should know, which changes nothing.
     Remarked {
         text: String,
@@ -196,7 +200,7 @@ impl Event {
     pub fn is_annotation(&self) -> bool {
         matches!(
             self,
-            Event::Applied
+            Event::Applied { .. }
                 | Event::Rebased { .. }
                 | Event::Remarked { .. }
                 | Event::BackedUp { .. }

@@ -106,7 +106,7 @@ pub fn describe(state: &State, event: &Event, language: Language) -> Option<Stri
         Event::Resumed { .. } => say!(language, "resumed", "재개"),
         Event::Aborted => say!(language, "aborted", "실행 취소"),
         Event::Finished { outcome, .. } => wording::outcome(*outcome, language).into(),
-        Event::Applied => say!(language, "applied to your checkout", "작업 폴더에 적용함"),
+        Event::Applied { .. } => say!(language, "applied to your checkout", "작업 폴더에 적용함"),
         Event::Remarked { text } => text.clone(),
         Event::BackedUp { run, place, paths, count } => {
             let what = match (paths.join(", "), count.saturating_sub(paths.len())) {

@@ -26,7 +26,7 @@ pub mod workflows;
 
 pub use checkout::Checkout;
 pub use command::{Answer, Command, Message};
-pub use context::{App, tear_down};
+pub use context::{AfterFailure, App, tear_down};
 pub use error::{Error, Result};
 pub use origin::BaseBranch;
 pub use project::{Project, SESSION_VARIABLE, Wanted};

@@ -29,6 +29,19 @@ impl Record {
         Ok(current_name(repo, origin)?.or_else(|| origin.branch.clone()))
     }
 
+    /// What `remote` calls the base branch. Renaming a branch here does not rename it there.
+    pub(crate) fn base_branch_on(&self, repo: &Repo, remote: &str) -> Result<Option<String>> {
+        let now = self.base_branch(repo)?;
+        for name in
+            now.iter().chain(self.state.work.origin().and_then(|origin| origin.branch.as_ref()))
+        {
+            if repo.find_ref(&format!("refs/remotes/{remote}/{name}"))?.is_some() {
+                return Ok(Some(name.clone()));
+            }
+        }
+        Ok(now)
+    }
+
     /// Where the run comes from once it has taken in `now`. A pull request carries the history
     /// under the run's branch, so another branch's commits get there only if the user says so.
     pub(crate) fn origin_after_sync(

@@ -66,12 +66,22 @@ impl fmt::Display for Backup {
                 "Work that was left in the folder of {} is kept at {reference}.",
                 self.run
             ),
-            Kept::Files { folder, paths } => match paths.as_slice() {
-                [path] => write!(f, "A copy of {path} is kept in {}.", folder.display()),
-                _ => write!(f, "Copies of {} files are kept in {}.", paths.len(), folder.display()),
-            },
+            Kept::Files { folder, paths } => {
+                let (named, more) = paths.split_at(paths.len().min(Self::MOST_NAMED));
+                let more = if more.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", more.len())
+                };
+                write!(f, "A copy of {}{more} is kept in {}.", named.join(", "), folder.display())
+            }
         }
     }
+}
+
+impl Backup {
+    /// How many of its files a message names.
+    pub const MOST_NAMED: usize = 5;
 }
 
 /// The run that a worktree's owner belongs to. An owner is `RUN`, or `RUN/STEP`.
@@ -112,16 +122,7 @@ impl Backups {
         if files.is_empty() {
             return Ok(());
         }
-        let run = run_of_owner(&self.owner);
-        // Fails if the checkout has just been moved: nobody would look for a backup where it was.
-        let git_dir = self.repo.common_dir().canonicalize().at(self.repo.common_dir())?;
-        let kept = git_dir.join("baton/runs").join(run).join("kept");
-        disk::create_folder(&kept)?;
-        // Only its owner can enter it, as with a worktree: it may get a `.env`.
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("").permissions(private).tempdir_in(&kept);
-        let folder = folder.at(&kept)?.keep();
-
+        let folder = self.new_folder()?;
         files.sort();
         let mut paths = Vec::new();
         let moved = files.iter().try_for_each(|(name, source)| {
@@ -136,6 +137,42 @@ impl Backups {
         // What did move is told of, even if the rest could not.
         self.add(Kept::Files { folder: name_by_contents(folder), paths });
         moved
+    }
+
+    /// Copies files that a command may overwrite. Pass the folder to [`Backups::keep_overwritten`] afterwards.
+    pub(crate) fn copy(&self, root: &Path, files: &[String]) -> Result<Option<PathBuf>> {
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let folder = self.new_folder()?;
+        for path in files {
+            let (from, to) = (path_on_disk(root, path), path_on_disk(&folder, path));
+            fs::create_dir_all(to.parent().unwrap_or(&to))
+                .and_then(|()| copy_file(&from, &to))
+                .at(&from)?;
+        }
+        Ok(Some(folder))
+    }
+
+    /// Drops the copies whose originals are still as they were.
+    pub(crate) fn keep_overwritten(&self, root: &Path, copies: &Path) -> Result<()> {
+        let mut changed = disk::files_under(copies, "", &|_| false)?;
+        let digest = |root, path: &str| disk::digest(&path_on_disk(root, path)).ok();
+        changed.retain(|path| digest(root, path) != digest(copies, path));
+        self.remove(copies, &changed)?;
+        disk::remove(copies)
+    }
+
+    fn new_folder(&self) -> Result<PathBuf> {
+        let run = run_of_owner(&self.owner);
+        // Fails if the checkout has just been moved: nobody would look for a backup where it was.
+        let git_dir = self.repo.common_dir().canonicalize().at(self.repo.common_dir())?;
+        let kept = git_dir.join("baton/runs").join(run).join("kept");
+        disk::create_folder(&kept)?;
+        // Only its owner can enter it, as with a worktree: it may get a `.env`.
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("").permissions(private).tempdir_in(&kept);
+        Ok(folder.at(&kept)?.keep())
     }
 
     /// Puts a commit under a ref of its own that ends in `suffix`, and gives the ref's name.
@@ -191,13 +228,19 @@ fn move_by_copying(from: &Path, to: &Path) -> io::Result<()> {
         }
         return fs::remove_dir(from);
     }
-    if found.is_symlink() {
+    copy_file(from, to)?;
+    fs::remove_file(from)
+}
+
+/// A socket or a pipe has no contents to copy.
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_symlink() {
         std::os::unix::fs::symlink(from.read_link()?, to)?;
-    } else if found.is_file() {
+    } else if from.is_file() {
         fs::copy(from, to)?;
         File::open(to)?.sync_data()?;
     }
-    fs::remove_file(from)
+    Ok(())
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use digest_io::IoWrapper;
+use rustix::fs::Access;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -72,6 +73,18 @@ pub(crate) fn obstacles(root: &Path, path: &str) -> Result<Vec<String>> {
         Some(file) => Ok(vec![file.to_owned()]),
         None => files_under(root, path, &|_| false),
     }
+}
+
+/// Whether this user may now empty the folder. One of their own is given the permissions for that.
+pub(crate) fn make_writable(folder: &Path) -> bool {
+    let all = Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK;
+    let with_owner_bits =
+        |found: Metadata| Permissions::from_mode(found.permissions().mode() | 0o700);
+    rustix::fs::access(folder, all).is_ok()
+        || folder
+            .metadata()
+            .and_then(|found| fs::set_permissions(folder, with_owner_bits(found)))
+            .is_ok()
 }
 
 pub(crate) fn digest_of(contents: &[u8]) -> String {

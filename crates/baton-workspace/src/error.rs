@@ -25,6 +25,8 @@ pub enum Error {
     KeepsChanging,
     #[error("{} is gone; if you moved the repository, `baton resume` goes on in its new place", .0.display())]
     Moved(PathBuf),
+    #[error("{} belongs to another user, as a container's files may; remove it, or make it yours", .0.display())]
+    ForeignFolder(PathBuf),
     #[error("there is no home folder to keep worktrees in; set BATON_HOME")]
     NoHome,
     #[error("{} was written by another version of baton; upgrade, or set BATON_HOME to a new folder", .0.display())]

@@ -62,7 +62,7 @@ pub(super) fn admit(state: &State, event: &Event) -> Result<(), Refusal> {
         || require(state.flow().reopening().is_some(), Refusal::NowhereToReturn("work"));
     match event {
         Event::Remarked { .. } | Event::BackedUp { .. } | Event::Migrated => Ok(()),
-        Event::Applied => require(
+        Event::Applied { .. } => require(
             state.progress.has_ended() && state.work.last_finished().is_some(),
             why_no_result(state),
         ),

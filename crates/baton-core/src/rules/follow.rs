@@ -54,7 +54,7 @@ pub(super) fn follow(tx: &mut Transaction, event: &Event) {
         | Event::Paused
         | Event::Halted { .. }
         | Event::Finished { .. } => {}
-        Event::Applied
+        Event::Applied { .. }
         | Event::Rebased { .. }
         | Event::Remarked { .. }
         | Event::BackedUp { .. }

@@ -137,7 +137,7 @@ impl State {
                 self.work.finish(result);
                 self.progress.finish(*outcome, result, branch.as_deref());
             }
-            Event::Applied => self.work.mark_applied(),
+            Event::Applied { .. } => self.work.mark_applied(),
             Event::Remarked { text } => self.notes.add_remark(text),
             Event::BackedUp { .. } => {}
         }

@@ -99,7 +99,7 @@ fn the_session_only_grows_and_finishing_changes_no_document() {
             for (path, text) in &before {
                 assert!(!path.ends_with(SESSION_DOCUMENT) || now[path].starts_with(text), "{run}");
             }
-            if matches!(event, Event::Finished { .. } | Event::Applied) {
+            if matches!(event, Event::Finished { .. } | Event::Applied { .. }) {
                 assert_eq!(now, before, "{run}");
             }
             before = now;

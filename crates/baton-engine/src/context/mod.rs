@@ -29,7 +29,7 @@ use remarks::Remarks;
 use revisions::Revisions;
 pub(crate) use revisions::{changes_between, revision};
 pub(crate) use secrets::{gather_secrets, masked_report};
-pub use teardown::tear_down;
+pub use teardown::{AfterFailure, tear_down};
 use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;
 pub(crate) use workdir::WorkDir;

@@ -116,7 +116,7 @@ impl ProcessEnv {
 /// Left to itself, Compose would take the worktree for the checkout: they have the same folder
 /// name, `.env` and compose file. The variable wins over all three. It follows the folder around
 /// the worktree, whose name does not depend on the checkout's.
-fn compose_project(worktree: &Path) -> String {
+pub(super) fn compose_project(worktree: &Path) -> String {
     let slot = worktree.parent().unwrap_or(worktree);
     format!("baton-{}", &digest([slot.as_os_str().as_encoded_bytes()])[..12])
 }

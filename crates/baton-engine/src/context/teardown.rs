@@ -11,6 +11,7 @@ use baton_documents::say;
 use baton_project::output::failing_part;
 use baton_workspace::{CaptureOptions, Pool, TeardownDue, run_of_owner};
 
+use super::process_env::compose_project;
 use super::{ProcessEnv, WorkDir};
 use crate::{Error, Project, Result, Setup};
 
@@ -18,12 +19,19 @@ use crate::{Error, Project, Result, Setup};
 const TIME_LIMIT: Duration = Duration::from_secs(5 * 60);
 const OUTPUT_BYTES: usize = 1_000;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AfterFailure {
+    /// The worktree stays its run's, and the teardown stays due.
+    KeepForRetry,
+    GiveUp,
+}
+
 /// Tears down the worktrees of the owners that `is_done` names, and tells of each failure.
-/// A teardown that failed is not tried again.
 pub fn tear_down(
     project: &Project,
     pool: &Pool,
     is_done: impl Fn(&str) -> bool,
+    after_failure: AfterFailure,
     tell: impl Fn(String),
 ) -> Result<()> {
     for TeardownDue { owner, note: setup_digest, lease } in pool.teardowns_due(is_done)? {
@@ -34,12 +42,15 @@ pub fn tear_down(
         let setup = Setup::load(&project.run_dir(run_of_owner(workdir.owner())), &setup_digest);
         let language = setup.as_ref().map_or(baton_documents::Language::English, |s| s.language);
         if let Err(cause) = setup.and_then(|setup| run(project, setup, &setup_digest, &workdir)) {
-            let folder = workdir.path().display();
+            let (folder, name) = (workdir.path().display(), compose_project(workdir.path()));
             tell(say!(
                 language,
-                "The teardown failed in {folder}, so what was started there may still run: {cause}",
-                "{folder}에서 정리 명령이 실패했습니다. 거기서 시작한 것이 아직 실행 중일 수 있습니다: {cause}"
+                "The teardown failed in {folder}, so what was started there (Compose project {name}) may still run: {cause}",
+                "{folder}에서 정리 명령이 실패했습니다. 거기서 시작한 것(Compose 프로젝트 {name})이 아직 실행 중일 수 있습니다: {cause}"
             ));
+            if after_failure == AfterFailure::KeepForRetry {
+                continue;
+            }
         }
         lease.finish_teardown()?;
     }

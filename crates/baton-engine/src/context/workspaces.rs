@@ -7,7 +7,7 @@ use baton_core::{ChangeKind, Revision, StageKind, State, Step, TreeId};
 use baton_documents::say;
 use baton_workspace::{Backups, LeaseRequest, Oid, Pool, run_of_owner};
 
-use super::{Remarks, Revisions, WorkDir, locked};
+use super::{AfterFailure, Remarks, Revisions, WorkDir, locked};
 use crate::{Project, Record, Result, RunDir, Setup};
 
 /// The user's own settings for the host, which must apply in a worktree even if git ignores them.
@@ -139,7 +139,13 @@ impl Workspaces {
             run_of_owner(owner) == self.dir.name && !needed.iter().any(|n| n == owner)
         };
         locked(&self.contents).retain(|owner, _| !is_done(owner));
-        super::tear_down(&self.project, self.pool()?, is_done, |text| self.remarks.add(text))?;
+        super::tear_down(
+            &self.project,
+            self.pool()?,
+            is_done,
+            AfterFailure::KeepForRetry,
+            |text| self.remarks.add(text),
+        )?;
         Ok(self.pool()?.release_where(is_done)?)
     }
 

@@ -13,7 +13,7 @@ pub struct Leak {
 }
 
 /// Which part of its place has the leak.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Spot {
     /// From 1.
     Line(usize),

@@ -7,6 +7,7 @@
 mod leak;
 mod lines;
 mod private;
+mod remembered;
 mod sources;
 
 use std::cell::{Cell, LazyCell, OnceCell};
@@ -15,7 +16,7 @@ use std::path::Path;
 
 use baton_agents::{Secret, Secrets};
 use baton_core::Event;
-use baton_workspace::{Oid, Repo};
+use baton_workspace::{Mode, Oid, Repo};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -83,8 +84,7 @@ impl LeakGate {
         let mut found = Vec::new();
         let text = lines::without_zeros(contents);
         for (at, secret) in self.new_secrets(&text) {
-            let line = 1 + text[..at].iter().filter(|byte| **byte == b'\n').count();
-            found.push((Spot::Line(line), LeakKind::Secret(secret)));
+            found.push((Spot::Line(1 + line_index(&text, at)), LeakKind::Secret(secret)));
         }
         let copy = |source| LeakKind::Copy(self.secrets.mask(source));
         let copies =
@@ -93,7 +93,44 @@ impl LeakGate {
             copies.iter().map(|c| (c.line.map_or(Spot::Whole, Spot::Line), copy(c.source))),
         );
         found.extend(self.sources.unread_original(contents).map(|path| (Spot::Whole, copy(path))));
+        // A remembered line may still be a secret, or in its source.
+        let mut seen = HashSet::new();
+        found.retain(|(spot, kind)| seen.insert(*spot) || matches!(kind, LeakKind::Secret(_)));
         found.into_iter().map(|(spot, kind)| self.leak(place, spot, kind)).collect()
+    }
+
+    /// Notes what the run's files and reports have of private ones, for the gates of later commands.
+    pub(crate) fn remember_copies(&self, record: &Record) -> Result<()> {
+        let work = &record.state.work;
+        let changes =
+            self.repo.changes(&Oid::from(&*work.base().tree), &Oid::from(&*work.head().tree))?;
+        let files = changes.iter().filter(|change| change.mode != Mode::Submodule);
+        let blobs: Vec<_> = files.filter_map(|change| change.blob.as_ref()).collect();
+        let mut copied = Vec::new();
+        self.repo.each_blob(&blobs, |_, contents| copied.extend(self.copied_parts(contents)))?;
+        for entry in &record.entries {
+            if let Event::StepAccepted { report, .. } = &entry.event {
+                let mut report = report.clone();
+                copied.extend(
+                    report.prose_mut().iter().flat_map(|text| self.copied_parts(text.as_bytes())),
+                );
+            }
+        }
+        copied.iter().try_for_each(|(source, part)| remembered::add(&record.dir, source, part))
+    }
+
+    /// The parts of `contents` that are private, each with the name of its source.
+    fn copied_parts(&self, contents: &[u8]) -> Vec<(String, Vec<u8>)> {
+        let mut parts =
+            self.with_public(contents, |private, public| private.parts_of(contents, public));
+        let text = lines::without_zeros(contents);
+        for (at, secret) in self.new_secrets(&text) {
+            if let Secret::Value(name) = secret {
+                let line = text.split(|byte| *byte == b'\n').nth(line_index(&text, at));
+                parts.extend(line.map(|line| (format!("the file with {name}"), line.to_vec())));
+            }
+        }
+        parts
     }
 
     /// What the name of a file or a branch would give away.
@@ -244,4 +281,8 @@ impl LeakGate {
             log::warn!("cannot tell what {} already has: {error}", commit.short());
         }
     }
+}
+
+fn line_index(text: &[u8], at: usize) -> usize {
+    text[..at].iter().filter(|byte| **byte == b'\n').count()
 }

@@ -1,5 +1,6 @@
 //! Recognises private content in other text. It keeps only hashes, and does no I/O.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
@@ -101,9 +102,34 @@ impl Private {
 
     /// The first place at which `text` copies each private file.
     pub(super) fn copies_in(&self, text: &[u8], public: &Public) -> Vec<Copied<'_>> {
-        let copied = |line, source: usize| Copied { line, source: &self.sources[source].path };
+        let mut seen = HashSet::new();
+        let firsts =
+            self.places_in(text, public).into_iter().filter(|(_, source)| seen.insert(*source));
+        firsts
+            .map(|(index, source)| Copied {
+                line: index.map(|index| index + 1),
+                source: &self.sources[source].path,
+            })
+            .collect()
+    }
+
+    /// All that `text` has of each private file.
+    pub(super) fn parts_of(&self, text: &[u8], public: &Public) -> Vec<(String, Vec<u8>)> {
+        let (lines, mut parts) =
+            (LazyCell::new(|| split(text).collect::<Vec<_>>()), BTreeMap::<_, Vec<_>>::new());
+        for (index, source) in self.places_in(text, public) {
+            parts
+                .entry(&self.sources[source].path)
+                .or_default()
+                .push(index.map_or(text, |index| lines[index]));
+        }
+        parts.into_iter().map(|(source, lines)| (source.clone(), lines.join(&b'\n'))).collect()
+    }
+
+    /// The index of each copied line, or none for a whole file, with its source.
+    fn places_in(&self, text: &[u8], public: &Public) -> Vec<(Option<usize>, usize)> {
         if let Some(whole) = self.private(self.hash_of_file(text), public) {
-            return vec![copied(None, whole.source)];
+            return vec![(None, whole.source)];
         }
         let (mut lines, whole_lines) = self.copied_lines(text, public);
         // A file too short for a passage counts when all of it is there.
@@ -113,9 +139,7 @@ impl Private {
             let found: Option<Vec<_>> = private.map(|hash| whole_lines.get(hash)).collect();
             lines.extend(found.into_iter().flatten().map(|line| (*line, source)));
         }
-        let mut seen = HashSet::new();
-        let firsts = lines.into_iter().filter(|(_, source)| seen.insert(*source));
-        firsts.map(|(index, source)| copied(Some(index + 1), source)).collect()
+        lines.into_iter().map(|(index, source)| (Some(index), source)).collect()
     }
 
     /// `text`, less the lines that were copied from private files.

@@ -1,6 +1,7 @@
 //! Which of the user's files are private to a run: what was uncommitted in its snapshots, and what
 //! the checkout ignores.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use baton_core::{Event, State};
 use baton_workspace::{Mode, Oid, Repo, path_on_disk};
 
 use super::private::Private;
+use super::remembered;
 use crate::{Project, Record, Result};
 
 /// A larger file is recognised only whole.
@@ -27,7 +29,7 @@ pub(super) struct Sources {
 impl Sources {
     pub(super) fn gather(project: &Project, record: &Record) -> Result<Sources> {
         let (repo, mut sources) = (&project.repo, Sources::default());
-        let documents = documents(project, &record.state);
+        let documents = LazyCell::new(|| documents(project, &record.state));
         let is_users = |path: &str| !Path::new(path).ancestors().any(|p| documents.contains(p));
         for (snapshot, others) in snapshots(repo, record)? {
             sources.add_uncommitted(repo, &snapshot, &others, is_users)?;
@@ -49,6 +51,7 @@ impl Sources {
                 sources.add(&path, &contents, &[]);
             }
         }
+        remembered::each(&record.dir, |source, copied| sources.private.add(source, copied, &[]))?;
         Ok(sources)
     }
 

@@ -29,7 +29,8 @@ impl Run {
             self.record.setup.checkout.refuse_another(self.context.repo(), state.name())?;
         }
         let unchecked = self.refuse_unchecked_edits()?;
-        let from = match state.work.applied() {
+        let (checkout, applied_here) = (repo.checkout_id(), self.applied_here());
+        let from = match applied_here.as_ref().or(state.work.applied()) {
             _ if state.in_place() => result,
             Some(applied) if base == state.work.base() => {
                 match presence(repo, base, applied, &self.snapshot()?.tree)? {
@@ -61,20 +62,35 @@ impl Run {
                     undone.extend(paths_between(repo, merged, &whole.tree)?);
                     undone.retain(|path| !whole.conflicts.contains(path));
                 }
-                if state.work.applied() != Some(result) {
-                    self.record(Event::Applied)?;
+                if applied_here.as_ref() != Some(result) || state.work.applied() != Some(result) {
+                    self.record(Event::Applied { checkout })?;
                 }
             }
         }
         Ok(Application { applied, unchecked, undone })
     }
 
+    /// The result that was last applied to this checkout, among those that share the repository.
+    fn applied_here(&self) -> Option<Revision> {
+        let (here, mut applied) = (self.context.repo().checkout_id(), None);
+        self.record.replay(|state, entry| {
+            let is_here = matches!(&entry.event, Event::Applied { checkout } if *checkout == here);
+            if is_here || matches!(entry.event, Event::Synced { .. }) {
+                applied = state.work.applied().cloned();
+            }
+        });
+        applied
+    }
+
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
-    pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<&Revision>> {
+    pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<Revision>> {
         let state = self.state();
         let in_place = state.progress.result().filter(|_| state.in_place());
-        let Some(applied) = in_place.or(state.work.applied()) else { return Ok(None) };
-        let presence = presence(self.context.repo(), state.work.base(), applied, tree)?;
+        let applied = in_place.cloned().or_else(|| self.applied_here());
+        let Some(applied) = applied.or_else(|| state.work.applied().cloned()) else {
+            return Ok(None);
+        };
+        let presence = presence(self.context.repo(), state.work.base(), &applied, tree)?;
         Ok((presence != Presence::Absent).then_some(applied))
     }
 }

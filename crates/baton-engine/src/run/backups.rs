@@ -6,8 +6,6 @@ use baton_workspace::{Backup, Kept};
 use super::RunUpdate;
 use crate::{Project, Record};
 
-const MOST_NAMED: usize = 5;
-
 pub(super) fn backup_event(project: &Project, Backup { run, kept }: Backup) -> Event {
     match kept {
         Kept::Commit { reference } => {
@@ -15,7 +13,7 @@ pub(super) fn backup_event(project: &Project, Backup { run, kept }: Backup) -> E
         }
         Kept::Files { folder, mut paths } => {
             let count = paths.len();
-            paths.truncate(MOST_NAMED);
+            paths.truncate(Backup::MOST_NAMED);
             // From the checkout's root where possible, which stays true when the checkout is moved.
             let place =
                 folder.strip_prefix(project.root()).unwrap_or(&folder).display().to_string();

@@ -5,11 +5,12 @@ use std::path::Path;
 use baton_core::{Event, Origin, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
-use baton_workspace::{Branch, Oid, OwnFiles};
+use baton_workspace::{Branch, Oid, OwnFiles, both};
 
 use super::Run;
 use crate::Result;
 use crate::context::step_in_main_workdir;
+use crate::leaks::LeakGate;
 use crate::origin::base_commit;
 use crate::record::text_digest;
 use crate::store::migration_entry;
@@ -20,7 +21,12 @@ impl Run {
         let (context, head) = (&self.context, self.state().work.head());
         let tree = context.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
         let result = context.revisions.commit(&tree, head, "The run's documents")?;
-        let branch = self.make_branch(&result, &self.record.origin(context.repo())?)?;
+        let (project, record) = (&context.project, &self.record);
+        let (branch, remembered) = both(
+            || self.make_branch(&result, &record.origin(context.repo())?),
+            || LeakGate::new(project, record)?.remember_copies(record),
+        );
+        let (branch, ()) = (branch?, remembered?);
         self.update_workdir(&result)?;
         self.record(Event::Finished { outcome, result, branch })
     }

@@ -93,6 +93,10 @@ impl Run {
         }
         self.context.repo().push(&outgoing)?;
         let ancestors = outgoing.commits.len().saturating_sub(1);
+        let base = match request.base {
+            Some(_) => base,
+            None => self.record.base_branch_on(self.context.repo(), request.remote)?,
+        };
         Ok(Delivery::Pushed { branch, base, title, body, ancestors })
     }
 

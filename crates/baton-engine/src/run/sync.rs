@@ -29,7 +29,7 @@ impl Run {
                 "the checkout no longer has the work of this in-place run; bring it back first";
             return Err(Error::Usage(why.into()));
         }
-        let common = Oid::from(&*applied.unwrap_or(state.work.base()).tree);
+        let common = Oid::from(&*applied.as_ref().unwrap_or(state.work.base()).tree);
         let merge = repo.merge(&common, &now.tree, &Oid::from(&*result.tree))?;
         // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
         // notes in them are left out here, for `apply` to find in the checkout and keep.
@@ -42,7 +42,8 @@ impl Run {
             &seen,
             "The checkout",
         )?;
-        let base = self.without_uncommitted_result(&checkout, applied, now.head.as_ref())?;
+        let base =
+            self.without_uncommitted_result(&checkout, applied.as_ref(), now.head.as_ref())?;
 
         let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
         if conflicts.is_empty()

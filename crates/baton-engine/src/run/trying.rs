@@ -21,6 +21,13 @@ impl Run {
         let workdir = self.context.workspaces.main(self.record.latest())?;
         // Until the run has a result, no commit holds its documents.
         let is_rebuilt = workdir.lease().is_some_and(|lease| !lease.kept());
+        let kept = self.context.dir.path.join("kept");
+        if is_rebuilt && kept.exists() {
+            log::warn!(
+                "The run's folder was built again. Copies of its earlier files are in {}.",
+                kept.display()
+            );
+        }
         if is_rebuilt && self.state().progress.result().is_none() {
             workdir.write(&self.record.rendered())?;
         }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{RunDir, read_disposable, remove_if_present, write_json};
-use crate::{Error, Project, Result, tear_down};
+use crate::{AfterFailure, Error, Project, Result, tear_down};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Abandoned {
@@ -44,7 +44,9 @@ impl RunDir {
         project.mark(&self.name, false)?;
         let (pool, is_done) =
             (project.pool()?, |owner: &str| baton_workspace::run_of_owner(owner) == self.name);
-        tear_down(project, &pool, is_done, |failure| log::warn!("{failure}"))?;
+        tear_down(project, &pool, is_done, AfterFailure::KeepForRetry, |failure| {
+            log::warn!("{failure}")
+        })?;
         Ok(pool.release_where(is_done)?)
     }
 

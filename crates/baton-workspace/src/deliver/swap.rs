@@ -167,6 +167,8 @@ fn permissions(old: &Permissions, changed_to: Option<Mode>) -> Permissions {
 
 /// Fails if a file has appeared at `to`.
 fn move_into_place(from: &Path, to: &Path) -> io::Result<()> {
+    // It is gone if the checkout has just been moved, and then no folder must be made where that was.
+    from.symlink_metadata()?;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     TempPath::try_from_path(from)?.persist_noclobber(to).map_err(|failure| failure.error)
 }

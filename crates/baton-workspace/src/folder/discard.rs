@@ -5,7 +5,19 @@ use std::fs;
 
 use super::Folder;
 use crate::path::{file_name, parents, path_on_disk};
-use crate::{Result, caches, disk};
+use crate::{Error, Result, caches, disk};
+
+/// What lies under some untracked paths.
+#[derive(Default)]
+struct Untracked {
+    files: Vec<String>,
+    /// Files that a build makes again.
+    output: Vec<String>,
+    /// Outermost first.
+    folders: Vec<String>,
+    /// Folders that this user cannot empty, such as a container's bind mount.
+    foreign: Vec<String>,
+}
 
 impl Folder {
     /// Removes these files and folders, and the folders that this leaves empty.
@@ -21,41 +33,77 @@ impl Folder {
         Ok(())
     }
 
-    /// Discards untracked `paths`, but for caches and what `stays` names in them.
+    /// Discards untracked `paths`, but for caches and what `stays` names in them. Gives the folders
+    /// that are left because they are another user's.
     pub(crate) fn discard_except(
+        &self,
+        paths: Vec<String>,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<String>> {
+        self.refuse_in_place()?;
+        let Untracked { files, output, folders, foreign } = self.sort_untracked(paths, stays)?;
+        output.iter().try_for_each(|path| disk::remove(&path_on_disk(&self.path, path)))?;
+        self.discard(&files)?;
+        for folder in folders.iter().rev() {
+            // This fails, as it should, for a folder in which something stays.
+            let _ = fs::remove_dir(path_on_disk(&self.path, folder));
+        }
+        Ok(foreign)
+    }
+
+    /// The ignored files that would need a backup.
+    pub(crate) fn ignored_work(&self) -> Result<Vec<String>> {
+        let (own, mut files) =
+            (self.own_files(), self.sort_untracked(self.ignored()?, &|_| false)?.files);
+        files.retain(|path| file_name(path) != ".git" && !own.is_as_written(path));
+        Ok(files)
+    }
+
+    fn sort_untracked(
         &self,
         mut paths: Vec<String>,
         stays: &dyn Fn(&str) -> bool,
-    ) -> Result<()> {
-        self.refuse_in_place()?;
+    ) -> Result<Untracked> {
         paths.retain(|path| {
             !parents(path).any(|folder| {
                 stays(folder) || self.ignore.build_folder_of(&self.path, path) == Some(folder)
             })
         });
         let is_output = |folder: &str| caches::is_output_folder(&self.path, folder);
-        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        let mut sorted = Untracked::default();
         while let Some(path) = paths.pop() {
             let goes = !stays(&path) && !caches::is_cache(&self.path, &path);
             match disk::look(&self.path, &path).filter(|_| goes) {
+                Some(found)
+                    if found.is_dir() && !disk::make_writable(&path_on_disk(&self.path, &path)) =>
+                {
+                    sorted.foreign.push(path);
+                }
                 // A repository is backed up whole, since it needs its empty folders too.
                 Some(found) if found.is_dir() && file_name(&path) != ".git" => {
                     paths.extend(disk::children(&self.path, &path)?);
-                    folders.push(path);
+                    sorted.folders.push(path);
                 }
                 Some(_) if caches::is_stray_file(&path) || parents(&path).any(is_output) => {
-                    disk::remove(&path_on_disk(&self.path, &path))?;
+                    sorted.output.push(path)
                 }
-                Some(_) => files.push(path),
+                Some(_) => sorted.files.push(path),
                 None => {}
             }
         }
-        self.discard(&files)?;
-        for folder in folders.iter().rev() {
-            // This fails, as it should, for a folder in which something stays.
-            let _ = fs::remove_dir(path_on_disk(&self.path, folder));
-        }
-        Ok(())
+        Ok(sorted)
+    }
+
+    /// As [`Folder::discard_except`], where nothing may be left.
+    pub(crate) fn discard_wholly(
+        &self,
+        paths: Vec<String>,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        let foreign = self.discard_except(paths, stays)?;
+        foreign
+            .first()
+            .map_or(Ok(()), |path| Err(Error::ForeignFolder(path_on_disk(&self.path, path))))
     }
 
     /// Discards all that the last capture does not hold, but for caches and what `stays` names.
@@ -65,7 +113,7 @@ impl Folder {
         let stripped = stripped?;
         self.discard(&stripped)?;
         self.write_out(&stripped)?;
-        self.discard_except(untracked?, stays)?;
+        self.discard_wholly(untracked?, stays)?;
         self.reset_submodules()?;
         self.submodules()?.iter().try_for_each(|(_, folder)| folder.discard_uncaptured(&|_| false))
     }
@@ -76,7 +124,7 @@ impl Folder {
         let mut tracked = HashSet::from([".git".to_owned()]);
         self.list_tracked_files("", &mut tracked)?;
         let all = disk::children(&self.path, "")?;
-        self.discard_except(all, &|path| tracked.contains(path))
+        self.discard_wholly(all, &|path| tracked.contains(path))
     }
 
     fn list_tracked_files(&self, prefix: &str, files: &mut HashSet<String>) -> Result<()> {

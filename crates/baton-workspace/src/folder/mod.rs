@@ -95,6 +95,10 @@ impl Folder {
         &self.state
     }
 
+    pub(crate) fn backups(&self) -> &Backups {
+        &self.backups
+    }
+
     pub fn repo(&self) -> &Repo {
         &self.repo
     }

@@ -1,7 +1,5 @@
 //! Saving the commits, stashes and staged files that somebody made with git inside a worktree.
 
-use std::collections::HashSet;
-
 use super::Folder;
 use crate::git::Git;
 use crate::path::to_text;
@@ -16,28 +14,38 @@ impl Folder {
         if objects.is_empty() && !dir.join("modules").exists() {
             return disk::remove(&dir);
         }
-        // The backup has everything. Refs are a convenience, which a damaged repository cannot get.
-        for commit in self.import_own_commits().unwrap_or_default() {
-            // Named apart from saved edits, which go back into the run's folder.
-            self.backups.keep_commit(&commit, &format!("{}-yours", commit.short()))?;
+        // The backup has everything. Refs are a convenience, which a commit whose history is gone cannot get.
+        let stashes = self.logged(&["--walk-reflogs", "refs/stash"]);
+        // Latest first, so that a commit's ref also holds those before it.
+        for commit in self.logged(&["--no-walk=unsorted", "--reverse", "--reflog", "HEAD"]) {
+            if self.import(&commit).unwrap_or(false) {
+                // Named apart from saved edits, which go back into the run's folder.
+                let kind = if stashes.contains(&commit) { "stash" } else { "commit" };
+                self.backups.keep_commit(&commit, &format!("{}-{kind}", commit.short()))?;
+            }
         }
         self.backups.keep(vec![("worktree.git", dir)])
     }
 
-    /// Copies into the user's repository what the reflogs lead to, and gives the commits that need a ref.
-    fn import_own_commits(&self) -> Result<Vec<Oid>> {
-        // Both commands only read objects, and run nothing that the repository's settings name.
-        let own = |name| Git::new(name, &self.state).env("GIT_DIR", self.own_git());
-        let logged = own("rev-list").args(["--no-walk", "--ignore-missing", "--reflog", "HEAD"]);
-        let logged = logged.run()?;
-        let pack = self.repo.common_dir().join("objects/pack/pack");
-        let options = ["--revs", "--local", "--non-empty", "--quiet"];
-        own("pack-objects").args(options).arg(pack).input(logged.clone()).run()?;
+    /// The commits in these reflogs.
+    fn logged(&self, logs: &[&str]) -> Vec<Oid> {
+        let listing = self.in_own_git("rev-list").arg("--ignore-missing").args(logs).run();
+        to_text(&listing.unwrap_or_default()).lines().map(Oid::from).collect()
+    }
 
-        let git = self.repo.git("rev-list").args(["--parents", "--stdin", "--not", "--all"]);
-        let unreferenced = to_text(&git.input(logged).run()?);
-        let parents: HashSet<_> = unreferenced.lines().flat_map(|l| l.split(' ').skip(1)).collect();
-        let commits = unreferenced.lines().filter_map(|line| line.split(' ').next());
-        Ok(commits.filter(|commit| !parents.contains(commit)).map(Oid::from).collect())
+    /// Copies a commit into the user's repository, and says whether it needs a ref there.
+    fn import(&self, commit: &Oid) -> Result<bool> {
+        let pack =
+            self.in_own_git("pack-objects").args(["--revs", "--local", "--stdout", "--quiet"]);
+        let pack = pack.input(format!("{}\n", commit.checked()?)).run()?;
+        self.repo.git("unpack-objects").arg("-q").input(pack).run()?;
+        // This also fails unless every object that it needs is there.
+        let git = self.repo.git("rev-list").args(["--objects", commit.as_str(), "--not", "--all"]);
+        Ok(!git.run()?.is_empty())
+    }
+
+    /// Only for commands that read objects, and run nothing that the repository's settings name.
+    fn in_own_git(&self, name: &'static str) -> Git {
+        Git::new(name, &self.state).env("GIT_DIR", self.own_git())
     }
 }

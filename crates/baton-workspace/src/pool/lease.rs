@@ -7,7 +7,7 @@ use super::listing::Lister;
 use super::local_files;
 use super::setup::SetupState;
 use super::slot::{Record, Slot};
-use super::vacate::vacate;
+
 use crate::error::{At, Result};
 use crate::folder::Kind;
 use crate::git::both;
@@ -41,44 +41,43 @@ impl Deref for Lease {
 }
 
 impl Lease {
-    pub(super) fn open(
+    /// The worktree as its owner left it, if it is still whole.
+    pub(super) fn reopen(
         slot: &Slot,
-        record: Record,
+        record: &Record,
+        request: LeaseRequest<'_>,
+        backups: &Backups,
+    ) -> Result<Option<Self>> {
+        if record.filled_for.as_deref() != Some(request.owner) || !slot.exists() {
+            return Ok(None);
+        }
+        let lease = Self::new(slot, request, backups)?;
+        let Some(head) = lease.head().filter(|_| lease.has_index()) else { return Ok(None) };
+        lease.repo().learn_tree(&head.commit, &head.tree);
+        lease.repair(&head.commit)?;
+        lease.setup().undo_if_interrupted(&lease)?;
+        Ok(Some(Self { kept: true, ..lease }))
+    }
+
+    /// Checks out the requested commit in a slot that has been cleared.
+    pub(super) fn fill(
+        slot: &Slot,
         request: LeaseRequest<'_>,
         lister: &Lister,
         backups: &Backups,
     ) -> Result<Self> {
-        let open = || -> Result<Self> {
-            let folder = Folder::new(
-                Kind::Worktree,
-                &slot.repo,
-                &slot.path(),
-                &slot.state(),
-                request.ignore,
-            )?;
-            let folder = folder.with_backups(backups.of(request.owner));
-            Ok(Self::of(slot, folder))
-        };
-        let holder = record.filled_for.as_deref().filter(|_| slot.exists());
-        if holder == Some(request.owner) {
-            let lease = open()?;
-            if let Some(head) = lease.head().filter(|_| lease.has_index()) {
-                lease.repo().learn_tree(&head.commit, &head.tree);
-                lease.repair(&head.commit)?;
-                lease.setup().undo_if_interrupted(&lease)?;
-                return Ok(Self { kept: true, ..lease });
-            }
-        }
-        holder.map(|holder| vacate(slot, holder, backups)).transpose()?;
-        slot.write(&Record::new(request.owner, None))?;
-        if holder.is_none() {
-            slot.empty(&backups.of(record.filled_for.as_deref().unwrap_or(request.owner)))?;
-            fs::create_dir_all(slot.path()).at(&slot.path())?;
-        }
-        let lease = open()?;
-        lease.build(request, lister, holder.is_some())?;
+        let used = slot.exists();
+        fs::create_dir_all(slot.path()).at(&slot.path())?;
+        let lease = Self::new(slot, request, backups)?;
+        lease.build(request, lister, used)?;
         slot.write(&Record::new(request.owner, Some(request.owner.to_owned())))?;
         Ok(lease)
+    }
+
+    fn new(slot: &Slot, request: LeaseRequest<'_>, backups: &Backups) -> Result<Self> {
+        let folder =
+            Folder::new(Kind::Worktree, &slot.repo, &slot.path(), &slot.state(), request.ignore)?;
+        Ok(Self::of(slot, folder.with_backups(backups.of(request.owner))))
     }
 
     pub(super) fn of(slot: &Slot, folder: Folder) -> Self {
@@ -101,7 +100,7 @@ impl Lease {
                 let mut setup = self.setup();
                 setup.forget_failure()?;
                 // What the last owner's files were hiding: a nested repository, or another build's folder.
-                self.discard_except(self.untracked()?, &|path| setup.made(path))?;
+                self.discard_wholly(self.untracked()?, &|path| setup.made(path))?;
             }
             self.note_copied(&[])?;
             self.fill_submodules()
@@ -146,7 +145,11 @@ impl Lease {
         let (setup, copied) = (self.setup(), self.copied());
         let is_copied = |path: &str| copied.binary_search_by(|p| p.as_str().cmp(path)).is_ok();
         let stays = |path: &str| setup.made(path) || is_copied(path) || leave(path);
-        self.discard_except(self.ignored()?, &stays)?;
+        for folder in self.discard_except(self.ignored()?, &stays)? {
+            log::warn!(
+                "{folder} stays in the run's folder during the checks, since it belongs to another user"
+            );
+        }
         local_files::copy_in(self, copied)?;
         self.reset_submodules()
     }

@@ -22,7 +22,6 @@ pub use location::default_home;
 use serde::Serialize;
 use slot::{Record, Slot};
 pub use teardown::TeardownDue;
-use vacate::{save_unreferenced, vacate};
 
 use crate::backup::{UNKNOWN_OWNER, saved_ref};
 use crate::path::to_text;
@@ -63,6 +62,8 @@ pub struct Cleaned {
     pub backups: Vec<Backup>,
     /// The owners whose worktrees stay, since they are not released.
     pub in_use: Vec<String>,
+    /// Why each of the other worktrees that stay could not be removed.
+    pub failures: Vec<String>,
 }
 
 impl Pool {
@@ -92,7 +93,7 @@ impl Pool {
             Some((slot, _)) => slot.clone(),
             None => Slot::vacant(&self.repo, &dir),
         };
-        let _slot_lock = slot.lock()?;
+        let slot_lock = slot.lock()?;
         let old = slot.record()?;
         let filled_for = old.as_ref().and_then(|record| record.filled_for.clone());
         let record = Record::new(request.owner, filled_for);
@@ -100,7 +101,27 @@ impl Pool {
             slot.write(&record)?;
         }
         drop(pool_lock);
-        Lease::open(&slot, record, request, &self.lister, &self.backups)
+        if let Some(lease) = Lease::reopen(&slot, &record, request, &self.backups)? {
+            return Ok(lease);
+        }
+        match (vacate::clear(&slot, &record, &self.backups), old) {
+            // One worktree that cannot be cleared must not stop every new run. It is out of use until `clean`.
+            (Err(error), Some(old)) if old.owner != request.owner => {
+                log::warn!(
+                    "taking another worktree, since {} cannot be cleared: {error}",
+                    slot.path().display()
+                );
+                slot.write(&Record::new(
+                    &old.owner,
+                    slot.record()?.and_then(|now| now.filled_for),
+                ))?;
+                drop(slot_lock);
+                self.lease(request)
+            }
+            (cleared, _) => {
+                cleared.and_then(|()| Lease::fill(&slot, request, &self.lister, &self.backups))
+            }
+        }
     }
 
     /// The folder that contains an owner's files, leased or released, if there still is one.
@@ -137,12 +158,17 @@ impl Pool {
         self.release_where(|current| current == owner)
     }
 
-    /// Releases the worktrees of all the owners that `is_done` names, but for pinned ones.
+    /// Releases the worktrees of all the owners that `is_done` names, but for those that are pinned
+    /// or still to be torn down.
     pub fn release_where(&self, is_done: impl Fn(&str) -> bool) -> Result<()> {
         let Some(dir) = self.dir()? else { return Ok(()) };
         let _pool_lock = lock(&dir)?;
         for (slot, record) in self.slots(&dir)? {
-            if record.released.is_none() && is_done(&record.owner) && !slot.is_pinned() {
+            if record.released.is_none()
+                && is_done(&record.owner)
+                && !slot.is_pinned()
+                && !teardown::is_due(&slot)
+            {
                 slot.release()?;
             }
         }
@@ -160,15 +186,16 @@ impl Pool {
                 continue;
             }
             let _slot_lock = slot.lock()?;
-            let owner = record.filled_for.clone().unwrap_or_else(|| record.owner.clone());
-            if record.filled_for.is_some() && slot.exists() {
-                cleaned.saved.extend(match vacate(&slot, &owner, &self.backups)? {
-                    None => save_unreferenced(&slot, &owner, &self.backups)?,
-                    edits => edits,
-                });
+            match vacate::remove(&slot, record, &self.backups) {
+                Ok((saved, bytes)) => {
+                    cleaned.saved.extend(saved);
+                    cleaned.bytes += bytes;
+                    cleaned.removed.push(slot.path());
+                }
+                Err(error) => cleaned
+                    .failures
+                    .push(format!("{} was not removed: {error}", slot.path().display())),
             }
-            cleaned.bytes += slot.remove(record, &self.backups.of(&owner))?;
-            cleaned.removed.push(slot.path());
         }
         Ok(Cleaned { backups: self.backups.take(), ..cleaned })
     }

@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use super::slot::Slot;
 use super::{Lease, Pool};
 use crate::{Result, disk};
 
@@ -48,6 +49,10 @@ impl Pool {
         }
         Ok(due)
     }
+}
+
+pub(super) fn is_due(slot: &Slot) -> bool {
+    read_note(&slot.state()).is_some()
 }
 
 fn read_note(state: &Path) -> Option<String> {

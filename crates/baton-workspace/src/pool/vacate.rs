@@ -2,12 +2,39 @@
 
 use super::SavedWork;
 use super::setup::SetupState;
-use super::slot::Slot;
+use super::slot::{Record, Slot};
 use crate::{Backups, CaptureOptions, Folder, Result};
+
+/// Makes a slot ready to be filled for `record.owner`.
+pub(super) fn clear(slot: &Slot, record: &Record, backups: &Backups) -> Result<()> {
+    let holder = record.filled_for.as_deref();
+    let vacated = holder.filter(|_| slot.exists()).map(|h| vacate(slot, h, backups)).transpose()?;
+    slot.write(&Record::new(&record.owner, None))?;
+    if vacated.is_none() {
+        slot.empty(&backups.of(holder.unwrap_or(&record.owner)))?;
+    }
+    Ok(())
+}
+
+/// Deletes a slot. Gives the work that was saved as a commit, and the bytes freed.
+pub(super) fn remove(
+    slot: &Slot,
+    record: Record,
+    backups: &Backups,
+) -> Result<(Option<SavedWork>, u64)> {
+    let (owner, mut saved) = (record.filled_for.as_ref().unwrap_or(&record.owner).clone(), None);
+    if record.filled_for.is_some() && slot.exists() {
+        saved = match vacate(slot, &owner, backups)? {
+            None => save_unreferenced(slot, &owner, backups)?,
+            edits => edits,
+        };
+    }
+    Ok((saved, slot.remove(record, &backups.of(&owner))?))
+}
 
 /// Saves the edits as a commit, and backs up what no commit can hold. Afterwards the worktree has
 /// only the files of its index, caches, and what set-up made.
-pub(super) fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWork>> {
+fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWork>> {
     let backups = backups.of(owner);
     let folder = slot.folder(&backups)?;
     let mut setup = SetupState::read(&slot.state());
@@ -19,11 +46,7 @@ pub(super) fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Opti
 }
 
 /// Saves the worktree's commit if no ref leads to it.
-pub(super) fn save_unreferenced(
-    slot: &Slot,
-    owner: &str,
-    backups: &Backups,
-) -> Result<Option<SavedWork>> {
+fn save_unreferenced(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWork>> {
     let backups = backups.of(owner);
     let folder = slot.folder(&backups)?;
     let Some(head) = folder.head() else { return Ok(None) };
