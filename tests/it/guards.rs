@@ -66,10 +66,29 @@ fn the_users_case_document_is_refused_until_it_can_be_read() {
         }
         assert!(project.waiting() == "approval" && std::fs::read(&file).unwrap() == bytes);
     }
+    std::fs::remove_file(&file).unwrap();
+    project.baton(&["approve"]).assert_code(2).assert_says("the test cases were deleted");
     project.write(&file, "## TC-001 Sum\n## TC-002 Refund\n");
     project.baton(&["resume"]).assert_code(3);
     project.baton(&["approve"]);
     assert!(project.calls_to("qa")[0].brief.contains("TC-002: Refund"));
+}
+
+#[test]
+fn a_signature_that_may_be_incompatible_is_listed_in_the_report() {
+    let project = project();
+    project.write("package.json", r#"{"name":"shop","main":"src/index.ts"}"#);
+    project.write("src/index.ts", "export function pay(to: Omit<User, 'id'>) {}\n");
+    project.commit("Add the library");
+    let edit = write("src/index.ts", "export function pay(to: Payee) {}\n");
+    project.play(Script::new().on("develop", [edit]));
+    let done = project.start("quick", &[]);
+    let listed = done.assert_code(0).stdout.split("Not verified").nth(1).unwrap();
+    let listed = listed.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        listed.contains("pay(to: Omit<User, 'id'>)") && listed.contains("pay(to: Payee)"),
+        "{listed}"
+    );
 }
 
 #[test]
@@ -91,7 +110,7 @@ fn a_cut_diff_shows_source_first_and_names_every_file() {
         "src/api.js +9001 -0 (generated, not shown)",
         "a.csv +20000 -0",
     ] {
-        assert!(brief.contains(part), "{part}");
+        assert!(brief.contains(part), "{part} is not in {brief}");
     }
     assert!((1..=100).all(|n| brief.contains(&format!("\nnote{n}.txt +1 -0"))));
     assert!(!brief.contains("+++ b/package-lock.json") && brief.len() < 50_000);

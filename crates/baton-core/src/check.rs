@@ -59,6 +59,19 @@ pub struct Inspection {
     pub dropped_tests: Vec<String>,
     /// Changed source files whose public API could not be read.
     pub unverified: Vec<String>,
+    /// Changed public signatures that are shown neither to break users nor to be compatible.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproven: Vec<SignatureChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignatureChange {
+    pub name: String,
+    pub path: String,
+    pub before: String,
+    /// `None` if its declaration is no longer in sight.
+    pub after: Option<String>,
 }
 
 /// A contract that the change violates.

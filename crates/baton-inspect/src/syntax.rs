@@ -10,6 +10,7 @@ use crate::words::clipped;
 
 /// Nodes nested deeper have no children, which bounds every recursion over a tree.
 const DEEPEST: u8 = 100;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 const LONGEST_HEADER: usize = 1000;
 
 pub(crate) struct Parsed {
@@ -51,7 +52,7 @@ impl<'a> Syntax<'a> {
 
     /// The text without the quotes around it.
     pub(crate) fn unquoted(self) -> &'a str {
-        self.text().trim_matches(['"', '\'', '`'])
+        self.text().trim_matches(QUOTES)
     }
 
     pub(crate) fn range(self) -> Range<usize> {
@@ -67,7 +68,7 @@ impl<'a> Syntax<'a> {
     }
 
     pub(crate) fn is_comment(self) -> bool {
-        self.kind().ends_with("comment")
+        self.kind().ends_with("comment") || self.kind() == "line_continuation"
     }
 
     pub(crate) fn field(self, name: &str) -> Option<Self> {
@@ -165,7 +166,9 @@ impl<'a> Syntax<'a> {
                 matches!(part.kind(), "string" | "string_literal" | "character_literal");
             let is_token = is_string || part.node.child_count() == 0;
             if is_token && !matches!(part.kind(), "," | ";") {
-                part.unquoted().hash(&mut hasher);
+                // Python ignores a `u` before a string.
+                let text = part.text().strip_prefix('u').filter(|_| is_string);
+                text.unwrap_or(part.text()).trim_matches(QUOTES).hash(&mut hasher);
             } else if part.kind() == "block" {
                 // Indentation has meaning in Python, and leaves no token.
                 part.children().count().hash(&mut hasher);
@@ -193,6 +196,7 @@ impl<'a> Syntax<'a> {
             line: self.line(),
             header: clipped(header, LONGEST_HEADER),
             digest: self.digest(),
+            body: None,
             damaged: self.error().is_some(),
         }
     }

@@ -6,10 +6,14 @@ use super::Writer;
 use crate::markdown::{code, codes};
 use crate::{say, wording};
 
+/// Further changed signatures are only named.
+const SIGNATURES_SHOWN: usize = 10;
+
 impl Writer<'_> {
     pub(super) fn not_verified(&mut self) {
         let Writer { state, language, .. } = *self;
         let mut lines = self.unverified_by_checks();
+        lines.extend(self.unproven_signatures());
         lines.extend(self.unverified_by_review());
         lines.extend(self.unverified_by_qa());
         if state.mode() == Mode::Chain {
@@ -72,6 +76,40 @@ impl Writer<'_> {
                 "공개 API를 비교하지 못한 파일: {files}."
             )
         }));
+        lines
+    }
+
+    fn unproven_signatures(&self) -> Vec<String> {
+        let Writer { state, language, .. } = *self;
+        let changes = state.checks.last().map_or(&[][..], |run| &run.inspection.unproven);
+        let (shown, rest) = changes.split_at(changes.len().min(SIGNATURES_SHOWN));
+        let line = |change: &SignatureChange| {
+            let (name, path) = (code(&change.name), code(&change.path));
+            let head = say!(
+                language,
+                "baton cannot tell whether {name} in {path} is still compatible",
+                "{path}의 {name}: 호환 여부를 판단하지 못했습니다"
+            );
+            let detail = match &change.after {
+                None => language
+                    .pick("it is no longer declared there", "선언이 사라졌습니다")
+                    .to_owned(),
+                Some(after) if *after == change.before => language
+                    .pick("what it is made of changed", "구성 요소가 바뀌었습니다")
+                    .to_owned(),
+                Some(after) => format!("{} → {}", code(&change.before), code(after)),
+            };
+            format!("{head}: {detail}.")
+        };
+        let mut lines: Vec<_> = shown.iter().map(line).collect();
+        if !rest.is_empty() {
+            let names = codes(rest.iter().map(|change| &change.name));
+            lines.push(say!(
+                language,
+                "Nor can it tell for {names}.",
+                "다음 이름도 호환 여부를 판단하지 못했습니다: {names}."
+            ));
+        }
         lines
     }
 

@@ -1,6 +1,8 @@
 //! Reads the change for contract changes: the public API, structure rules, and edited tests.
 
-use baton_core::{Inspection, State, TestEdit, Violation, ViolationKind, any_matches, rules};
+use baton_core::{
+    Inspection, SignatureChange, State, TestEdit, Violation, ViolationKind, any_matches, rules,
+};
 use baton_inspect::{Change, EditKind, Loss, StructureRule, TestReport};
 use baton_project::toolchain::changes_definition;
 use baton_workspace::Oid;
@@ -60,6 +62,12 @@ impl<'a> Inspector<'a> {
         let uses = change.uses(&symbols, USES_PER_NAME)?;
         let mask = |text: &String| self.context.secrets.mask(text);
         inspection.unverified = api.unverified.into_iter().map(|file| file.path).collect();
+        inspection.unproven.extend(api.unproven.into_iter().map(|changed| SignatureChange {
+            before: mask(&changed.before),
+            after: changed.after.as_ref().map(mask),
+            name: changed.name,
+            path: changed.path,
+        }));
         inspection.violations.extend(api.changes.into_iter().map(|changed| {
             let places = uses
                 .iter()

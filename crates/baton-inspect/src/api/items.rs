@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Unverified;
+use super::fit::Fit;
+use super::flow::Flow;
 use super::resolve::{Effort, Resolver, View};
 use super::scope_ref::{ScopeRef, Target};
 use super::suspects::Suspects;
-use super::types::{Flow, Sides};
+use super::types::Sides;
 use crate::outline::{Item, Kind, Link, Param, Span, Type};
 use crate::reader::Source;
 
@@ -18,7 +20,7 @@ pub(super) struct Declared {
     pub item: Rc<Item>,
 }
 
-/// One way in which the new declaration breaks users of the old one.
+/// One way in which the new declaration breaks users of the old one, or may.
 pub(super) struct Incompatibility {
     /// The path from the compared declaration to the member at fault.
     pub members: Vec<String>,
@@ -27,8 +29,12 @@ pub(super) struct Incompatibility {
     pub before: (Rc<Source>, Span),
     pub after: Option<(Rc<Source>, Span)>,
     pub reason: String,
+    /// [`Fit::No`] for a break, and [`Fit::Maybe`] for a doubt.
+    pub fit: Fit,
     /// The member belongs to a supertype, under whose name it is better reported.
     pub inherited: bool,
+    /// The member is new, and breaks only those who build the type.
+    pub is_addition: bool,
 }
 
 impl Incompatibility {
@@ -40,18 +46,28 @@ impl Incompatibility {
             before,
             after: None,
             reason: "removed".to_owned(),
+            fit: Fit::No,
             inherited: false,
+            is_addition: false,
         }
     }
 
-    pub(super) fn changed(old: &Declared, new: &Declared, reason: String) -> Self {
+    pub(super) fn changed(old: &Declared, new: &Declared, fit: Fit, reason: String) -> Self {
         let after = Some((new.place.source.clone(), new.item.span.clone()));
-        Self { after, reason, ..Self::removed(&old.place, &old.item.name, &old.item.span) }
+        Self { after, reason, fit, ..Self::removed(&old.place, &old.item.name, &old.item.span) }
+    }
+
+    pub(super) fn doubted(self) -> Self {
+        Self { fit: Fit::Maybe, ..self }
     }
 }
 
+pub(super) fn fit_of(found: &[Incompatibility]) -> Fit {
+    Fit::all(found.iter().map(|it| it.fit))
+}
+
 /// A type that a public signature names, and the declarations that took its place.
-type Reached = (Declared, Vec<Declared>, Flow);
+type Reached = (Declared, Vec<Declared>);
 
 pub(super) struct Comparison<'a> {
     pub before: &'a Resolver<'a>,
@@ -59,10 +75,10 @@ pub(super) struct Comparison<'a> {
     pub suspects: &'a Suspects<'a>,
     /// How many named types are being expanded, one within the other.
     pub expanding: Cell<usize>,
-    /// The changes that cannot be judged from syntax alone.
+    /// The files that may declare a name in a way that syntax does not show.
     pub unverified: RefCell<Vec<Unverified>>,
     reached: RefCell<Vec<Reached>>,
-    seen: RefCell<HashSet<(*const Item, Flow)>>,
+    seen: RefCell<HashSet<*const Item>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -82,9 +98,9 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub(super) fn reach(&self, old: Declared, new: Vec<Declared>, flow: Flow) {
-        if self.seen.borrow_mut().insert((Rc::as_ptr(&old.item), flow)) {
-            self.reached.borrow_mut().push((old, new, flow));
+    pub(super) fn reach(&self, old: Declared, new: impl FnOnce() -> Vec<Declared>) {
+        if self.seen.borrow_mut().insert(Rc::as_ptr(&old.item)) {
+            self.reached.borrow_mut().push((old, new()));
         }
     }
 
@@ -121,7 +137,9 @@ impl<'a> Comparison<'a> {
             if breaks.is_empty() {
                 return breaks;
             }
-            best.get_or_insert(breaks);
+            if best.as_deref().is_none_or(|best| fit_of(&breaks) > fit_of(best)) {
+                best = Some(breaks);
+            }
         }
         best.filter(|_| !self.is_split(old, overloads, flow)).unwrap_or_default()
     }
@@ -147,14 +165,6 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn item(&self, old: &Declared, new: &Declared, flow: Flow) -> Vec<Incompatibility> {
-        let could_be_anything = |item: &Item| item.kind == Kind::Value && item.ty == Type::Unknown;
-        let is_type_only = |item: &Item| matches!(item.kind, Kind::Shape | Kind::Alias);
-        if old.item.kind != new.item.kind
-            && (could_be_anything(&old.item)
-                || could_be_anything(&new.item) && !is_type_only(&old.item))
-        {
-            return Vec::new();
-        }
         if new.item.kind == Kind::Alias
             && old.item.kind != Kind::Alias
             && last_name(&new.item.ty).is_some()
@@ -164,13 +174,25 @@ impl<'a> Comparison<'a> {
             meant.retain(|it| {
                 it.item.kind != Kind::Alias && it.item.generics.len() == old.item.generics.len()
             });
+            if meant.is_empty() {
+                let reason = "it is now an alias of another type".to_owned();
+                return vec![Incompatibility::changed(old, new, Fit::Maybe, reason)];
+            }
             return self.best(old, &meant, flow);
         }
         // A new type parameter may be any type, since existing code gets its default or infers it.
-        let added = new.item.generics.iter().skip(old.item.generics.len());
-        let added: Vec<_> = added.map(|param| (param.name.as_str(), Type::Unknown)).collect();
+        let known = old.item.generics.len();
+        let added = new.item.generics.iter().enumerate().skip(known);
+        let added: Vec<_> =
+            added.flat_map(|(at, it)| [it.name.clone(), Type::positional_name(at)]).collect();
+        let added: Vec<_> = added.iter().map(|name| (name.as_str(), Type::Unknown)).collect();
         let loosened = |item: &Rc<Item>| {
-            if added.is_empty() { item.clone() } else { Rc::new(item.substitute(&added)) }
+            if added.is_empty() {
+                return item.clone();
+            }
+            let mut item = item.substitute(&added);
+            item.limits.retain(|(position, _)| position.is_none_or(|at| at < known));
+            Rc::new(item)
         };
         let renames = renamed_generics(&old.item, &new.item);
         let sides = Sides { old: &old.place, new: &new.place };
@@ -181,10 +203,12 @@ impl<'a> Comparison<'a> {
         let reason = if damaged {
             None
         } else {
-            self.header(sides, &renamed(&old.item), &loosened(&new.item), flow)
+            self.header(sides, &renamed(&old.item), &loosened(&new.item), flow).0
         };
-        let mut breaks: Vec<_> =
-            reason.map(|reason| Incompatibility::changed(old, new, reason)).into_iter().collect();
+        let mut breaks: Vec<_> = reason
+            .map(|(fit, why)| Incompatibility::changed(old, new, fit, why))
+            .into_iter()
+            .collect();
         if breaks.is_empty() || old.item.kind == new.item.kind {
             breaks.extend(self.members(old, new, flow, renamed, loosened));
         }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
+use super::fit::Fit;
+use super::flow::{Flow, is_callback};
 use super::items::{Comparison, Declared, Incompatibility, applied, declarations, last_name};
 use super::resolve::Resolver;
 use super::scope_ref::ScopeRef;
-use super::types::Flow;
+use super::types::Sides;
 use crate::outline::{BreaksOnAdd, Item, Kind, Type};
 use crate::words::{mentions, words};
 
@@ -31,33 +33,7 @@ impl Comparison<'_> {
     ) -> Vec<Incompatibility> {
         let (had, has) = (Members::of(self.before, old), Members::of(self.after, new));
         let gained_foreign = has.foreign.iter().any(|base| !had.foreign.contains(base));
-        let mut breaks = Vec::new();
-        for base in &had.foreign {
-            if let Some(name) =
-                last_name(base).filter(|name| !has.bases.contains(*name) && !gained_foreign)
-            {
-                breaks.push(Incompatibility::changed(
-                    old,
-                    new,
-                    format!("it no longer extends `{name}`"),
-                ));
-            }
-        }
-        if old.item.kind == Kind::Nominal && !gained_foreign {
-            let direct = old
-                .item
-                .bases
-                .iter()
-                .filter(|base| !had.foreign.contains(base))
-                .filter_map(last_name);
-            for name in direct.filter(|name| !has.bases.contains(*name) && !name.starts_with('_')) {
-                breaks.push(Incompatibility::changed(
-                    old,
-                    new,
-                    format!("it no longer extends `{name}`"),
-                ));
-            }
-        }
+        let mut breaks = self.lost_bases((old, &had), (new, &has), &renamed);
         for (name, members) in &had.by_name {
             for member in members {
                 let found = match has.by_name.get(name) {
@@ -75,13 +51,19 @@ impl Comparison<'_> {
                     }
                     None => {
                         let is_special = name.starts_with("__") || member.item.is_constructor();
-                        let is_inherited = gained_foreign
-                            || is_special && !has.foreign.is_empty()
-                            || member.item.overrides;
-                        let is_missed = !is_inherited && self.is_missed(member, new);
-                        Vec::from_iter(is_missed.then(|| {
-                            Incompatibility::removed(&member.place, name, &member.item.span)
-                        }))
+                        let may_be_inherited =
+                            gained_foreign || is_special && !has.foreign.is_empty();
+                        let is_missed = !member.item.overrides && self.is_missed(member, new);
+                        let is_generalised = || {
+                            let added =
+                                has.by_name.keys().filter(|it| !had.by_name.contains_key(*it));
+                            added.into_iter().any(|it| may_generalise(it, name))
+                        };
+                        let fit =
+                            if may_be_inherited || is_generalised() { Fit::Maybe } else { Fit::No };
+                        let removed =
+                            Incompatibility::removed(&member.place, name, &member.item.span);
+                        Vec::from_iter(is_missed.then_some(Incompatibility { fit, ..removed }))
                     }
                 };
                 breaks.extend(found.into_iter().map(|mut found| {
@@ -91,26 +73,47 @@ impl Comparison<'_> {
                 }));
             }
         }
-        // Users rarely build an object that has methods, so a new member breaks them only on a
-        // plain data type.
-        let is_data = had.by_name.values().flatten().all(|member| member.item.kind == Kind::Value);
-        let is_known =
-            had.foreign.is_empty() && !old.item.span.damaged && old.item.kind == new.item.kind;
-        for (name, members) in
-            has.by_name.iter().filter(|(name, _)| is_known && !had.by_name.contains_key(*name))
-        {
-            let binds = |member: &&Declared| match member.item.breaks_on_add {
-                BreaksOnAdd::Nobody => false,
-                BreaksOnAdd::Callers => flow == Flow::In && is_data,
-                BreaksOnAdd::Everyone => true,
-            };
-            if let Some(member) = members.iter().find(binds) {
-                let found =
-                    Incompatibility::changed(old, member, format!("`{name}` is new and required"));
-                breaks.push(Incompatibility { members: vec![name.clone()], ..found });
-            }
+        if !old.item.span.damaged && old.item.kind == new.item.kind && !old.item.is_sealed {
+            breaks.extend(newly_required(old, &had, &has, flow));
         }
         breaks
+    }
+
+    /// The supertypes that are gone, or have other type arguments.
+    fn lost_bases(
+        &self,
+        (old, had): (&Declared, &Members),
+        (new, has): (&Declared, &Members),
+        renamed: impl Fn(&Rc<Item>) -> Rc<Item>,
+    ) -> Vec<Incompatibility> {
+        let gained_foreign = has.foreign.iter().any(|base| !had.foreign.contains(base));
+        let is_class = old.item.kind == Kind::Nominal;
+        let language = new.place.source.language;
+        let still_extends = |name| has.bases.iter().any(|base| language.is_subtype(base, name));
+        let mut lost = Vec::new();
+        let mut note = |fit, reason| {
+            lost.extend((fit != Fit::Yes).then(|| Incompatibility::changed(old, new, fit, reason)));
+        };
+        let own = old.item.bases.iter().filter(|base| is_class && !had.foreign.contains(base));
+        let is_private = |name: &str| name.starts_with('_');
+        let names = had.foreign.iter().chain(own).filter_map(last_name);
+        // A private name that is not a class may be an alias of the old base.
+        let gained_alias = has.foreign.iter().filter_map(last_name).any(is_private);
+        for name in names.filter(|name| !is_private(name) && !still_extends(name)) {
+            // Another interface may have the same members, but another class fails `instanceof`.
+            let fit =
+                if gained_foreign && !is_class || gained_alias { Fit::Maybe } else { Fit::No };
+            note(fit, format!("it no longer extends `{name}`"));
+        }
+        let sides = Sides { old: &old.place, new: &new.place };
+        for base in &renamed(&old.item).bases {
+            let alike = new.item.bases.iter().filter(|new| last_name(new) == last_name(base));
+            let fit = Fit::any(alike.map(|new| self.fits(sides, base, new, Flow::Both)));
+            let is_unseen = had.foreign.contains(base)
+                && last_name(base).is_none_or(|name| has.bases.contains(name));
+            note(Fit::doubtful_if(is_unseen && fit != Fit::Yes), "a supertype changed".to_owned());
+        }
+        lost
     }
 
     /// Whether users lose a member that `owner` no longer declares.
@@ -152,6 +155,46 @@ impl Comparison<'_> {
     }
 }
 
+/// Whether `new` implements the same trait as `old` did, for any type where that named one.
+fn may_generalise(new: &str, old: &str) -> bool {
+    new.starts_with("impl ") && mentions(new, "_") && words(new).take(2).eq(words(old).take(2))
+}
+
+/// The members that `has` adds, and that users must now supply.
+fn newly_required(
+    old: &Declared,
+    had: &Members,
+    has: &Members,
+    flow: Flow,
+) -> Vec<Incompatibility> {
+    // Users rarely build an object that has methods, if the library gives them one.
+    let is_data = had
+        .by_name
+        .values()
+        .flatten()
+        .all(|it| it.item.kind == Kind::Value || is_callback(&it.item));
+    let fit = |member: &Item| match (member.breaks_on_add, flow) {
+        (BreaksOnAdd::Nobody, _)
+        | (BreaksOnAdd::Callers, Flow::Partly | Flow::Out | Flow::Read) => Fit::Yes,
+        (BreaksOnAdd::Callers, Flow::Both) if !is_data => Fit::Maybe,
+        // A supertype that cannot be seen may have required it already.
+        _ if !had.foreign.is_empty() && !member.is_constructor() => Fit::Maybe,
+        _ => Fit::No,
+    };
+    let added = has.by_name.iter().filter(|(name, _)| !had.by_name.contains_key(*name));
+    let required = added.filter_map(|(name, overloads)| {
+        let (fit, member) = overloads.iter().map(|it| (fit(&it.item), it)).max_by_key(|it| it.0)?;
+        let found =
+            Incompatibility::changed(old, member, fit, format!("`{name}` is new and required"));
+        (fit != Fit::Yes).then(|| Incompatibility {
+            members: vec![name.clone()],
+            is_addition: true,
+            ..found
+        })
+    });
+    required.collect()
+}
+
 impl Members {
     fn of(resolver: &Resolver, owner: &Declared) -> Self {
         let mut members = Self::default();
@@ -163,6 +206,12 @@ impl Members {
             for (place, block) in
                 std::iter::once((declared.place.clone(), item.clone())).chain(extensions)
             {
+                // An implementation for one of the package's own types is that type's member.
+                if !declarations(resolver, &place, &block.ty).is_empty()
+                    && block.kind == Kind::Nominal
+                {
+                    continue;
+                }
                 for member in block.members.iter().filter(|member| !member.hidden) {
                     let member = Declared { place: place.clone(), item: member.clone() };
                     level.entry(member.item.name.clone()).or_default().push(member);
@@ -174,6 +223,10 @@ impl Members {
             for base in &item.bases {
                 members.bases.extend(last_name(base).map(str::to_owned));
                 let mut found = declarations(resolver, &declared.place, base);
+                let aliases = found.iter().filter(|it| it.item.kind == Kind::Alias);
+                members
+                    .bases
+                    .extend(aliases.filter_map(|it| last_name(&it.item.ty)).map(str::to_owned));
                 found.retain(|base| matches!(base.item.kind, Kind::Nominal | Kind::Shape));
                 if found.is_empty() {
                     members.foreign.push(base.clone());

@@ -3,6 +3,8 @@
 //! The changed files are outlined first. Only if one of them lost or altered a declaration are the
 //! entry points followed, and then only into files that can lead to it.
 
+mod fit;
+mod flow;
 mod items;
 mod members;
 mod resolve;
@@ -26,6 +28,8 @@ use walk::Walk;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ApiReport {
     pub changes: Vec<ApiChange>,
+    /// Changed signatures that are shown neither to break users nor to be compatible.
+    pub unproven: Vec<ApiChange>,
     pub unverified: Vec<Unverified>,
 }
 
@@ -61,7 +65,7 @@ pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
         files.iter().filter_map(|path| unreadable(change, path)).collect();
     let suspects = Suspects::among(change, &files);
     if suspects.files.is_empty() {
-        return ApiReport { changes: Vec::new(), unverified: unverified.into_iter().collect() };
+        return ApiReport { unverified: unverified.into_iter().collect(), ..ApiReport::default() };
     }
 
     let (old_entries, new_entries) = if configured.is_empty() {
@@ -76,8 +80,15 @@ pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
     for entry in &old_entries {
         let same_id = || new_entries.iter().filter(|new| new.id == entry.id);
         let kept = same_id().any(|new| new.file == entry.file);
-        let successors = same_id().filter(|new| !kept || new.file == entry.file);
-        walk.entry(entry, successors.map(|new| new.file.as_str()));
+        // Code that has gained a declaration file is still best compared with itself.
+        let is_declared_only = !is_declaration(&entry.file)
+            && same_id().next().is_some()
+            && same_id().all(|new| is_declaration(&new.file));
+        if kept || is_declared_only && change.after.exists(&entry.file) {
+            walk.entry(entry, [entry.file.as_str()].into_iter());
+        } else {
+            walk.entry(entry, same_id().map(|new| new.file.as_str()));
+        }
     }
     for source in suspects.files.iter().filter_map(|path| change.before.source(path)) {
         let public = match configured {
@@ -89,19 +100,39 @@ pub(crate) fn compare(change: &Change, configured: &[String]) -> ApiReport {
         }
     }
     let mut report = walk.finish();
+    defer_to_declarations(&mut report, &old_entries, &suspects);
     drop_repeats(&mut report.changes);
+    let mut named: BTreeSet<_> = report.changes.iter().map(|it| it.name.clone()).collect();
+    report.unproven.retain(|it| named.insert(it.name.clone()));
     unverified.extend(report.unverified);
     report.unverified = unverified.into_iter().collect();
     report.unverified.dedup_by(|a, b| a.path == b.path);
     report
 }
 
+/// Untyped code does not show what is optional, so declarations that were updated with it decide.
+fn defer_to_declarations(report: &mut ApiReport, entries: &[Entry], suspects: &Suspects) {
+    let is_redeclared = |file: &str| {
+        let mut own = entries.iter().filter(|it| it.file == file && !is_declaration(file));
+        own.any(|entry| {
+            let mut peers = entries.iter().filter(|it| it.id == entry.id);
+            peers.any(|it| is_declaration(&it.file) && suspects.files.contains(&it.file.as_str()))
+        })
+    };
+    let is_untyped = |it: &mut ApiChange| {
+        it.after.is_some() && paths::extension(&it.path).ends_with("js") && is_redeclared(&it.path)
+    };
+    report.unproven.extend(report.changes.extract_if(.., is_untyped));
+}
+
+fn is_declaration(path: &str) -> bool {
+    path.ends_with(".pyi") || paths::without_extension(path).ends_with(".d")
+}
+
 /// Overloads and accessors repeat a name, and a declaration file repeats the code beside it.
 fn drop_repeats(changes: &mut Vec<ApiChange>) {
     changes.dedup_by(|a, b| (&a.name, &a.reason, &a.path) == (&b.name, &b.reason, &b.path));
-    let is_declaration = |it: &ApiChange| {
-        it.path.ends_with(".pyi") || paths::without_extension(&it.path).ends_with(".d")
-    };
+    let is_declaration = |it: &ApiChange| is_declaration(&it.path);
     let key = |it: &ApiChange| (it.name.clone(), it.reason.clone());
     let mut seen: BTreeSet<_> = changes.iter().filter(|it| !is_declaration(it)).map(key).collect();
     changes.retain(|it| !is_declaration(it) || seen.insert(key(it)));
@@ -121,15 +152,18 @@ fn unreadable(change: &Change, path: &str) -> Option<Unverified> {
     Some(Unverified { path: path.to_owned(), reason })
 }
 
-/// Macros are not expanded, so an edit to one that declares public names is reported as unverified.
+/// A macro is expanded only in its own file, so an edit to one that declares names, or to a call
+/// from elsewhere, is reported as unverified.
 fn edited_macro(change: &Change, path: &str) -> Option<String> {
     let (old, new) = (change.before.source(path)?, change.after.source(path)?);
-    let (had, has) = (&old.outline().generators, &new.outline().generators);
-    let kept: BTreeSet<_> = has.lines().map(str::trim).collect();
-    let is_lost = |line: &str| line.starts_with("pub ") && !kept.contains(line);
-    let is_edited = had.lines().map(str::trim).any(is_lost);
+    let (had, has) = (old.outline(), new.outline());
+    let kept: BTreeSet<_> = has.generators.lines().map(str::trim).collect();
+    let is_lost =
+        |line: &str| (line.starts_with("pub ") || line.starts_with("impl")) && !kept.contains(line);
+    let is_edited = had.generators.lines().map(str::trim).any(is_lost)
+        || had.unread_calls.iter().any(|call| !has.unread_calls.contains(call));
     (is_edited && old.language.publishes_globals(&change.before, path))
-        .then(|| "a macro that declares public names changed".to_owned())
+        .then(|| "a macro that may declare public names changed".to_owned())
 }
 
 fn own_entries(change: &Change, suspects: &[&str], changed: &[&str]) -> (Vec<Entry>, Vec<Entry>) {

@@ -99,7 +99,12 @@ impl<'a> Resolver<'a> {
                 }
             }
             for star in next.scope.stars.iter().filter(|star| star.public || view == View::Inside) {
-                for target in self.follow(&next, &star.link, effort) {
+                let mut targets = self.follow(&next, &star.link, effort);
+                // Of a namespace and a class with one name, only the first has names to give.
+                if targets.iter().any(|target| matches!(target, Target::Module(_))) {
+                    targets.retain(|target| !matches!(target, Target::Item(..)));
+                }
+                for target in targets {
                     let mut add = |name: String, meaning| {
                         let binding =
                             Binding { reach: Reach::Public, span: star.span.clone(), meaning };

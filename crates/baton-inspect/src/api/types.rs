@@ -1,50 +1,22 @@
 //! Decides whether a new type is compatible with an old one, as far as syntax can tell.
 
-use super::items::{Comparison, Declared, applied, declarations, last_name};
+use std::rc::Rc;
+
+use super::fit::Fit;
+use super::flow::Flow;
+use super::items::{Comparison, Declared, applied, declarations, fit_of, last_name};
 use super::members::extends;
-use super::resolve::Resolver;
-use super::scope_ref::ScopeRef;
+use super::resolve::{Effort, Resolver};
+use super::scope_ref::{ScopeRef, Target};
 use crate::lang::listed;
-use crate::outline::{BreaksOnAdd, Item, Kind, Type};
+use crate::outline::{Item, Kind, Link, Type};
+use crate::words::mentions;
 
 /// Named types are expanded this deep. Beyond it they go by name, which ends recursive types.
 const DEEPEST_EXPANSION: usize = 4;
 
 const BUILT_IN_HINTS: &str = "None void bool int float str bytes list dict set frozenset tuple";
-
-/// Which way values of a type travel.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Flow {
-    /// From users into the library: the type may widen.
-    In,
-    /// From the library to its users: the type may narrow.
-    Out,
-    /// Not known. The type may gain alternatives, which is an addition.
-    Either,
-    /// As `Either`, for a value that users are known to read: it must not become null or absent.
-    Read,
-}
-
-impl Flow {
-    /// The flow for a member. Users call the methods of a class even if they pass it in, and
-    /// supply the functions that are optional or named as handlers.
-    pub(super) fn within(self, owner: &Item, member: &Item) -> Self {
-        let is_handler =
-            member.name.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-                && member.breaks_on_add == BreaksOnAdd::Callers;
-        match member.kind {
-            Kind::Function
-                if self != Self::Out
-                    && (is_handler || member.offers.iter().any(|it| it == "optional")) =>
-            {
-                Self::In
-            }
-            Kind::Function => Self::Either,
-            Kind::Value if owner.kind == Kind::Nominal => Self::Read,
-            _ => self,
-        }
-    }
-}
+const PRIMITIVES: &str = "string number boolean bigint symbol int str bytes bool float";
 
 /// Where the names in the old and in the new type are looked up.
 #[derive(Clone, Copy)]
@@ -64,25 +36,34 @@ impl Type {
         })
     }
 
-    fn is_nullable(&self) -> bool {
-        self.alternatives().iter().any(|ty| matches!(last_name(ty), Some("null" | "undefined")))
+    fn is_null(&self) -> bool {
+        matches!(last_name(self), Some("null" | "undefined" | "None"))
+    }
+
+    fn is_primitive(&self) -> bool {
+        last_name(self).is_some_and(|name| listed(PRIMITIVES, name))
+    }
+
+    /// TypeScript's `any`, which every use is allowed for.
+    fn is_unchecked(&self) -> bool {
+        last_name(self) == Some("any")
+    }
+
+    pub(super) fn is_callable(&self) -> bool {
+        match self {
+            Self::Inline(item) => item.kind == Kind::Function,
+            Self::Computed(inner) => inner.is_callable(),
+            _ => matches!(last_name(self), Some("Callable" | "Function")),
+        }
     }
 
     pub(super) fn may_be_callable(&self) -> bool {
-        match self {
-            Self::Literal(..) => false,
-            _ => !last_name(self)
-                .is_some_and(|name| listed("string number boolean int str bool float", name)),
-        }
+        !matches!(self, Self::Literal(..)) && !self.is_primitive()
     }
 }
 
 impl Comparison<'_> {
-    pub(super) fn fits(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
-        if self.fits_as_written(sides, old, new, flow) || self.fits_expanded(sides, old, new, flow)
-        {
-            return true;
-        }
+    pub(super) fn fits(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> Fit {
         let is_opaque = |resolver, place: &ScopeRef, ty: &Type| match last_name(ty) {
             // An imported name in a hint may stand for any type.
             Some(name) if place.source.language.types_are_hints() => {
@@ -90,111 +71,197 @@ impl Comparison<'_> {
             }
             _ => matches!(ty, Type::Computed(_)),
         };
-        let is_plain = !matches!(old, Type::Union(_))
-            && !matches!(new, Type::Union(_))
-            && ![old, new].contains(&&Type::named("None"));
-        let is_unknown = (is_plain || !sides.new.source.language.types_are_hints())
-            && (is_opaque(self.before, sides.old, old) || is_opaque(self.after, sides.new, new));
-        if is_unknown {
-            self.mark_unverified(
-                sides.new,
-                "a type changed that only a type checker can work out".to_owned(),
-            );
-        }
-        is_unknown
+        let is_unknown = || {
+            let is_plain = |ty: &Type| !matches!(ty, Type::Union(_)) && !ty.is_null();
+            let language = sides.new.source.language;
+            (is_plain(old) && is_plain(new) || !language.types_are_hints())
+                && (is_opaque(self.before, sides.old, old) || is_opaque(self.after, sides.new, new))
+                || flow.may_widen() && language.may_accept(old, new)
+        };
+        self.fits_as_written(sides, old, new, flow)
+            .or(|| self.fits_expanded(sides, old, new, flow))
+            .or(|| if is_unknown() { Fit::Maybe } else { Fit::No })
     }
 
-    fn fits_as_written(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
-        let fits = |old: &Type, new: &Type| self.fits(sides, old, new, flow);
-        let pairwise =
-            |old: &[Type], new: &[Type]| old.iter().zip(new).all(|(old, new)| fits(old, new));
-        // Equal alternatives are tried first, so that a long union does not expand every pair.
-        let has_successor = |old: &Type, new: &[Type]| {
-            new.iter().find(|new| *new == old).into_iter().chain(new).any(|new| fits(old, new))
-        };
-        let has_source = |old: &[Type], new: &Type| {
-            old.iter().find(|old| *old == new).into_iter().chain(old).any(|old| fits(old, new))
+    fn fits_as_written(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> Fit {
+        let pairwise = |old: &[Type], new: &[Type], flow| {
+            Fit::all(old.iter().zip(new).map(|(old, new)| self.fits(sides, old, new, flow)))
         };
         match (old, new) {
-            (Type::Unknown, _) | (_, Type::Unknown) | (Type::Any, Type::Any) => true,
-            (_, Type::Any) => flow != Flow::Out,
-            (Type::Any, _) => flow == Flow::Out,
-            (Type::Union(_), _) | (_, Type::Union(_)) => match flow {
-                Flow::Read if new.is_nullable() && !old.is_nullable() => false,
-                Flow::Out => {
-                    new.alternatives().iter().all(|new| has_source(old.alternatives(), new))
-                }
-                _ => old.alternatives().iter().all(|old| has_successor(old, new.alternatives())),
-            },
-            (Type::All(_), _) | (_, Type::All(_)) => match flow {
-                Flow::In => new.bounds().iter().all(|new| has_source(old.bounds(), new)),
-                _ => old.bounds().iter().all(|old| has_successor(old, new.bounds())),
-            },
-            (Type::Literal(old, _), Type::Literal(new, _)) => old == new,
+            (Type::Unknown, _) | (_, Type::Unknown) | (Type::Any, Type::Any) => Fit::Yes,
+            _ if new.is_unchecked() => Fit::Yes,
+            (_, Type::Any) => flow.may_widen().into(),
+            _ if old.is_unchecked() && flow.may_narrow() => Fit::Maybe,
+            (Type::Any, _) => flow.may_narrow().into(),
+            (Type::Union(_), _) | (_, Type::Union(_)) => {
+                self.fits_alternatives(sides, old.alternatives(), new.alternatives(), flow)
+            }
+            (Type::All(_), _) | (_, Type::All(_)) => {
+                let (old, new) = (old.bounds(), new.bounds());
+                let none_gained =
+                    || Fit::all(new.iter().map(|it| self.source(sides, old, it, flow)));
+                let none_lost =
+                    || Fit::all(old.iter().map(|it| self.successor(sides, it, new, flow)));
+                if flow.may_widen() { none_gained() } else { none_lost() }
+            }
+            (Type::Literal(old, _), Type::Literal(new, _)) => (old == new).into(),
             (Type::Literal(_, family), Type::Named(..)) => {
-                flow != Flow::Out && last_name(new) == Some(family)
+                (flow.may_widen() && last_name(new) == Some(family)).into()
             }
             (Type::Named(..), Type::Literal(_, family)) => {
-                flow == Flow::Out && last_name(old) == Some(family)
+                (flow.may_narrow() && last_name(old) == Some(family)).into()
             }
             (Type::Named(_, old_args), Type::Named(_, new_args))
                 if last_name(old) == last_name(new) =>
             {
-                self.reach_named(sides, old, new, flow);
-                // Nothing in `Partial<T>` is required, whatever `T` gains.
-                let flow = if last_name(old) == Some("Partial") { Flow::Either } else { flow };
-                old_args.iter().zip(new_args).all(|(old, new)| self.fits(sides, old, new, flow))
+                self.reach_named(sides, old, new);
+                let is_partial = last_name(old) == Some("Partial") && flow == Flow::In;
+                let flow = if is_partial { Flow::Partly } else { flow };
+                self.has_same_origin(sides, old, new).min(pairwise(old_args, new_args, flow))
             }
-            (_, Type::Named(_, whole))
-                if last_name(new) == Some("Partial") && flow != Flow::Out =>
+            (Type::Named(_, old_args), Type::Named(_, new_args))
+                if match (last_name(old), last_name(new)) {
+                    (Some("Array"), Some("ReadonlyArray")) => flow.may_widen(),
+                    (Some("ReadonlyArray"), Some("Array")) => flow.may_narrow(),
+                    _ => false,
+                } =>
             {
-                whole.iter().all(|new| fits(old, new))
+                pairwise(old_args, new_args, flow)
+            }
+            (_, Type::Named(_, whole)) if last_name(new) == Some("Partial") && flow.may_widen() => {
+                pairwise(std::slice::from_ref(old), whole, Flow::Partly)
             }
             (Type::Named(_, element), Type::Form(form, tuple))
-                if last_name(old) == Some("Array") && form == "[]" =>
+                if last_name(old) == Some("Array") && form == "[]" && flow.may_narrow() =>
             {
-                flow == Flow::Out && tuple.iter().all(|new| has_source(element, new))
+                Fit::all(tuple.iter().map(|new| self.source(sides, element, new, flow)))
             }
-            (Type::Form(old_form, old), Type::Form(new_form, new)) => {
-                old_form == new_form && old.len() == new.len() && pairwise(old, new)
+            (Type::Form(old_form, old), Type::Form(new_form, new))
+                if old_form == new_form && old.len() == new.len() =>
+            {
+                pairwise(old, new, flow)
             }
             (Type::Computed(old), Type::Computed(new)) => {
-                self.fits_as_written(sides, old, new, Flow::Either)
+                let are_hints = sides.new.source.language.types_are_hints();
+                self.fits_as_written(sides, old, new, if are_hints { flow } else { Flow::Both })
+                    .min(Fit::doubtful_if(!are_hints && old != new))
             }
             (Type::Inline(old), Type::Inline(new)) => {
                 let old = Declared { place: sides.old.clone(), item: old.clone() };
-                self.item(&old, &Declared { place: sides.new.clone(), item: new.clone() }, flow)
-                    .is_empty()
+                let new = Declared { place: sides.new.clone(), item: new.clone() };
+                fit_of(&self.item(&old, &new, flow))
             }
-            _ => false,
+            _ => Fit::No,
         }
+    }
+
+    fn fits_alternatives(&self, sides: Sides, old: &[Type], new: &[Type], flow: Flow) -> Fit {
+        let is_literal = |ty: &Type| matches!(ty, Type::Literal(..));
+        // Users who read a value compare it with its literals, so those must stay.
+        let must_stay = |ty: &&Type| !flow.may_narrow() || flow == Flow::Read && is_literal(ty);
+        let kept = old.iter().filter(must_stay).map(|old| {
+            self.successor(sides, old, new, if flow == Flow::Both { Flow::In } else { flow })
+        });
+        let has_cases = old.iter().filter(|ty| !ty.is_null()).count() > 1;
+        let as_further_case = |ty: &Type| match ty {
+            _ if flow == Flow::Out || ty.is_null() => Fit::No,
+            Type::Literal(..) if old.iter().any(is_literal) => Fit::Yes,
+            // An optional setting is seldom read back.
+            _ if flow == Flow::Both && old.contains(&Type::named("undefined")) => Fit::Maybe,
+            _ if has_cases
+                && (!ty.is_primitive() || sides.new.source.language.types_are_hints()) =>
+            {
+                Fit::Maybe
+            }
+            _ => Fit::No,
+        };
+        let gained = new.iter().filter(|_| !flow.may_widen());
+        let read = if flow == Flow::Both { Flow::Read } else { flow };
+        let expected =
+            gained.map(|new| self.source(sides, old, new, read).max(as_further_case(new)));
+        Fit::all(kept.chain(expected))
+    }
+
+    /// How well the best of `new` replaces `old`. An equal one is tried first, so that a long
+    /// union does not expand every pair.
+    fn successor(&self, sides: Sides, old: &Type, new: &[Type], flow: Flow) -> Fit {
+        let equal = new.iter().find(|new| *new == old);
+        Fit::any(equal.into_iter().chain(new).map(|new| self.fits(sides, old, new, flow)))
+    }
+
+    /// How well `new` replaces the best of `old`.
+    fn source(&self, sides: Sides, old: &[Type], new: &Type, flow: Flow) -> Fit {
+        let equal = old.iter().find(|old| *old == new);
+        Fit::any(equal.into_iter().chain(old).map(|old| self.fits(sides, old, new, flow)))
+    }
+
+    /// Whether one name still means the same, as `Error` does not if it was `io::Error`.
+    fn has_same_origin(&self, sides: Sides, old: &Type, new: &Type) -> Fit {
+        let (Type::Named(old_path, old_args), Type::Named(new_path, new_args)) = (old, new) else {
+            return Fit::Yes;
+        };
+        let is_suspect = old_path.first().is_some_and(|name| self.suspects.names.contains(name));
+        if old_path == new_path && old_args.len() == new_args.len() && !is_suspect {
+            return Fit::Yes;
+        }
+        let is_relative =
+            |path: &[String]| path.first().is_some_and(|it| listed("crate self super", it));
+        let is_foreign = |resolver: &Resolver, place, path: &Vec<String>| {
+            let targets = resolver.follow(place, &Link::here(path.clone()), Effort::Full);
+            !is_relative(path) && matches!(targets.as_slice(), [Target::Foreign])
+        };
+        let was_foreign = is_foreign(self.before, sides.old, old_path);
+        let own = declarations(self.after, sides.new, new);
+        let is_ever_own = !own.is_empty() || !declarations(self.before, sides.old, old).is_empty();
+        if was_foreign == is_foreign(self.after, sides.new, new_path)
+            || !is_ever_own && !is_relative(old_path) && !is_relative(new_path)
+        {
+            return Fit::Yes;
+        }
+        // An import that did not resolve may have meant this very type, if that was there already.
+        let is_new = |it: &Declared| {
+            let source = self.before.reader.source(&it.place.source.path);
+            source.is_none_or(|source| !mentions(&source.text, &it.item.name))
+        };
+        let is_requalified = old_path.len() > 1 && old_path != new_path;
+        let is_other = was_foreign && own.iter().any(|it| is_requalified || is_new(it));
+        if is_other { Fit::No } else { Fit::Maybe }
     }
 
     /// A type in a public signature is public, even if nothing exports it.
-    fn reach_named(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) {
-        if last_name(old).is_some_and(|name| self.suspects.names.contains(name)) {
+    fn reach_named(&self, sides: Sides, old: &Type, new: &Type) {
+        let Type::Named(path, _) = old else { return };
+        // One that did not change itself may still contain one that did.
+        let is_affected = |target: &Target| match target {
+            Target::Item(place, item) => {
+                item.is_structural() && self.suspects.are_named_in(&place.source.text)
+            }
+            _ => false,
+        };
+        let lean = || self.before.follow(sides.old, &Link::here(path.clone()), Effort::Lean);
+        if path.last().is_some_and(|name| self.suspects.names.contains(name))
+            || lean().iter().any(is_affected)
+        {
             for declared in declarations(self.before, sides.old, old) {
-                let flow = match (flow, declared.item.kind) {
-                    (Flow::In, Kind::Shape | Kind::Alias) => Flow::In,
-                    (Flow::Out | Flow::Read, Kind::Shape) => Flow::Read,
-                    _ => Flow::Either,
-                };
-                self.reach(declared, declarations(self.after, sides.new, new), flow);
+                self.reach(declared, || declarations(self.after, sides.new, new));
             }
         }
     }
 
-    fn fits_expanded(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> bool {
+    fn fits_expanded(&self, sides: Sides, old: &Type, new: &Type, flow: Flow) -> Fit {
         let (old_meaning, new_meaning) =
             (expand(self.before, sides.old, old), expand(self.after, sides.new, new));
-        if old_meaning.is_none() && new_meaning.is_none() {
-            return self.is_renamed(sides, old, new)
-                || flow != Flow::Out && self.became_subtype(sides, old, new)
-                || flow != Flow::In && extends(self.after, sides.new, new, old);
+        let is_subtype = last_name(old) != last_name(new)
+            && match flow.may_widen() {
+                true => self.became_subtype(sides, old, new),
+                false => extends(self.after, sides.new, new, old),
+            };
+        if is_subtype || old_meaning.is_none() && new_meaning.is_none() {
+            return (is_subtype || self.is_renamed(sides, old, new)).into();
         }
         let depth = self.expanding.get();
         if depth == DEEPEST_EXPANSION {
-            return last_name(old) == last_name(new);
+            return (last_name(old) == last_name(new)).into();
         }
         let (old_place, old) =
             old_meaning.as_ref().map_or((sides.old, old), |(place, ty)| (place, ty));
@@ -231,8 +298,16 @@ impl Comparison<'_> {
     }
 }
 
-/// What an alias or an interface stands for.
+/// What an alias, an interface or an intersection of interfaces stands for.
 fn expand(resolver: &Resolver, place: &ScopeRef, ty: &Type) -> Option<(ScopeRef, Type)> {
+    if let Type::All(parts) = ty {
+        let is_shape = |part: &Type| match part {
+            Type::Inline(item) => item.kind == Kind::Shape,
+            _ => declarations(resolver, place, part).iter().any(|it| it.item.kind == Kind::Shape),
+        };
+        let joined = || (place.clone(), Type::Inline(Rc::new(Item::intersection(parts))));
+        return parts.iter().any(is_shape).then(joined);
+    }
     let Declared { place, item } = declarations(resolver, place, ty).into_iter().next()?;
     match item.kind {
         Kind::Alias => Some((place, applied(&item, ty).ty.clone())),

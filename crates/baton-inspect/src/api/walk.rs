@@ -1,16 +1,18 @@
 //! Walks the names that were public, and looks each up after the change.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
+use super::fit::Fit;
+use super::flow::{Flow, Flows};
 use super::items::{Comparison, Declared, Incompatibility};
 use super::resolve::{Effort, FOREIGN_STAR, Resolver, View};
 use super::scope_ref::{ScopeRef, ScopedBinding, Target};
 use super::suspects::Suspects;
-use super::types::Flow;
 use super::{ApiChange, ApiReport, Unverified};
 use crate::lang::Entry;
-use crate::outline::{Item, Reach, Scope};
+use crate::outline::{Item, Kind, Reach, Scope};
 use crate::reader::Source;
 
 /// A public module, and the modules that replace it after the change.
@@ -20,16 +22,29 @@ struct Pair {
     successors: Vec<ScopeRef>,
 }
 
+/// What makes two findings one, under whatever public names they were reached.
+#[derive(PartialEq, Eq, Hash)]
+struct Finding {
+    path: String,
+    line: usize,
+    name: String,
+    is_removal: bool,
+    is_break: bool,
+}
+
 pub(super) struct Walk<'a> {
     before: &'a Resolver<'a>,
     after: &'a Resolver<'a>,
     effort: Effort,
     comparison: Comparison<'a>,
+    entries: Vec<String>,
+    /// Worked out only if a verdict depends on them, since that reads the whole API.
+    flows: OnceCell<Flows>,
     /// Breadth first, so that a declaration with several public names gets the shortest.
     queue: VecDeque<Pair>,
     walked: HashSet<(*const Scope, Vec<*const Scope>)>,
     /// Each declaration's position in the report, and whether it is there under a subtype's name.
-    reported: HashMap<(String, usize, String, bool), (usize, bool)>,
+    reported: HashMap<Finding, (usize, bool)>,
     /// The declarations that a facade module still exports.
     still_exported: HashSet<*const Item>,
     report: ApiReport,
@@ -46,6 +61,8 @@ impl<'a> Walk<'a> {
             after,
             effort: if suspects.rewired { Effort::Full } else { Effort::Lean },
             comparison: Comparison::new(before, after, suspects),
+            entries: Vec::new(),
+            flows: OnceCell::new(),
             queue: VecDeque::new(),
             walked: HashSet::new(),
             reported: HashMap::new(),
@@ -55,6 +72,7 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn entry<'f>(&mut self, entry: &Entry, successors: impl Iterator<Item = &'f str>) {
+        self.entries.push(entry.file.clone());
         if let Some(Target::Module(old)) = self.before.open(&entry.file, self.effort) {
             let successors = successors
                 .filter_map(|file| self.after.reader.source(file))
@@ -94,13 +112,39 @@ impl<'a> Walk<'a> {
                 self.module(&pair);
             }
         }
-        while let Some((old, new, flow)) = self.comparison.next_reached() {
-            for found in self.comparison.best(&old, &new, flow) {
+        while let Some((old, new)) = self.comparison.next_reached() {
+            for found in self.compare(&old, &new) {
                 self.add(std::slice::from_ref(&old.item.name), found);
             }
         }
         self.report.unverified.extend(self.comparison.unverified.take());
         self.report
+    }
+
+    /// An interface or alias is judged by the way in which the public signatures use it.
+    fn compare(&self, old: &Declared, new: &[Declared]) -> Vec<Incompatibility> {
+        let by = |flows: &[Flow]| -> Vec<_> {
+            flows.iter().flat_map(|&flow| self.comparison.best(old, new, flow)).collect()
+        };
+        if !old.item.is_structural() {
+            return by(&[Flow::Read]);
+        }
+        if by(&[Flow::Both, Flow::In]).is_empty() {
+            return Vec::new();
+        }
+        let flows = self.flows.get_or_init(|| {
+            let sources = self.entries.iter().filter_map(|file| self.before.reader.source(file));
+            Flows::from_entries(self.before, &sources.map(ScopeRef::of).collect::<Vec<_>>())
+        });
+        match flows.of(&old.item) {
+            // Users surely read it or fill it in, but may not build it whole.
+            [] => {
+                let mut found = by(&[Flow::Both]);
+                found.iter_mut().filter(|it| it.is_addition).for_each(|it| it.fit = Fit::Maybe);
+                found
+            }
+            flows => by(flows),
+        }
     }
 
     fn module(&mut self, pair: &Pair) {
@@ -129,12 +173,15 @@ impl<'a> Walk<'a> {
                 let new = if old.is_empty() { Vec::new() } else { self.successors(pair, name) };
                 let source = &pair.old.source;
                 for old in old {
-                    if let Target::Item(_, item) = &old {
+                    if let Target::Item(place, item) = &old {
                         if source.language.is_facade(&source.path) {
                             self.still_exported
                                 .extend((!new.is_empty()).then_some(Rc::as_ptr(item)));
                         } else if new.is_empty() && self.still_exported.contains(&Rc::as_ptr(item))
                         {
+                            let found = Incompatibility::removed(place, name, &item.span);
+                            let reason = "it moved, and only its package still has it".to_owned();
+                            self.add(&full_name, Incompatibility { reason, ..found.doubted() });
                             continue;
                         }
                     }
@@ -193,6 +240,7 @@ impl<'a> Walk<'a> {
                 Target::Foreign | Target::Undeclared | Target::Skipped => opaque = true,
             }
         }
+        let is_elsewhere = |it: &Target| matches!(it, Target::Foreign | Target::Module(_));
         match old {
             Target::Item(place, item) if new.is_empty() && !item.name.is_empty() => {
                 self.add(name, Incompatibility::removed(&place, &item.name, &item.span));
@@ -201,22 +249,37 @@ impl<'a> Walk<'a> {
                 self.add(name, Incompatibility::removed(&offer.place, "", &offer.binding.span))
             }
             Target::Item(place, item) if !items.is_empty() => {
-                let breaks = self.comparison.best(&Declared { place, item }, &items, Flow::Either);
-                breaks.into_iter().filter(|_| !opaque).for_each(|found| self.add(name, found));
+                for found in self.compare(&Declared { place, item }, &items) {
+                    self.add(name, if opaque { found.doubted() } else { found });
+                }
             }
             Target::Module(old) if !successors.is_empty() => {
                 self.queue.push_back(Pair { name: name.to_vec(), old, successors })
+            }
+            // A function or a type of the same name is no module.
+            Target::Module(old)
+                if !opaque && items.iter().all(|it| it.item.kind != Kind::Value) =>
+            {
+                self.queue.push_back(Pair { name: name.to_vec(), old, successors })
+            }
+            Target::Module(_) if !opaque => {
+                let found = Incompatibility::removed(&offer.place, "", &offer.binding.span);
+                let reason = "its members can no longer be seen".to_owned();
+                self.add(name, Incompatibility { reason, ..found.doubted() });
+            }
+            Target::Item(place, item) if new.iter().any(is_elsewhere) && !item.name.is_empty() => {
+                let found = Incompatibility::removed(&place, &item.name, &item.span).doubted();
+                let reason = "it now comes from another package or is a module".to_owned();
+                self.add(name, Incompatibility { reason, ..found });
             }
             _ => {}
         }
     }
 
     fn add(&mut self, name: &[String], found: Incompatibility) {
-        let mut parts: Vec<&str> = name.iter().chain(&found.members).map(String::as_str).collect();
         // What a CommonJS module exports as a whole goes by the module's name.
-        if parts.len() > 1 && name.len() > 1 {
-            parts.retain(|part| *part != "default");
-        }
+        let owners = name.iter().filter(|part| name.len() == 1 || *part != "default");
+        let parts: Vec<&str> = owners.chain(&found.members).map(String::as_str).collect();
         let is_symbol = |part: &&&str| {
             !matches!(**part, "default" | "constructor")
                 && !part.starts_with(|c: char| c.is_ascii_digit())
@@ -232,7 +295,14 @@ impl<'a> Walk<'a> {
             .to_owned();
         let (old_source, old) = &found.before;
         let last = parts.last().map_or_else(String::new, |part| (*part).to_owned());
-        let key = (old_source.path.clone(), old.line, last, found.after.is_some());
+        let is_break = found.fit == Fit::No;
+        let key = Finding {
+            path: old_source.path.clone(),
+            line: old.line,
+            name: last,
+            is_removal: found.after.is_none(),
+            is_break,
+        };
         let (source, span) = found.after.as_ref().unwrap_or(&found.before);
         let change = ApiChange {
             name: parts.join(source.language.separator()),
@@ -243,7 +313,7 @@ impl<'a> Walk<'a> {
             after: found.after.as_ref().map(|(_, span)| span.header.clone()),
             reason: found.reason,
         };
-        let changes = &mut self.report.changes;
+        let changes = if is_break { &mut self.report.changes } else { &mut self.report.unproven };
         let (index, inherited) = self.reported.entry(key).or_insert((changes.len(), true));
         if *index == changes.len() {
             changes.push(change);

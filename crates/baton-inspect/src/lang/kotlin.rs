@@ -138,6 +138,7 @@ fn declaration(node: Syntax, in_interface: bool) -> Option<Item> {
             }
         }
         "property_declaration" | "class_parameter" => {
+            item.is_data = true;
             let is_guarded = node.child("setter").is_some_and(|it| it.has("modifiers"));
             item.offer(
                 "writable",
@@ -157,6 +158,7 @@ fn declaration(node: Syntax, in_interface: bool) -> Option<Item> {
     }
     item.offer("open", is("open abstract") || node.has("interface") && !is("sealed"));
     item.demand("abstract", item.kind == Kind::Nominal && is("abstract sealed"));
+    item.is_sealed = is("sealed");
     item.demand("protected", is("protected"));
     for quality in ["data", "const", "operator", "infix"] {
         item.offer(quality, is(quality));

@@ -5,9 +5,10 @@ mod kotlin;
 mod python;
 mod rust;
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::outline::{Scope, Type};
+use crate::outline::{Access, DefaultValue, Item, Scope, Type};
 use crate::paths;
 use crate::reader::Reader;
 use crate::syntax::Syntax;
@@ -70,6 +71,17 @@ pub(crate) trait Language: Sync {
 
     /// Whether written types go unchecked, so that making one more exact breaks nobody.
     fn types_are_hints(&self) -> bool {
+        false
+    }
+
+    /// Whether these are one type, or the first is known from the standard library to extend the second.
+    fn is_subtype(&self, name: &str, base: &str) -> bool {
+        name == base
+    }
+
+    /// Whether a parameter of the type `new` may take what one of the type `old` did, by a rule
+    /// of this language.
+    fn may_accept(&self, _old: &Type, _new: &Type) -> bool {
         false
     }
 
@@ -196,6 +208,23 @@ fn form(node: Syntax, inner: impl Fn(Syntax) -> Type) -> Type {
         return Type::named(&node.text().split_whitespace().collect::<String>());
     }
     Type::Form(tokens.map(Syntax::text).collect(), types)
+}
+
+/// `literals` are the kinds of node that are plain literals.
+fn default_value(node: Syntax, literals: &str) -> DefaultValue {
+    DefaultValue { digest: node.digest(), is_literal: listed(literals, node.kind()) }
+}
+
+/// Makes one property of a getter and its setter. It has the getter's type.
+fn join_accessors(members: &mut Vec<Item>) {
+    let named = |access, members: &[Item]| -> HashSet<String> {
+        members.iter().filter(|it| it.access == access).map(|it| it.name.clone()).collect()
+    };
+    let (getters, setters) = (named(Access::ReadOnly, members), named(Access::Setter, members));
+    members.retain(|it| it.access != Access::Setter || !getters.contains(&it.name));
+    for getter in members.iter_mut().filter(|it| setters.contains(&it.name)) {
+        getter.access = Access::Setter;
+    }
 }
 
 /// The parts of a qualified name.

@@ -28,6 +28,16 @@ pub(crate) enum BreaksOnAdd {
     Everyone,
 }
 
+/// How users can set a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Access {
+    /// Nothing stops them, whether or not they are meant to.
+    #[default]
+    Variable,
+    Setter,
+    ReadOnly,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Item {
     pub name: String,
@@ -38,8 +48,15 @@ pub(crate) struct Item {
     /// A member that is inherited or implied once its declaration is gone.
     pub overrides: bool,
     pub breaks_on_add: BreaksOnAdd,
+    /// Users can neither build nor implement it.
+    pub is_sealed: bool,
     /// Whether a call must be awaited, where that can be told.
     pub is_async: Option<bool>,
+    /// A value that is no function unless its type says so: a computed property, or a literal.
+    pub is_data: bool,
+    pub access: Access,
+    /// The parameters that a result borrows from, where it shows a lifetime.
+    pub borrows: Option<Vec<usize>>,
     /// The trait of which this member is the implementation.
     pub implements: Option<Type>,
     pub generics: Vec<Param>,
@@ -52,11 +69,29 @@ pub(crate) struct Item {
     pub offers: Vec<String>,
     /// What users must satisfy, such as `unsafe` or a bound. Gaining one breaks them.
     pub demands: Vec<String>,
+    /// What it asks of the type parameters of its owner, by position, or of others.
+    pub limits: Vec<(Option<usize>, String)>,
+    /// What may or may not stand in users' way, such as a feature flag. Gaining one is listed.
+    pub risks: Vec<String>,
 }
 
 impl Item {
     pub(crate) fn new(name: &str, kind: Kind, span: Span) -> Self {
         Self { name: name.to_owned(), kind, span, ..Self::default() }
+    }
+
+    /// The type that has the members of all `parts`.
+    pub(crate) fn intersection(parts: &[Type]) -> Self {
+        let mut item = Self { kind: Kind::Shape, ..Self::default() };
+        for part in parts {
+            match part {
+                Type::Inline(shape) if shape.kind == Kind::Shape => {
+                    item.members.extend(shape.members.iter().cloned());
+                }
+                base => item.bases.push(base.clone()),
+            }
+        }
+        item
     }
 
     pub(crate) fn offer(&mut self, quality: &str, present: bool) {
@@ -81,6 +116,18 @@ impl Item {
         }
     }
 
+    /// Whether users can make a value of this type without the library.
+    pub(crate) fn is_structural(&self) -> bool {
+        matches!(self.kind, Kind::Shape | Kind::Alias)
+    }
+
+    /// Whether this member may be absent.
+    pub(crate) fn is_optional(&self) -> bool {
+        self.offers.iter().any(|it| it == "optional")
+            || self.kind == Kind::Value
+                && self.ty.alternatives().contains(&Type::named("undefined"))
+    }
+
     pub(crate) fn is_constructor(&self) -> bool {
         matches!(self.name.as_str(), "constructor" | "__init__" | "__new__")
     }
@@ -94,8 +141,14 @@ pub(crate) struct Param {
     pub optional: bool,
     /// Takes all the remaining arguments.
     pub rest: bool,
-    /// The default, if it is a plain literal.
-    pub default: Option<String>,
+    pub default: Option<DefaultValue>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct DefaultValue {
+    pub digest: u64,
+    /// It is a plain number, string or boolean.
+    pub is_literal: bool,
 }
 
 impl Param {
@@ -127,13 +180,18 @@ pub(crate) enum Type {
     All(Vec<Type>),
     /// A function type or an object type.
     Inline(Rc<Item>),
-    /// A type that is worked out from others, as `Omit<A, "b">` or `A["b"]` is.
+    /// A type that only a type checker can compare with another: `Omit<A, "b">`, or `Iterable[A]`.
     Computed(Box<Type>),
     /// Any other construction: its fixed tokens and the types within.
     Form(String, Vec<Type>),
 }
 
 impl Type {
+    /// The owner's type parameter at this position, whatever it is called.
+    pub(crate) fn positional_name(position: usize) -> String {
+        format!("#{position}")
+    }
+
     pub(crate) fn named(name: &str) -> Self {
         Self::Named(vec![name.to_owned()], Vec::new())
     }
@@ -170,6 +228,13 @@ impl Type {
         match self {
             Self::Named(path, args) => match values.iter().find(|(name, _)| path == &[*name]) {
                 Some((_, value)) => value.clone(),
+                // Nothing is known of `T::Item` if nothing is of `T`.
+                None if values.iter().any(|(name, value)| {
+                    *value == Self::Unknown && path.first().is_some_and(|it| it == name)
+                }) =>
+                {
+                    Self::Unknown
+                }
                 None => Self::Named(path.clone(), each(args)),
             },
             Self::Union(types) => Self::Union(each(types)),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-pub(crate) use item::{BreaksOnAdd, Item, Kind, Param, Passing, Type};
+pub(crate) use item::{Access, BreaksOnAdd, DefaultValue, Item, Kind, Param, Passing, Type};
 
 /// The names of a file, an inline module, a namespace or an object literal.
 #[derive(Debug, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub(crate) struct Scope {
     pub extensions: Vec<Rc<Item>>,
     /// Code that makes names which syntax does not show, such as a macro call.
     pub generators: String,
+    /// The digests of the macro calls whose items cannot be seen.
+    pub unread_calls: Vec<u64>,
     /// Nothing here lists the exports, so any name that can be imported is public.
     pub by_convention: bool,
     /// What qualifies the [`Reach::Global`] names.
@@ -119,6 +121,8 @@ pub(crate) struct Span {
     pub header: String,
     /// A digest of the whole declaration, body included.
     pub digest: u64,
+    /// A digest of the code that the header describes, where that is more than a stub.
+    pub body: Option<u64>,
     pub damaged: bool,
 }
 

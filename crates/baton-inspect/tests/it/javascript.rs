@@ -25,7 +25,7 @@ fn typescript_signatures() {
         ("export class A { m() {} private p() {} }", "export class A { n() {} }", "A.m"),
         ("export class A { m() {} }", "class B { m() {} } export class A extends B {}", ""),
         ("export class A {}", "export class A { constructor(x: number) {} }", "A.constructor"),
-        ("export class A { constructor(public x: number) {} }", "export class A { get x(): number {} constructor(x: number) {} }", ""),
+        ("export class A { constructor(public x: number) {} }", "export class A { get x(): number {} constructor(x: number) {} }", "?A.x"),
         ("export interface A { x: 1; y?: 2 }", "export type A = { y?: 2, x: 1, z?: 3 }", ""),
         ("export interface A { x?: string }", "export interface A { x: string }", "A.x"),
         ("interface O { a: 1 } export function f(o: O) {}", "interface O { a: 1; b: 2 } export function f(o: O) {}", "O.b"),
@@ -161,10 +161,95 @@ fn cycles_end() {
 }
 
 #[test]
-fn a_computed_type_is_unverified() {
-    let files = [BUILT, ("src/index.ts", "export function f(a: A['b']) {}")];
-    let report = Edit::new(&files, &[("src/index.ts", "export function f(a: string) {}")]).api();
-    assert_eq!((report.changes.len(), report.unverified.len()), (0, 1));
+#[rustfmt::skip]
+fn a_type_is_judged_by_the_way_that_its_values_travel() {
+    check_rows(BUILT, "src/index.ts", &[
+        ("export interface K { a: string }", "export interface K { a?: string }", "K.a"),
+        ("export interface K { a: 'x' }", "export interface K { a: string }", "K.a"),
+        ("export type K = { a: string }", "export type K = { a: string | number }", "K.a"),
+        ("export interface K { a: 'x' | 'y' }", "export interface K { a: 'x' | 'y' | 'z' }", ""),
+        ("export interface K { a: 1 }", "export interface K { a: 1; b: 2 }", "?K.b"),
+        ("export interface K { m(): 1 }", "export interface K { m?(): 1 }", "K.m"),
+        ("export interface K { a: A['b'] }", "export interface K { a?: A['b'] }", "K.a"),
+        ("export interface K { f: () => 1 }", "export interface K { f: (() => 1) | null }", "K.f"),
+        ("export interface K { [key: string]: 1 }", "export type K = Record<string, 1>", ""),
+        ("export type K<T = 1> = T[]", "export type K<T> = T[]", "K"),
+        ("export function f(a: 1[]): readonly 1[] {}", "export function f(a: readonly 1[]): 1[] {}", ""),
+        ("export function f(): 1[] {}", "export function f(): readonly 1[] {}", "f"),
+        ("export function f(): Response {}", "interface R extends Response {} export function f(): R {}", ""),
+        ("interface A { a?: 1 } export function f(o: A) {}", "interface A { a?: 1 } export function f(o: A & { b?: 2 }) {}", ""),
+        ("export type F = (a: 1) => string", "export type F = (a: 1) => 'x'", "F"),
+        ("type F = (a: 1) => void; export function on(f: F) {}", "type F = (a: 1, b: 2) => void; export function on(f: F) {}", ""),
+        ("type F = (a: 1) => void; export function make(): F {}", "type F = (a: 1, b: 2) => void; export function make(): F {}", "F"),
+        ("export type Id = string", "export type Id = string | undefined", "Id"),
+        ("export const a: string = f()", "export const a: string | null = f()", "a"),
+        ("interface K { a: 1 } interface R { k: K[] } export function f(): R {}", "interface K { a?: 1 } interface R { k: K[] } export function f(): R {}", "K.a"),
+        ("export interface K { a: 1 } interface O { k: K } export function f(o: O) {}", "export interface K { a?: 1 } interface O { k: K } export function f(o: O) {}", ""),
+        ("export interface E { a: 1 } export function f(c: (e: E) => void) {}", "export interface E { a?: 1 } export function f(c: (e: E) => void) {}", "E.a"),
+        ("export interface R { a?: 1 } export function f(): R {}", "export interface R { a: 1 } export function f(): R {}", ""),
+        ("export interface O { m(): 1 } export function f(o: O) {}", "export interface O { m(): 1; n(): 2 } export function f(o: O) {}", "O.n"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn constructors_supertypes_and_accessors() {
+    check_rows(BUILT, "src/index.ts", &[
+        ("export class A extends Error {}", "export class A extends Error { constructor(m: string) { super(m) } }", "A.constructor"),
+        ("export class A extends Error {}", "export class A extends Error { constructor(m?: string) { super(m) } }", ""),
+        ("export class A extends Error {}", "export class A extends TypeError {}", ""),
+        ("export class A extends EventEmitter {}", "export class A extends EventTarget {}", "A"),
+        ("export class A { size() {} }", "export class A { get size() { return 1 } }", "A.size"),
+        ("export class A { get size() { return 1 } }", "export class A { size() {} }", "A.size"),
+        ("export class A { get a(): 1 {} set a(v) {} }", "export class A { get a(): 1 {} }", "A.a"),
+        ("export class A { get a(): 1 {} set a(v) {} }", "export class A { get a(): 2 {} set a(v) {} }", "A.a"),
+        ("export class A { get a(): 1 {} set a(v) {} }", "export class A { a: 1 }", ""),
+        ("export class A { a: 1 }", "export class A { readonly a: 1 }", "A.a"),
+        ("export function f(): R {}", "export function f(): Readonly<R> {}", "?f"),
+        ("declare namespace A { interface O {} } declare class A { m(): 1 } export = A", "export interface O {} export default class A { m(): 1 }", "O"),
+        ("export function f(a: any) {}", "export function f(a: string) {}", "f"),
+        ("export function f(): any {}", "export function f(): unknown {}", "f"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_cannot_be_shown_compatible_is_listed() {
+    check_rows(BUILT, "src/index.ts", &[
+        ("export function f(a: A['b']) {}", "export function f(a: string) {}", "?f"),
+        ("export function f(a: A['b']) {}", "export function f(a: A['b'], c?: 1) {}", ""),
+        ("export function f(a: A['b']) {}", "export function f(a: string, c: 1) {}", "f"),
+        ("export function f(): string {}", "export function f() { return g.h() }", "?f"),
+        ("export function f(a = A) {}", "export function f(a = B) {}", "?f"),
+        ("export function f(a) {}", "export const f = wrap(g)", "?f"),
+        ("export function f(a) {}", "export { f } from 'other'", "?f"),
+        ("export interface A extends Omit<B, 'a'> {}", "export interface A extends Omit<B, 'b'> {}", "?A"),
+        ("export class A { m() {} }", "export class A extends Other {}", "?A.m"),
+    ]);
+}
+
+#[test]
+fn compiled_code_is_judged_by_its_declarations() {
+    let manifest = r#"{"name":"a","main":"lib/a.cjs","types":"lib/index.d.ts"}"#;
+    let built = |code| format!("{code}\n//# sourceMappingURL=a.cjs.map");
+    let files = [
+        ("package.json", manifest),
+        ("lib/a.cjs", &built("exports.f = (a = 1) => {}")),
+        ("lib/index.d.ts", "export function f(a?: number): void"),
+    ];
+    let edit = ("lib/a.cjs", &*built("exports.f = (a) => {}"));
+    assert!(Edit::new(&files, &[edit]).broken().is_empty());
+    assert_eq!(Edit::new(&files, &[edit, ("lib/index.d.ts", "export {}")]).broken(), ["f"]);
+}
+
+#[test]
+fn updated_declarations_say_what_is_optional_in_untyped_code() {
+    let files =
+        [PLAIN, ("index.js", "exports.f = (a) => {}"), ("index.d.ts", "export function f(a: 1)")];
+    let code = ("index.js", "exports.f = (a, b) => {}");
+    assert_eq!(Edit::new(&files, &[code]).broken(), ["f"]);
+    let report = Edit::new(&files, &[code, ("index.d.ts", "export function f(a: 1, b?: 2)")]).api();
+    assert_eq!((report.changes.len(), report.unproven.len()), (0, 1));
 }
 
 #[test]

@@ -45,16 +45,18 @@ impl Edit {
     /// The names that break, in a change that leaves nothing unverified.
     fn broken(&self) -> Vec<String> {
         let report = self.api();
-        assert_eq!(report.unverified, []);
+        assert_eq!((report.unverified, report.unproven), (vec![], vec![]));
         report.changes.into_iter().map(|change| change.name).collect()
     }
 }
 
-/// Each row is a file before and after, and the names that break, joined by spaces.
+/// Each row is a file before and after, and the names that break, joined by spaces. A `?` marks
+/// one that is only listed as unproven.
 fn check_rows(manifest: (&str, &str), path: &str, rows: &[(&str, &str, &str)]) {
     let wrong = rows.iter().filter_map(|&(before, after, expected)| {
         let report = Edit::new(&[manifest, (path, before)], &[(path, after)]).api();
-        let names: Vec<_> = report.changes.iter().map(|change| change.name.as_str()).collect();
+        let mut names: Vec<_> = report.changes.iter().map(|it| it.name.clone()).collect();
+        names.extend(report.unproven.iter().map(|it| format!("?{}", it.name)));
         (names.join(" ") != expected || !report.unverified.is_empty())
             .then(|| format!("{before}\n{after}\nexpected `{expected}`: {report:?}\n"))
     });

@@ -21,7 +21,7 @@ fn signatures() {
         ("import os\nfrom json import loads", "x = 1", ""),
         ("def f(a): pass", "def g(a): pass\nf = g", ""),
         ("class A:\n def m(self): pass\n def __repr__(self): pass", "class A: pass", "shop.A.m"),
-        ("class A:\n def __init__(self): self.x = 1", "class A:\n @property\n def x(self): pass", ""),
+        ("class A:\n def __init__(self): self.x = 1", "class A:\n @property\n def x(self): pass", "?shop.A.x"),
         ("@dataclass\nclass A:\n x: int", "@dataclass\nclass A:\n x: int\n y: int", "shop.A.__init__"),
         ("@dataclass\nclass A:\n x: int", "@dataclass\nclass A:\n x: int\n y: int = 0", ""),
         ("async def f(): yield 1", "def f(): return Stream()", ""),
@@ -34,6 +34,49 @@ fn signatures() {
         ("def f() -> None: pass", "def f() -> int: pass", ""),
         ("class A:\n x: str | None", "class A:\n x: str", ""),
         ("class A: pass\ndef f(a: A): pass", "class B: pass\nclass A(B): pass\ndef f(a: B): pass", ""),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn properties_bases_and_lazy_names() {
+    let lazy = "_OLD = {'a': 1, 'b': 2}\ndef __getattr__(name):\n if name == 'c': return 1\n return _OLD.get(name)";
+    check_rows(LIBRARY, "shop/__init__.py", &[
+        ("class A:\n def n(self): pass", "class A:\n @property\n def n(self): pass", "shop.A.n"),
+        ("class A:\n def n(self) -> B: pass", "class A:\n @cached_property\n def n(self) -> B: pass", "shop.A.n"),
+        ("class A:\n @property\n def n(self): pass", "class A:\n def n(self): pass", "shop.A.n"),
+        ("class A:\n @property\n def n(s): pass\n @n.setter\n def n(s, v): pass", "class A:\n @property\n def n(s): pass", "shop.A.n"),
+        ("class A:\n def default(s): pass", "class A: pass", "shop.A.default"),
+        ("def f(a=u'', \\\n b=1): pass", "def f(a=\"\", b=1): pass", ""),
+        ("class A:\n def __getattr__(s, n): pass", "class A: pass", "shop.A.__getattr__"),
+        ("def f(): pass", "f = 1", "shop.f"),
+        ("class A(ValueError): pass", "class A(KeyError): pass", "shop.A"),
+        ("class A(x.Client): pass", "class A(y.Session): pass", "shop.A"),
+        ("class A(Exception): pass", "class A(KeyError): pass", ""),
+        ("class A(str, Enum): pass", "class A(StrEnum): pass", ""),
+        ("class A(Exception): pass", "class A(Exception):\n def __init__(self, code): pass", "shop.A.__init__"),
+        (lazy, "x = 1", "shop.a shop.b shop.c"),
+        (lazy, &lazy.replace("'b': 2", ""), "shop.b"),
+        (lazy, &lazy.replace("return 1", "return 2"), ""),
+        ("def __getattr__(n):\n match n:\n  case 'a' | '__version__': return 1", "x = 1", "shop.__version__ shop.a"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_cannot_be_shown_compatible_is_listed() {
+    check_rows(LIBRARY, "shop/__init__.py", &[
+        ("def f(a: int):\n b = a\n return b", "def f(a: str):\n b = a\n return b", "?shop.f"),
+        ("def f(a: int):\n b = a\n return b", "def f(a: str):\n b = len(a)\n return b", "shop.f"),
+        ("def f(**kw): pass", "def f(a, b=1): pass", "?shop.f"),
+        ("def f(**kw): pass", "def f(): pass", "shop.f"),
+        ("class A:\n def m(self) -> int: return self.n", "class A:\n def m(self) -> int | None: return self.n", "?shop.A.m"),
+        ("class A(x.Future): pass", "Typed = x.Future[int]\nclass A(Typed): pass", "?shop.A"),
+        ("def f(a=30): pass", "def f(a=None): pass", "?shop.f"),
+        ("def f(a: Iterable[str]): pass", "def f(a: Sequence[str]): pass", "?shop.f"),
+        ("def f(a: 'Optional[Iterable[str]]'): pass", "def f(a: abc.Iterable[str] | None): pass", ""),
+        ("def f(a): pass", "f = partial(g, 1)", "?shop.f"),
+        ("def f(a, b): pass", "def f(*args, **kwargs): pass", "?shop.f"),
     ]);
 }
 
@@ -63,7 +106,9 @@ fn a_name_may_move_behind_its_package() {
         ("shop/sums.py", "def total(a): pass"),
         ("shop/cart.py", ""),
     ];
-    assert_eq!(Edit::new(&files, &edits).broken(), ["shop.cart.add"]);
+    let report = Edit::new(&files, &edits).api();
+    let names = [report.changes, report.unproven].map(|all| all.into_iter().map(|it| it.name));
+    assert_eq!(names.map(Vec::from_iter), [["shop.cart.add"], ["shop.cart.total"]]);
 }
 
 #[test]

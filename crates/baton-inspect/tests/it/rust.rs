@@ -42,6 +42,37 @@ fn signatures() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn lifetimes_bounds_and_threads() {
+    check_rows(CRATE, "src/lib.rs", &[
+        ("pub struct A(u8);", "pub struct A<'a>(&'a u8);", "A"),
+        ("pub struct A<'a>(&'a str); impl<'a> A<'a> { pub fn m(&self) -> &'a str {} }", "pub struct A<'a>(&'a str); impl A<'_> { pub fn m(&self) -> &str {} }", "A::m"),
+        ("pub fn f<'a>(a: &'a str, b: &str) -> &'a str {}", "pub fn f<'a>(a: &'a str, b: &'a str) -> &'a str {}", "f"),
+        ("pub fn f(a: &str) -> Iter {}", "pub fn f(a: &str) -> Iter<'_> {}", ""),
+        ("pub struct A<T>(T); impl<T> Clone for A<T> {}", "#[derive(Clone)] pub struct A<T>(T);", "A::impl Clone"),
+        ("#[derive(Clone)] pub struct A<T>(T);", "pub struct A<U>(U); impl<U: Clone> Clone for A<U> {}", ""),
+        ("pub fn f() -> std::io::Error {}", "pub struct Error; pub fn f() -> Error {}", "f"),
+        ("pub struct A; impl From<A> for String {}", "pub struct A;", "A::impl From<A> for String"),
+        ("pub trait T {} impl T for [u8] {}", "pub trait T {}", "T::impl T for [u8]"),
+        ("pub trait T {} impl T for u8 {}", "pub trait T {} impl<N: Copy> T for N {}", "?T::impl T for u8"),
+        ("pub struct A { x: u8 }", "pub struct A { pub x: u8 }", ""),
+        ("pub struct A { pub x: B, y: u8 }", "pub struct A { y: u8 } impl A { pub fn x(&self) -> B {} }", "A::x"),
+        ("#[derive(Clone)] pub struct A(u8); impl A { pub fn m(a: u8) {} }", "#[derive(Clone)] pub struct A<N = u8>(N); impl<N: Num> A<N> { pub fn m(a: N) {} }", ""),
+        ("pub fn f(a: Range<u8>) {}", "pub fn f(a: impl RangeBounds<u8>) {}", "?f"),
+        ("pub fn f(a: &Vec<u8>) {}", "pub fn f(a: &[u8]) {}", "?f"),
+        ("pub struct A<T, U>(T, U); impl<T: Eq> Eq for A<T, T> {}", "#[derive(Eq)] pub struct A<T, U>(T, U);", ""),
+        ("pub mod f { pub fn g() {} } pub fn f() {}", "pub fn f() {}", "f::g"),
+        ("pub fn f(a: &mut File) {}", "pub fn f(a: &mut dyn Write) {}", "?f"),
+        ("pub struct A; impl Into<String> for A {}", "pub struct A; impl From<A> for String {}", ""),
+        ("pub trait T {}", "pub trait T: Clone { fn a(); }", "T T::a"),
+        ("pub struct A; impl A { pub fn m() -> Id {} }", "pub struct A<B = C>(B); impl<B: D> A<B> { pub fn m() -> B::Id {} }", "A ?A::m"),
+        ("pub struct E; pub fn f() -> E {}", "pub struct E; pub fn f() -> crate::E {}", ""),
+        ("pub struct A(Arc<u8>);", "pub struct A(Rc<u8>);", "?A"),
+        ("pub fn f() {}", "#[cfg(feature = \"net\")] pub fn f() {}", "?f"),
+    ]);
+}
+
+#[test]
 fn follows_modules_and_reexports() {
     let files = [
         CRATE,
@@ -63,6 +94,18 @@ fn follows_modules_and_reexports() {
 }
 
 #[test]
+fn a_move_to_a_later_edition_breaks_nothing() {
+    let files = [
+        CRATE,
+        ("src/lib.rs", "pub mod a; pub mod b;"),
+        ("src/a.rs", "pub struct A;"),
+        ("src/b.rs", "use a::A; pub fn f() -> A {}"),
+    ];
+    let edit = ("src/b.rs", "use crate::a::A; pub fn f() -> A {}");
+    assert_eq!(Edit::new(&files, &[edit]).api().changes, []);
+}
+
+#[test]
 fn a_program_promises_nothing() {
     let files = [CRATE, ("src/main.rs", "pub mod a;"), ("src/a.rs", "pub fn f() {}")];
     assert!(Edit::new(&files, &[("src/a.rs", "fn g() {}")]).broken().is_empty());
@@ -81,12 +124,43 @@ fn what_moves_into_a_macro_is_unverified() {
 }
 
 #[test]
-fn an_edited_macro_that_declares_names_is_unverified() {
-    let before = "macro_rules! m { ($n:ident) => {\n pub fn $n(a: u8) {}\n} } m!(f);";
-    let report = Edit::new(
-        &[CRATE, ("src/lib.rs", before)],
-        &[("src/lib.rs", &before.replace("u8", "u16"))],
-    )
-    .api();
-    assert_eq!(report.unverified[0].reason, "a macro that declares public names changed");
+#[rustfmt::skip]
+fn a_files_own_macros_are_expanded() {
+    let with = |calls: &str| format!("{calls}
+        macro_rules! get {{
+            () => {{}};
+            ($($(#[$m:meta])* $v:vis $name:ident: $t:ty),+ $(,)?) => {{ $(
+                /// A getter
+                $(#[$m])* $v fn $name(&self) -> $t {{ $crate::make() }}
+            )+ }};
+        }}
+        macro_rules! id {{ ($name:ident($($t:ty),*)) => {{
+            #[derive(Clone)] pub struct $name($(pub $t),*); impl $name {{ get!(pub len: usize); }}
+        }} }}");
+    let methods = |calls: &str| with(&format!("pub struct A; impl A {{ {calls} }}"));
+    check_rows(CRATE, "src/lib.rs", &[
+        (&methods("get!(pub a: Map<u8, Vec<u8>>, pub b: u8);"), &methods("get!(pub a: Map<u8, Vec<u16>>, b: u8,);"), "A::a A::b"),
+        (&methods("get! { #[doc(hidden)] pub a: u8, pub b: &'static str }"), &methods("get!();"), "A::b"),
+        (&methods("pub fn a(&self) -> u8 {}"), &methods("get!(pub a: u8);"), ""),
+        (&with("id!(B(u8, u8)); id!(C());"), &with("id!(B(u8, u16));"), "B::1 C"),
+        (&with("id!(B());"), &with("#[derive(Clone)] pub struct B();"), "B::len"),
+    ]);
+}
+
+#[test]
+fn a_macro_that_never_stops_growing_is_left_unexpanded() {
+    let grow = "macro_rules! m { ($($t:tt)*) => { $(m!($t $t $t $t $t $t $t $t $t $t);)* } }";
+    let before = format!("{grow} m!(a b c); pub fn f() {{}}");
+    let edit = Edit::new(&[CRATE, ("src/lib.rs", &before)], &[("src/lib.rs", grow)]);
+    assert_eq!(edit.api().changes[0].name, "f");
+}
+
+#[test]
+fn an_edit_that_involves_another_files_macro_is_unverified() {
+    let definition = "macro_rules! m { ($n:ident) => {\n pub fn $n(a: u8) {}\n} }";
+    let files = [CRATE, ("src/m.rs", definition), ("src/lib.rs", "mod m; m!(f);")];
+    for edit in [("src/m.rs", &*definition.replace("u8", "u16")), ("src/lib.rs", "mod m; m!(g);")] {
+        let report = Edit::new(&files, &[edit]).api();
+        assert_eq!(report.unverified[0].reason, "a macro that may declare public names changed");
+    }
 }

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use super::is_function;
 use super::types::{optional, ty};
-use crate::lang::{listed, segments};
-use crate::outline::{BreaksOnAdd, Item, Kind, Param, Type};
+use crate::lang::{default_value, join_accessors, listed, segments};
+use crate::outline::{Access, BreaksOnAdd, Item, Kind, Param, Type};
 use crate::syntax::Syntax;
 use crate::words::mentions;
+
+const LITERALS: &str = "string number true false";
 
 /// The statements or members of a block, and whether a comment marks each as not public.
 pub(super) fn documented(block: Syntax<'_>) -> impl Iterator<Item = (Syntax<'_>, bool)> {
@@ -35,9 +37,10 @@ pub(super) fn declaration(node: Syntax) -> Option<Item> {
         "class_declaration" | "abstract_class_declaration" => class(name, node),
         "interface_declaration" => {
             let bases = node.child("extends_type_clause").into_iter().flat_map(Syntax::children);
+            let inherited = Item::intersection(&bases.map(ty).collect::<Vec<_>>());
             Item {
-                bases: bases.map(ty).collect(),
-                members: members(body?),
+                bases: inherited.bases,
+                members: [members(body?), inherited.members].concat(),
                 ..plain(Kind::Shape, body)
             }
         }
@@ -45,17 +48,9 @@ pub(super) fn declaration(node: Syntax) -> Option<Item> {
             Type::Inline(shape) if shape.kind == Kind::Shape => {
                 Item { members: shape.members.clone(), ..plain(Kind::Shape, node.field("value")) }
             }
-            Type::All(parts) if parts.iter().any(|it| matches!(it, Type::Inline(_))) => {
-                let mut item = plain(Kind::Shape, None);
-                for part in parts {
-                    match part {
-                        Type::Inline(shape) if shape.kind == Kind::Shape => {
-                            item.members.extend(shape.members.iter().cloned())
-                        }
-                        base => item.bases.push(base),
-                    }
-                }
-                item
+            Type::All(parts) => {
+                let Item { members, bases, .. } = Item::intersection(&parts);
+                Item { members, bases, ..plain(Kind::Shape, None) }
             }
             ty => Item { ty, ..plain(Kind::Alias, None) },
         },
@@ -115,7 +110,15 @@ pub(super) fn value(name: &str, holder: Syntax, initial: Option<Syntax>) -> Item
         (None, Some(initial)) if initial.kind() == "class" => class(name, initial),
         _ => Item::default(),
     };
-    Item { name: name.to_owned(), span, ..item }
+    let is_data = initial.is_some_and(|it| listed(LITERALS, it.kind()) || it.kind() == "array");
+    let access = if holder.has("readonly") { Access::ReadOnly } else { Access::Variable };
+    let risks = [item.risks.as_slice(), &frozen(holder.field("type"))].concat();
+    Item { name: name.to_owned(), span, is_data, access, risks, ..item }
+}
+
+/// `Readonly<T>` is compared as `T`, though users can no longer write to it.
+fn frozen(ty: Option<Syntax>) -> Vec<String> {
+    Vec::from_iter(ty.filter(|it| mentions(it.text(), "Readonly")).map(|_| "read-only".to_owned()))
 }
 
 pub(super) fn function(name: &str, node: Syntax) -> Item {
@@ -128,6 +131,7 @@ pub(super) fn function(name: &str, node: Syntax) -> Item {
         param.optional |= param.ty == Type::Unknown;
     }
     item.ty = node.field("return_type").or(node.field("type")).map(ty).unwrap_or_default();
+    item.risks = frozen(node.field("return_type"));
     item.is_async = match node.field("body") {
         _ if node.has("async") => Some(true),
         Some(body) if item.ty == Type::Unknown && !may_give_promise(body) => Some(false),
@@ -161,14 +165,13 @@ fn parameter(node: Syntax) -> Param {
         ty: if is_optional { optional(ty) } else { ty },
         optional: is_optional,
         rest: pattern.kind() == "rest_pattern",
-        default: node.field("value").and_then(literal),
+        default: node.field("value").map(|it| default_value(it, LITERALS)),
         ..Param::default()
     }
 }
 
 fn literal(node: Syntax) -> Option<String> {
-    matches!(node.kind(), "string" | "number" | "true" | "false")
-        .then(|| node.unquoted().to_owned())
+    listed(LITERALS, node.kind()).then(|| node.unquoted().to_owned())
 }
 
 fn generics(node: Syntax) -> Vec<Param> {
@@ -225,6 +228,7 @@ pub(super) fn members(body: Syntax) -> Vec<Rc<Item>> {
         }
         members.push(member);
     }
+    join_accessors(&mut members);
     members.into_iter().map(Rc::new).collect()
 }
 
@@ -233,21 +237,31 @@ fn member(node: Syntax) -> Option<Item> {
     Some(match node.kind() {
         "public_field_definition" | "property_signature" => value(name, node, node.field("value")),
         "method_definition" | "method_signature" | "abstract_method_signature" => {
-            let method = function(name, node);
-            match method.params.first().filter(|_| node.has("set")) {
-                // A setter alone says nothing about what can be read.
-                Some(_) => Item::new(name, Kind::Value, method.span),
-                None if node.has("get") => {
-                    Item { ty: method.ty, ..Item::new(name, Kind::Value, method.span) }
-                }
-                None => method,
-            }
+            method(name, node)
         }
         "call_signature" => function("()", node),
         "construct_signature" => function("new()", node),
         "index_signature" => value("[]", node, None),
         _ => return None,
     })
+}
+
+/// A method, or the property that a getter or setter gives.
+pub(super) fn method(name: &str, node: Syntax) -> Item {
+    let method = function(name, node);
+    let (access, ty) = match (node.has("get"), node.has("set")) {
+        (true, _) => (Access::ReadOnly, method.ty),
+        // A setter alone says nothing about what can be read.
+        (_, true) => (Access::Setter, Type::Unknown),
+        _ => return method,
+    };
+    Item {
+        ty,
+        access,
+        risks: method.risks,
+        is_data: true,
+        ..Item::new(name, Kind::Value, method.span)
+    }
 }
 
 /// The fields that the parameters of a constructor declare.

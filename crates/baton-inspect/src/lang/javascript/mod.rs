@@ -56,6 +56,10 @@ impl Language for JavaScript {
         testing::part(statement)
     }
 
+    fn is_subtype(&self, name: &str, base: &str) -> bool {
+        name == base || base == "Error" && name.ends_with(base)
+    }
+
     /// `export type *`, the variance of a type parameter, and `import("…").` before a type.
     fn unknown_syntax(&self, text: &str) -> Vec<Range<usize>> {
         let stars = text.match_indices("export type *").map(|(at, _)| at + 7..at + 11);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::declarations::{self, function, value};
+use super::declarations::{self, method, value};
 use super::loaded;
 use crate::lang::segments;
 use crate::outline::{Kind, Link, Meaning, Reach, Scope, Star};
@@ -198,10 +198,7 @@ impl Module {
             let reach = if key.starts_with(['_', '[']) { Reach::Private } else { Reach::Exported };
             match property.kind() {
                 "spread_element" => self.spread(property, property.first()),
-                "method_definition" if property.has("get") || property.has("set") => {
-                    self.scope.declare(reach, value(key, property, None))
-                }
-                "method_definition" => self.scope.declare(reach, function(key, property)),
+                "method_definition" => self.scope.declare(reach, method(key, property)),
                 _ => self.define(key, reach, property, property.field("value").unwrap_or(property)),
             }
         }

@@ -47,6 +47,11 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
         targets.push((".", "index.js"));
     }
     let settings = json(reader, &paths::join(folder, "tsconfig.json")).unwrap_or_default();
+    let has_types = targets.iter().any(|(subpath, target)| {
+        *subpath == "."
+            && is_declaration_file(target)
+            && reader.exists(&paths::join(folder, target))
+    });
     let mut entries = Vec::new();
     let mut add = |subpath: &str, file| {
         entries.push(Entry {
@@ -65,7 +70,7 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
             };
             // Hand-written code may differ from its declaration file, so both are entry points.
             let declared = file_at(reader, stem_of(&file), "index.d.ts").filter(|it| *it != file);
-            let is_compiled = is_compiled(reader, &file);
+            let is_compiled = is_compiled(reader, &file, has_types && subpath == ".");
             declared
                 .into_iter()
                 .chain((!is_compiled).then_some(file))
@@ -87,7 +92,7 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
                 lang::of(file).is_some()
                     && !crate::is_test_path(file)
                     && reader.exists(file)
-                    && !is_compiled(reader, file)
+                    && !is_compiled(reader, file, false)
             }) {
                 let Some(part) =
                     stem_of(file).strip_prefix(start).and_then(|rest| rest.strip_suffix(end))
@@ -111,13 +116,18 @@ fn package_entries(reader: &Reader, folder: &str, files: &[&str]) -> Vec<Entry> 
     entries
 }
 
-/// Whether this is a build's output, which shows less than the declarations beside it.
-fn is_compiled(reader: &Reader, file: &str) -> bool {
+/// Whether this is a build's output, which shows less than its declarations. Those are beside it,
+/// unless the manifest `has_types` for it.
+fn is_compiled(reader: &Reader, file: &str, has_types: bool) -> bool {
+    let is_built = || {
+        paths::parent(file).split('/').any(|it| it.starts_with("dist"))
+            || reader.text(file).is_some_and(|it| it.contains("\n//# sourceMappingURL="))
+    };
     let is_declared = || file_at(reader, stem_of(file), "index.d.ts").is_some_and(|it| it != file);
     stem_of(file).ends_with(".min")
-        || paths::parent(file).split('/').any(|it| it.starts_with("dist"))
-            && !is_declaration_file(file)
-            && is_declared()
+        || JAVASCRIPT.contains(&paths::extension(file))
+            && is_built()
+            && (has_types || is_declared())
 }
 
 fn exported<'a>(exports: &'a Value, subpath: &'a str, targets: &mut Vec<(&'a str, &'a str)>) {

@@ -25,10 +25,10 @@ pub(super) fn ty(node: Syntax) -> Type {
 fn written(node: Syntax) -> Type {
     let inner = || node.first().map(ty).unwrap_or_default();
     match node.kind() {
-        "type_annotation" | "parenthesized_type" | "readonly_type" | "constraint" => inner(),
+        "type_annotation" | "parenthesized_type" | "constraint" => inner(),
+        "readonly_type" => read_only(inner()),
         "type_predicate_annotation" | "type_predicate" => Type::named("boolean"),
         "asserts_annotation" => Type::named("void"),
-        "predefined_type" if node.text() == "any" => Type::Unknown,
         "predefined_type" if node.text() == "unknown" => Type::Any,
         "type_identifier" | "nested_type_identifier" => {
             Type::Named(segments(node.text(), "."), Vec::new())
@@ -36,8 +36,14 @@ fn written(node: Syntax) -> Type {
         "generic_type" => {
             let mut arguments: Vec<_> = node.children_of("type_arguments").map(ty).collect();
             match node.field_text("name") {
-                "Readonly" => arguments.pop().unwrap_or_default(),
-                "ReadonlyArray" => Type::Named(vec!["Array".to_owned()], arguments),
+                "Readonly" => read_only(arguments.pop().unwrap_or_default()),
+                "Record" if arguments.first() == Some(&Type::named("string")) => {
+                    let span = node.span(None);
+                    let ty = arguments.pop().unwrap_or_default();
+                    let index = Item { ty, ..Item::new("[]", Kind::Value, span.clone()) };
+                    let members = vec![Rc::new(index)];
+                    Type::Inline(Rc::new(Item { members, ..Item::new("", Kind::Shape, span) }))
+                }
                 name => Type::Named(segments(name, "."), arguments),
             }
         }
@@ -61,6 +67,16 @@ fn written(node: Syntax) -> Type {
         "member_expression" => Type::named(node.field_text("property")),
         "string" => Type::named(node.unquoted()),
         _ => form(node, ty),
+    }
+}
+
+/// Only an array lacks anything for being read-only.
+fn read_only(ty: Type) -> Type {
+    match ty {
+        Type::Named(path, element) if path == ["Array"] => {
+            Type::Named(vec!["ReadonlyArray".to_owned()], element)
+        }
+        other => other,
     }
 }
 

@@ -1,9 +1,10 @@
-//! Functions, classes, variables and annotations.
+//! Functions, classes and variables.
 
 use std::rc::Rc;
 
-use crate::lang::{listed, segments};
-use crate::outline::{BreaksOnAdd, Item, Kind, Param, Passing, Type};
+use super::hints::{last_word, ty};
+use crate::lang::{default_value, join_accessors, listed, segments};
+use crate::outline::{Access, BreaksOnAdd, Item, Kind, Param, Passing, Type};
 use crate::syntax::Syntax;
 use crate::words::{mentions, words};
 
@@ -11,7 +12,10 @@ use crate::words::{mentions, words};
 const REPLACING: &str = "command group route get post put patch delete websocket fixture task";
 /// Special methods that every object has.
 const INHERITED: &str = "__repr__ __str__ __eq__ __ne__ __hash__ __format__ __dir__ __del__ __reduce__ __reduce_ex__ \
-    __getstate__ __setstate__ __setattr__ __delattr__ __getattribute__ __init_subclass__ __post_init__ __new__ __getattr__";
+    __getstate__ __setstate__ __setattr__ __delattr__ __getattribute__ __init_subclass__ __post_init__ __new__";
+
+const LITERALS: &str = "string integer float true false";
+const COLLECTIONS: &str = "list tuple set dictionary";
 
 /// Special attributes that only tune a class.
 const SETTINGS: &str = "__slots__ __doc__ __module__ __match_args__ __test__";
@@ -72,6 +76,8 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
             }
             None => item.ty = node.field("type").map(ty).unwrap_or_default(),
         }
+        item.is_data = right.is_some_and(is_data);
+        item.span.body = right.filter(|_| item.is_data).map(Syntax::digest);
         item
     };
     let chained = right.filter(|it| it.kind() == "assignment").map(assigned).unwrap_or_default();
@@ -83,15 +89,35 @@ pub(super) fn assigned(node: Syntax) -> Vec<Item> {
         .collect()
 }
 
+/// A body without its docstring. A single statement that uses nothing of its object may be a
+/// stub, whose hints are all it has.
+fn code_digest(body: Syntax) -> Option<u64> {
+    let is_docstring = |it: &Syntax| it.first().is_some_and(|it| it.kind() == "string");
+    let docstring =
+        body.first().filter(|it| it.kind() == "expression_statement" && is_docstring(it));
+    let statements = body.children().count() - usize::from(docstring.is_some());
+    let uses_object = body.children().next_back().is_some_and(|it| it.text().contains("self."));
+    (statements > 1 || statements == 1 && uses_object).then(|| body.digest_without(docstring))
+}
+
+fn is_data(value: Syntax) -> bool {
+    listed(LITERALS, value.kind()) || listed(COLLECTIONS, value.kind())
+}
+
 fn function(node: Syntax, decorators: &[&str], in_class: bool) -> Item {
     let name = node.field_text("name");
     let mut item = Item::new(name, Kind::Function, node.span(node.field("body")));
+    item.span.body = node.field("body").and_then(code_digest);
     let has = |list: &str| decorators.iter().any(|it| listed(list, it));
     if has("abstractmethod") {
         item.breaks_on_add = BreaksOnAdd::Everyone;
     }
     item.overrides = has("override") || listed(INHERITED, name);
-    if has(REPLACING) || has("setter deleter") {
+    if has("setter") {
+        return Item { kind: Kind::Value, is_data: true, access: Access::Setter, ..item };
+    }
+    if has(REPLACING) || has("deleter") {
+        item.hidden = has("deleter");
         return Item { kind: Kind::Value, ..item };
     }
     item.ty = node
@@ -100,7 +126,8 @@ fn function(node: Syntax, decorators: &[&str], in_class: bool) -> Item {
         .map(ty)
         .unwrap_or_default();
     if decorators.iter().any(|it| it.ends_with("property")) {
-        return Item { kind: Kind::Value, ..item };
+        let access = if has("property") { Access::ReadOnly } else { Access::Variable };
+        return Item { kind: Kind::Value, is_data: true, access, ..item };
     }
     if item.ty == Type::named("None") {
         item.ty = Type::named("void");
@@ -148,9 +175,6 @@ fn parameters(function: Syntax) -> Vec<Param> {
             if default.is_some_and(|it| it.kind() == "none") {
                 ty = Type::union([ty, Type::named("None")]);
             }
-            let literal = default
-                .filter(|it| listed("string integer float true false", it.kind()))
-                .map(|it| it.unquoted().to_owned());
             // An optional parameter with a leading underscore is private.
             if !(name.starts_with('_') && default.is_some()) {
                 params.push(Param {
@@ -159,7 +183,7 @@ fn parameters(function: Syntax) -> Vec<Param> {
                     passing: own,
                     optional: default.is_some(),
                     rest,
-                    default: literal,
+                    default: default.map(|it| default_value(it, LITERALS)),
                 });
             }
         }
@@ -183,6 +207,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
     item.bases.extend(extends("TypedDict").then(|| Type::named("dict")));
     let body = node.field("body").map(statements).unwrap_or_default();
     let mut members = definitions(&body, true);
+    join_accessors(&mut members);
     let assignments =
         || body.iter().filter_map(|it| it.first()).filter(|it| it.kind() == "assignment");
     let by_name = extends("BaseModel BaseSettings TypedDict");
@@ -214,7 +239,10 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
             let name = target
                 .map(|it| it.field_text("attribute"))
                 .filter(|name| members.iter().all(|it| it.name != *name));
-            members.extend(name.map(|name| Item::new(name, Kind::Value, part.span(None))));
+            members.extend(name.map(|name| Item {
+                is_data: part.field("right").is_some_and(is_data),
+                ..Item::new(name, Kind::Value, part.span(None))
+            }));
             part.kind() != "class_definition"
         });
     }
@@ -222,7 +250,7 @@ fn class(node: Syntax, decorators: &[&str]) -> Item {
         |name: &str| name.starts_with('_') && !(name.starts_with("__") && name.ends_with("__"));
     item.members = members
         .into_iter()
-        .map(|it| Rc::new(Item { hidden: is_private(&it.name), ..it }))
+        .map(|it| Rc::new(Item { hidden: it.hidden || is_private(&it.name), ..it }))
         .collect();
     item
 }
@@ -244,44 +272,4 @@ fn field(node: Syntax, passing: Passing) -> Option<Param> {
         && !annotation.text().contains("ClassVar")
         && !text.contains("init=False");
     is_parameter.then(|| Param { name: name.to_owned(), passing, optional, ..Param::default() })
-}
-
-fn last_word(node: Syntax<'_>) -> &str {
-    words(node.text()).last().unwrap_or_default()
-}
-
-/// Annotations are not enforced at run time, so only concrete types are compared.
-fn ty(node: Syntax) -> Type {
-    let (head, arguments): (_, Vec<_>) = match node.kind() {
-        "type" | "parenthesized_expression" => return node.first().map(ty).unwrap_or_default(),
-        "binary_operator" | "union_type" => {
-            return Type::union(node.operands().into_iter().map(ty));
-        }
-        "subscript" => (node.field("value").unwrap_or(node), node.children().skip(1).collect()),
-        "generic_type" => (
-            node.first().unwrap_or(node),
-            node.child("type_parameter").into_iter().flat_map(Syntax::children).collect(),
-        ),
-        "identifier" | "attribute" | "none" | "member_type" => (node, Vec::new()),
-        _ => return Type::Unknown,
-    };
-    let arguments = arguments.into_iter().map(ty);
-    let abstract_types = "Any AnyStr object Self Callable Literal Iterable Iterator Generator Sequence Collection Mapping \
-        MutableMapping MutableSequence AbstractSet Container Awaitable Coroutine AsyncIterable AsyncIterator AsyncGenerator \
-        IO TextIO BinaryIO Type type TypeGuard TypeIs TypeAlias NoReturn Never Hashable Unpack ContextManager PathLike";
-    match last_word(head) {
-        "Optional" => Type::union(arguments.chain([Type::named("None")])),
-        "Union" => Type::union(arguments),
-        "Annotated" | "Final" | "ClassVar" | "Required" | "NotRequired" => {
-            arguments.into_iter().next().unwrap_or_default()
-        }
-        name if listed("List Dict Set FrozenSet Tuple", name) => {
-            Type::Named(vec![name.to_lowercase()], arguments.collect())
-        }
-        "float" => Type::union(["float", "int"].map(Type::named)),
-        name if listed(abstract_types, name) || name.starts_with('_') || name.len() < 3 => {
-            Type::Unknown
-        }
-        _ => Type::Named(segments(head.text(), "."), arguments.collect()),
-    }
 }

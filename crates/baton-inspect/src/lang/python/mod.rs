@@ -1,6 +1,9 @@
 //! Python, where every module without a leading underscore is an entry point.
 
+mod builtins;
 mod declarations;
+mod hints;
+mod lazy;
 mod module;
 mod package;
 
@@ -129,6 +132,10 @@ impl Language for Python {
 
     fn importers(&self, reader: &Reader, files: &[&str]) -> Vec<String> {
         package::importers(reader, files)
+    }
+
+    fn is_subtype(&self, name: &str, base: &str) -> bool {
+        builtins::is_subtype(name, base)
     }
 
     fn types_are_hints(&self) -> bool {

@@ -1,9 +1,9 @@
 //! The names of a module. Those in `__all__` are public, or else those without an underscore.
 
 use super::declarations::{assigned, definitions, statements};
-use super::{imported, is_package};
+use super::{imported, is_package, lazy};
 use crate::lang::{listed, segments};
-use crate::outline::{Link, Reach, Scope, Star};
+use crate::outline::{Item, Kind, Link, Reach, Scope, Star};
 use crate::syntax::Syntax;
 
 pub(super) fn outline(path: &str, root: Syntax) -> Scope {
@@ -11,7 +11,9 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
     let (all, is_complete) = exports(&statements);
     let reach = |name: &str, is_offered: bool| {
         Reach::public_if(
-            all.contains(&name) || !is_complete && is_offered && !name.starts_with('_'),
+            all.contains(&name)
+                || name.starts_with("__version")
+                || !is_complete && is_offered && !name.starts_with('_'),
         )
     };
     // A package re-exports what it imports from its own modules.
@@ -100,6 +102,12 @@ pub(super) fn outline(path: &str, root: Syntax) -> Scope {
                     }
                 }
             }
+        }
+    }
+    for (name, span) in lazy::served_names(&statements) {
+        let is_public = reach(name, true) == Reach::Public || !name.starts_with('_');
+        if is_public && !scope.bindings.contains_key(name) {
+            scope.declare(Reach::Public, Item::new(name, Kind::Value, span));
         }
     }
     // A name in `__all__` may come from a wildcard import, or be a submodule.

@@ -1,13 +1,15 @@
 //! Rust, from the root of a library crate down its public modules.
 
 mod items;
+mod lifetimes;
+mod macros;
 mod module;
 mod types;
 
 use std::collections::BTreeSet;
 
 use super::{Entry, Import, Language, Location, Part, Run, segments};
-use crate::outline::Scope;
+use crate::outline::{Scope, Type};
 use crate::paths;
 use crate::reader::Reader;
 use crate::syntax::Syntax;
@@ -21,7 +23,7 @@ impl Language for Rust {
     }
 
     fn outline(&self, _: &str, root: Syntax) -> Scope {
-        module::outline(root, &[])
+        module::outline(root)
     }
 
     fn imports(&self, reader: &Reader, path: &str, root: Syntax) -> Vec<Import> {
@@ -63,6 +65,10 @@ impl Language for Rust {
 
     fn separator(&self) -> &'static str {
         "::"
+    }
+
+    fn may_accept(&self, old: &Type, new: &Type) -> bool {
+        types::may_accept(old, new)
     }
 
     fn entries(&self, reader: &Reader, files: &[&str]) -> Vec<Entry> {

@@ -3,29 +3,39 @@
 use std::rc::Rc;
 
 use super::items::{self, is_public, marked};
+use super::macros::Macros;
 use crate::lang::segments;
 use crate::outline::{Item, Kind, Link, Meaning, Origin, Reach, Scope, Star};
 use crate::syntax::{Parsed, Syntax};
+use crate::words::mentions;
 
 /// Macros within macros are read as items this deep.
-const DEEPEST_MACRO: usize = 3;
+const DEEPEST_MACRO: usize = 4;
 
-/// `inline` names the `mod { … }` blocks around `block`.
-pub(super) fn outline(block: Syntax, inline: &[&str]) -> Scope {
+pub(super) fn outline(root: Syntax) -> Scope {
     let mut scope = Scope::default();
-    fill(&mut scope, block, inline, DEEPEST_MACRO);
+    fill(&mut scope, root, &[], &Macros::in_file(root), DEEPEST_MACRO);
     scope
 }
 
-fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
+/// `inline` names the `mod { … }` blocks around `block`.
+fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: &Macros, depth: usize) {
     for (node, marks) in marked(block) {
+        if let Some(parsed) = (depth > 0).then(|| expanded(node, &marks, macros)).flatten() {
+            fill(scope, parsed.root(), inline, macros, depth - 1);
+            continue;
+        }
         let reach = Reach::public_if(is_public(node, &marks));
         let name = node.field_text("name");
         match node.kind() {
             "mod_item" => {
                 let inner = [inline, &[name]].concat();
                 let meaning = match node.field("body") {
-                    Some(body) => Meaning::Scope(Rc::new(outline(body, &inner))),
+                    Some(body) => {
+                        let mut module = Scope::default();
+                        fill(&mut module, body, &inner, macros, depth);
+                        Meaning::Scope(Rc::new(module))
+                    }
                     None => {
                         let path = marks
                             .iter()
@@ -58,12 +68,13 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
             }
             "impl_item" => {
                 scope.extensions.extend(items::extension(node, &marks).map(Rc::new));
-                let calls = node.children_of("body").filter(|it| it.kind() == "macro_invocation");
-                scope.generators.extend(calls.map(Syntax::text));
+                scope.extensions.extend(items::outward(node, &marks).into_iter().map(Rc::new));
+                node.children_of("body").filter_map(as_call).for_each(|it| note_call(scope, it));
             }
-            "foreign_mod_item" => {
-                node.field("body").into_iter().for_each(|body| fill(scope, body, inline, macros))
-            }
+            "foreign_mod_item" => node
+                .field("body")
+                .into_iter()
+                .for_each(|body| fill(scope, body, inline, macros, depth)),
             "macro_definition" => {
                 let is_exported = items::says(&marks, "macro_export") && !items::is_hidden(&marks);
                 let span = node.span(node.child("{"));
@@ -71,14 +82,10 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
                     if is_exported { Reach::Global } else { Reach::Private },
                     Item::new(&format!("{name}!"), Kind::Value, span),
                 );
-                scope.generators.push_str(node.text());
+                scope.generators.extend([node.text(), "\n"]);
             }
             "macro_invocation" | "expression_statement" => {
-                let call = node.child("macro_invocation").unwrap_or(node);
-                match as_items(call).filter(|_| macros > 0) {
-                    Some(parsed) => fill(scope, parsed.root(), inline, macros - 1),
-                    None => scope.generators.push_str(node.text()),
-                }
+                as_call(node).into_iter().for_each(|it| note_call(scope, it))
             }
             _ => {
                 let Some(item) = items::item(node, &marks) else { continue };
@@ -91,12 +98,44 @@ fn fill(scope: &mut Scope, block: Syntax, inline: &[&str], macros: usize) {
     }
 }
 
-/// The body of a macro call that wraps ordinary items, as `cfg_feature! { pub mod net; }` does.
-fn as_items(call: Syntax) -> Option<Parsed> {
-    let body = call.child("token_tree")?;
-    let inner = body.text().strip_prefix('{')?.strip_suffix('}')?;
-    let parsed =
-        Parsed::new(&tree_sitter_rust::LANGUAGE.into(), "\n".repeat(body.line() - 1) + inner)?;
+fn as_call(node: Syntax) -> Option<Syntax> {
+    node.child("macro_invocation")
+        .filter(|_| node.kind() == "expression_statement")
+        .or((node.kind() == "macro_invocation").then_some(node))
+}
+
+/// Records a call that could not be expanded.
+fn note_call(scope: &mut Scope, call: Syntax) {
+    scope.generators.extend([call.text(), "\n"]);
+    let is_private_static = mentions(call.text(), "static") && !mentions(call.text(), "pub");
+    scope.unread_calls.extend((!is_private_static).then(|| call.digest()));
+}
+
+/// The items that a macro call declares, or an `impl` block or trait with the calls in it expanded.
+fn expanded(node: Syntax, marks: &[Syntax], macros: &Macros) -> Option<Parsed> {
+    if let Some(call) = as_call(node) {
+        // One that is defined elsewhere may wrap ordinary items, as `cfg_net! { pub mod net; }` does.
+        let wrapped = || {
+            let body = call.child("token_tree")?;
+            as_items(body.text().strip_prefix('{')?.strip_suffix('}')?, body.line())
+        };
+        return macros.expand(call).and_then(|text| as_items(&text, call.line())).or_else(wrapped);
+    }
+    let body = node.field("body").filter(|_| matches!(node.kind(), "impl_item" | "trait_item"))?;
+    let mut text: String = marks.iter().map(|mark| mark.text().replace('\n', " ")).collect();
+    let (start, mut done) = (node.range().start, 0);
+    for call in body.children().filter_map(as_call) {
+        let Some(items) = macros.expand(call) else { continue };
+        text.extend([node.text().get(done..call.range().start - start)?, &items]);
+        text.extend(call.text().matches('\n'));
+        done = call.range().end - start;
+    }
+    (done > 0).then(|| as_items(&(text + node.text().get(done..)?), node.line()))?
+}
+
+/// `text` as items that start on `line`, if that is all it is.
+fn as_items(text: &str, line: usize) -> Option<Parsed> {
+    let parsed = Parsed::new(&tree_sitter_rust::LANGUAGE.into(), "\n".repeat(line - 1) + text)?;
     let is_item = |it: Syntax| it.kind() != "expression_statement" || it.has("macro_invocation");
     (parsed.root().error().is_none() && parsed.root().children().all(is_item)).then_some(parsed)
 }

@@ -61,14 +61,20 @@ pub(super) fn bounds(list: Option<Syntax>) -> Vec<Type> {
 
 /// A bound with its supertraits, so that changing `Copy` to `Clone` is seen as loosening it.
 fn with_supertraits(bound: Syntax) -> Vec<Type> {
-    let implied: &[&str] = match bound.text().split('<').next().unwrap_or_default() {
+    let supertraits = implied(bound.text().split('<').next().unwrap_or_default()).skip(1);
+    std::iter::once(ty(bound)).chain(supertraits.map(Type::named)).collect()
+}
+
+/// A trait and those that it implies.
+pub(super) fn implied(name: &str) -> impl Iterator<Item = &str> {
+    let implied: &[&str] = match name {
         "Copy" => &["Clone"],
         "Iterator" => &["IntoIterator"],
         "Eq" | "PartialOrd" => &["PartialEq"],
         "Ord" => &["Eq", "PartialOrd", "PartialEq"],
         _ => &[],
     };
-    std::iter::once(ty(bound)).chain(implied.iter().map(|name| Type::named(name))).collect()
+    std::iter::once(name).chain(implied.iter().copied())
 }
 
 /// A bound, together with the concrete type that a conversion such as `Into<String>` accepts.
@@ -84,6 +90,27 @@ pub(super) fn accepting(bound: &Type) -> Type {
         _ => None,
     };
     Type::union(converted.into_iter().chain([bound.clone()]))
+}
+
+/// A concrete type may meet the bounds that replace it, and a reference may coerce to another.
+pub(super) fn may_accept(old: &Type, new: &Type) -> bool {
+    const DEREFERENCED: [(&str, &str); 4] =
+        [("String", "str"), ("Vec<", "["), ("PathBuf", "Path"), ("OsString", "OsStr")];
+    let is_generic = |ty: &Type| matches!(ty, Type::All(bounds) if !matches!(bounds.first(), Some(Type::Form(..))));
+    let is_object = |ty: &Type| matches!(ty, Type::Form(form, _) if form == "dyn");
+    match (old, new) {
+        (Type::Form(had, old), Type::Form(has, new))
+            if had == has && new.iter().any(is_object) && !old.iter().any(is_object) =>
+        {
+            true
+        }
+        (Type::Form(had, old), Type::Form(has, new)) if had.starts_with('&') && has == "&" => {
+            let [old, new] = [old, new].map(|inner| inner.iter().map(spelled).collect::<String>());
+            had != has && old == new
+                || DEREFERENCED.iter().any(|it| old.starts_with(it.0) && new.starts_with(it.1))
+        }
+        _ => is_generic(new) && !is_generic(old),
+    }
 }
 
 /// The type parameters of an item, with the bounds of its `where` clause.
