@@ -96,9 +96,9 @@ fn a_cut_diff_shows_source_first_and_names_every_file() {
     let project = project();
     let numbers = |count| (0..count).map(|n| format!("{n}\n")).collect::<String>();
     let large = ["a.csv", "package-lock.json", "src/big.js"];
-    let mut work = Vec::from(large.map(|path| write(path, &numbers(20_000))));
-    work.extend((1..=100).map(|n| write(&format!("note{n}.txt"), "A note\n")));
-    work.push(write("src/api.js", &format!("// @generated\n{}", numbers(9_000))));
+    let mut work = Vec::from(large.map(|path| write(path, numbers(20_000))));
+    work.extend((1..=100).map(|n| write(format!("note{n}.txt"), "A note\n")));
+    work.push(write("src/api.js", format!("// @generated\n{}", numbers(9_000))));
     work.extend([write("src/z.js", "function refund() {}\n"), says("Done")]);
     project.play(Script::new().on("develop", work));
     project.start("feature", &["--yes"]);

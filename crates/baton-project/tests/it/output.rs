@@ -105,7 +105,7 @@ fn ended(log: &str, ending: Ending) -> Symptoms {
     let mask = &|line: &str| line.replace("hunter2", "[secret]");
     let folders = &[Path::new("/w")];
     let context = LogContext { folders, ending, has_report: false, is_cut: false, mask };
-    Symptoms::read(log.as_bytes(), &context).unwrap()
+    Symptoms::read(log.as_bytes(), &context).expect("memory can be read")
 }
 
 fn of(log: &str) -> Symptoms {
