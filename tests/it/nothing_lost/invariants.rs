@@ -20,6 +20,7 @@ pub(super) fn check(world: &World, model: &Model) {
     nothing_private_is_sent(world, model);
     journals_mask_secrets_and_no_ordinary_word(world, model);
     no_other_checkout_changes(world);
+    a_renamed_checkout_keeps_its_worktrees(world);
 }
 
 fn nothing_is_lost(world: &World, model: &Model) {
@@ -59,10 +60,15 @@ fn journals_mask_secrets_and_no_ordinary_word(world: &World, model: &Model) {
 }
 
 fn no_other_checkout_changes(world: &World) {
-    for (checkout, before) in &world.other_checkouts {
-        let now = files_under(checkout);
+    for (folder, before) in &world.left {
+        let now = files_under(folder);
         let differs = |file: &&PathBuf| now.get(*file) != before.get(*file);
         let changed: BTreeSet<_> = now.keys().chain(before.keys()).filter(differs).collect();
         assert!(changed.is_empty(), "CHANGED in another checkout: {changed:#?}");
     }
+}
+
+fn a_renamed_checkout_keeps_its_worktrees(world: &World) {
+    let pools = world.pools();
+    assert!(pools.len() <= 1, "ORPHANED worktrees, in one of {pools:#?}");
 }

@@ -48,7 +48,11 @@ impl User {
             }
             Action::Prune => self.git(folder, "git gc --prune=now"),
             Action::Rename => self.world.go_on_in(self.world.relocate("mv")),
-            Action::MoveToCopy => self.world.go_on_in(self.world.relocate("cp -Rp")),
+            Action::MoveToCopy => {
+                // The worktrees stay with the original.
+                self.world.pools().into_iter().for_each(|pool| self.world.leave(pool));
+                self.world.go_on_in(self.world.relocate("cp -Rp"));
+            }
             Action::Copy => self.world.leave(self.world.relocate("cp -Rp")),
         }
         std::mem::take(&mut self.notes).join(" ")

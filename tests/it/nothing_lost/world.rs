@@ -28,8 +28,9 @@ pub(super) struct World {
     pub(super) project: Scratch,
     /// The checkout that the user works in now.
     pub(super) checkout: PathBuf,
-    /// Copies, and the places that the checkout has moved from, as the user left them.
-    pub(super) other_checkouts: Vec<(PathBuf, Files)>,
+    /// Other checkouts with their worktrees, and the places that this one has moved from, as the
+    /// user left them.
+    pub(super) left: Vec<(PathBuf, Files)>,
 }
 
 impl World {
@@ -52,7 +53,7 @@ impl World {
             "checks.test = '{check}'\nworkspace.setup = '{set_up}'\nsandbox.write = ['~/moments']"
         );
         project.configure(Host::Command, &config);
-        let world = World { project, checkout, other_checkouts: Vec::new() };
+        let world = World { project, checkout, left: Vec::new() };
         let prepare = format!(
             "set -e; mkdir ~/moments ~/html; chmod +x ~/gh
              git config filter.outputs.clean 'sed /^OUTPUT/d'
@@ -80,6 +81,13 @@ impl World {
         self.project.root().join("baton")
     }
 
+    /// The folders of worktrees that belong to no other checkout.
+    pub(super) fn pools(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.baton_home().join("worktrees")).into_iter().flatten();
+        let is_left = |pool: &PathBuf| self.left.iter().any(|(folder, _)| folder == pool);
+        entries.map(|entry| entry.unwrap().path()).filter(|p| p.is_dir() && !is_left(p)).collect()
+    }
+
     /// Null if there is no such run.
     pub(super) fn status(&self, run: &str) -> Value {
         let status = self.baton(&["status", run, "--json"]).output().unwrap();
@@ -99,7 +107,7 @@ impl World {
     /// Moves or copies the checkout to a new place, with a `tool` such as `mv`.
     pub(super) fn relocate(&self, tool: &str) -> PathBuf {
         let root = self.project.root();
-        let new = root.join(format!("place {}", self.other_checkouts.len() + 1));
+        let new = root.join(format!("place {}", self.left.len() + 1));
         let script = format!("{tool} '{}' '{}'", self.checkout.display(), new.display());
         self.sh(root, &script).assert_code(0);
         new
@@ -110,9 +118,9 @@ impl World {
         self.leave(old);
     }
 
-    pub(super) fn leave(&mut self, checkout: PathBuf) {
-        let files = files_under(&checkout);
-        self.other_checkouts.push((checkout, files));
+    pub(super) fn leave(&mut self, folder: PathBuf) {
+        let files = files_under(&folder);
+        self.left.push((folder, files));
     }
 
     /// Every object of the remote, reachable or not.
