@@ -263,3 +263,16 @@ fn a_failed_teardown_is_tried_again_by_clean() {
     project.baton(&["clean"]).assert_code(0).assert_says("Removed 1 worktree");
     assert!(project.read(".git/baton/runs/demo/teardown.log").contains("down"));
 }
+
+#[test]
+fn a_stash_of_edits_that_baton_has_restored_outlasts_a_prune() {
+    let project = project();
+    project.start("quick", &[]).assert_code(0);
+    project.write(project.workdir().join("src/app.txt"), "put aside\n");
+    project.baton(&["clean"]).assert_code(0);
+    let folder = project.baton(&["path"]).assert_code(0).stdout.clone();
+    project.git(&["-C", folder.trim_end(), "stash"]);
+
+    project.git(&["gc", "--prune=now"]);
+    assert_eq!(project.git(&["-C", folder.trim_end(), "show", "stash:src/app.txt"]), "put aside");
+}

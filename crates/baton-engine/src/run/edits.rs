@@ -52,6 +52,8 @@ impl Run {
             context.workspaces.forget_tree(&workdir);
             workdir.reset_to(&saved.commit)?;
             workdir.set_head(&commit)?;
+            // A stash or commit in the folder will borrow their objects.
+            context.revisions.keep_commit(&saved.commit)?;
             // They are saved anew if the worktree is reused again, unless the user undoes them.
             context.repo().update_refs(&[RefUpdate::Delete(saved.reference)])?;
         }
