@@ -239,6 +239,8 @@ fn a_copy_is_stopped_after_its_source_is_gone() {
     );
     project.start("quick", &[]).assert_code(0);
     project.run("rm", &["-r", "notes", "apps"]).assert_code(0);
+    // The worktree has a copy of the `.env`.
+    project.baton(&["clean"]).assert_code(0);
     assert_refused(
         &project,
         &[
@@ -261,4 +263,14 @@ fn a_pull_request_names_its_base_as_the_remote_does() {
     project.git(&["branch", "-m", "main", "trunk"]);
     project.baton(&["pr"]).assert_code(0);
     assert!(project.read(project.home().join("gh-arguments")).contains("--base=main\n"));
+}
+
+#[test]
+fn a_secret_that_was_only_in_the_runs_folder_is_not_pushed() {
+    let (project, key) = (private_project(), "k7Qm2xVb9Zt4Lw8n");
+    project.play(Script::new().on("develop", [shell("cut -d= -f2 .env > src/key.txt")]));
+    project.start("feature", &[]).assert_code(3);
+    project.write(project.workdir().join(".env"), format!("API_KEY={key}\n"));
+    project.baton(&["approve"]).assert_code(0);
+    assert_refused(&project, &["src/key.txt:1", "API_KEY"]);
 }

@@ -41,3 +41,4 @@ pub use path::{PathError, check_path, path_on_disk};
 pub use pool::{Cleaned, Lease, LeaseRequest, Pool, SavedWork, TeardownDue, default_home};
 pub use repo::{DiscoverError, Repo};
 pub use snapshot::Snapshot;
+pub use walk::files_named;

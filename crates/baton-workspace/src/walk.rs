@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
+use std::path::Path;
 
 use crate::path::{file_name, from_os, path_on_disk};
 use crate::{Repo, Result, caches};
@@ -9,14 +10,14 @@ use crate::{Repo, Result, caches};
 /// Bounds the time that a checkout with a data set in it costs.
 const MOST_ENTRIES: usize = 500_000;
 
-impl Repo {
-    /// The checkout's files with such a name, outside caches. A link counts as the file it leads to.
-    pub fn files_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut found = self.walk(|_| true, is_wanted);
-        found.retain(|path| path_on_disk(self.root(), path).is_file());
-        found
-    }
+/// The files under `root` with such a name, outside caches. A link counts as the file it leads to.
+pub fn files_named(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut found = walk(root, |_| true, is_wanted);
+    found.retain(|path| path_on_disk(root, path).is_file());
+    found
+}
 
+impl Repo {
     /// The files that git ignores, nearest first, less caches, build output and other worktrees.
     pub fn ignored_files(&self) -> Result<Vec<String>> {
         let git = self.git_in("ls-files", self.root(), &self.git_dir().join("index"));
@@ -28,44 +29,42 @@ impl Repo {
                     && !seen.contains(folder)
                     && !caches::is_output_folder(self.root(), folder)
         };
-        let mut found = self.walk(may_enter, |name| name != ".git" && !caches::is_stray_file(name));
+        let mut found =
+            walk(self.root(), may_enter, |name| name != ".git" && !caches::is_stray_file(name));
         found.retain(|path| !seen.contains(path));
         Ok(found)
     }
+}
 
-    /// What lies in the checkout and is no folder itself, nearest first. Caches, git's own folders
-    /// and links to folders are not entered.
-    fn walk(
-        &self,
-        may_enter: impl Fn(&str) -> bool,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Vec<String> {
-        let (mut pending, mut found, mut seen) = (VecDeque::from([String::new()]), Vec::new(), 0);
-        while let Some(folder) = pending.pop_front() {
-            if seen > MOST_ENTRIES {
-                log::warn!(
-                    "the checkout has over {MOST_ENTRIES} files, so baton did not look in {folder} or deeper for private ones"
-                );
-                break;
-            }
-            if file_name(&folder) == ".git"
-                || caches::is_cache(self.root(), &folder)
-                || !may_enter(&folder)
-            {
-                continue;
-            }
-            let entries = fs::read_dir(path_on_disk(self.root(), &folder));
-            let inside = |name| if folder.is_empty() { name } else { format!("{folder}/{name}") };
-            for entry in entries.into_iter().flatten().flatten() {
-                let name = from_os(entry.file_name());
-                seen += 1;
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    pending.push_back(inside(name));
-                } else if is_wanted(&name) {
-                    found.push(inside(name));
-                }
+/// What lies under `root` and is no folder itself, nearest first. Caches, git's own folders
+/// and links to folders are not entered.
+fn walk(
+    root: &Path,
+    may_enter: impl Fn(&str) -> bool,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<String> {
+    let (mut pending, mut found, mut seen) = (VecDeque::from([String::new()]), Vec::new(), 0);
+    while let Some(folder) = pending.pop_front() {
+        if seen > MOST_ENTRIES {
+            log::warn!(
+                "the checkout has over {MOST_ENTRIES} files, so baton did not look in {folder} or deeper for private ones"
+            );
+            break;
+        }
+        if file_name(&folder) == ".git" || caches::is_cache(root, &folder) || !may_enter(&folder) {
+            continue;
+        }
+        let entries = fs::read_dir(path_on_disk(root, &folder));
+        let inside = |name| if folder.is_empty() { name } else { format!("{folder}/{name}") };
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = from_os(entry.file_name());
+            seen += 1;
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push_back(inside(name));
+            } else if is_wanted(&name) {
+                found.push(inside(name));
             }
         }
-        found
     }
+    found
 }

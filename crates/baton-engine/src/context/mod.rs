@@ -28,7 +28,7 @@ use process_env::ProcessEnv;
 use remarks::Remarks;
 use revisions::Revisions;
 pub(crate) use revisions::{changes_between, revision};
-pub(crate) use secrets::{gather_secrets, masked_report};
+pub(crate) use secrets::{gather_secrets, gather_secrets_with_run, masked_report};
 pub use teardown::{AfterFailure, tear_down};
 use tree_at_stop::TreeAtStop;
 use uses_cache::UsesCache;

@@ -24,6 +24,7 @@ use serde_json::Value;
 pub use self::leak::{Leak, LeakKind, Spot};
 use self::private::{Private, Public};
 use self::sources::Sources;
+use crate::context::gather_secrets_with_run;
 use crate::error::At;
 use crate::origin::base_commit;
 use crate::{Project, Record, Result};
@@ -62,7 +63,7 @@ impl LeakGate {
         let home = project.env.get("HOME").and_then(|home| home.to_str());
         Ok(LeakGate {
             repo: project.repo.clone(),
-            secrets: project.secrets(),
+            secrets: gather_secrets_with_run(project, record)?,
             sources: Sources::gather(project, record)?,
             base: base_commit(&record.origin(&project.repo)?),
             request: record.state.request().text.clone(),
