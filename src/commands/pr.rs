@@ -55,7 +55,8 @@ impl Pr {
             }
             Delivery::Leaks(leaks) => bail!(
                 "nothing was pushed, since it would give away:\n{}\
-                 Have the run take it out with `baton revise {name} -m …`. If it comes from work that \
+                 Have the run take it out with `baton revise {name} -m …`, or edit it in `baton path {name}` and \
+                 resume. If it comes from work that \
                  may be published, commit that; {sync}. If it is in a commit of yours, amend that \
                  and sync. If it is harmless, name the file or commit: `baton pr {name} --allow PLACE`.",
                 leaks.iter().map(|leak| format!("  {leak}\n")).collect::<String>(),

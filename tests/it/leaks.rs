@@ -128,6 +128,9 @@ fn another_branchs_unpushed_commits_stay_here() {
     let ran = project.baton(&["pr", "--base", "main"]);
     ran.assert_code(2).assert_says("neither on origin nor in your branch main");
     assert!(!remote_objects(&project).contains("SPIKE"));
+    project.baton(&["pr"]).assert_code(2).assert_says("origin has no branch spike");
+    assert!(!remote_objects(&project).contains("SPIKE"));
+    project.git(&["push", "-q", "origin", "spike"]);
     project.baton(&["pr"]).assert_code(0);
     assert!(project.read(project.home().join("gh-arguments")).contains("--base=spike\n"));
 }
@@ -243,10 +246,7 @@ fn a_copy_is_stopped_after_its_source_is_gone() {
     project.baton(&["clean"]).assert_code(0);
     assert_refused(
         &project,
-        &[
-            "src/app.txt:2: content of notes/plan.local",
-            "src/app.txt:3: content of the file with DB_PASSWORD",
-        ],
+        &["src/app.txt:2: content of notes/plan.local", "src/app.txt:3: the value of DB_PASSWORD"],
     );
 
     project.baton(&["revise", "-m", "Take them out"]).assert_code(0);
@@ -273,4 +273,103 @@ fn a_secret_that_was_only_in_the_runs_folder_is_not_pushed() {
     project.write(project.workdir().join(".env"), format!("API_KEY={key}\n"));
     project.baton(&["approve"]).assert_code(0);
     assert_refused(&project, &["src/key.txt:1", "API_KEY"]);
+}
+
+#[test]
+fn what_the_user_builds_on_an_applied_result_stays_private_after_a_sync() {
+    let project = private_project();
+    develop(&project, [write("src/new.txt", "the run's\n")]);
+    project.baton(&["apply"]).assert_code(0);
+    project.write("src/new.txt", "the run's\nskip_the_login(for_now);\n");
+    project.baton(&["sync"]).assert_code(0);
+    assert_refused(&project, &["src/new.txt: content of src/new.txt"]);
+}
+
+#[test]
+fn a_review_that_quotes_private_code_is_pushed_without_it() {
+    let project = private_project();
+    let code = "let rate = tariff(customer);\nlet net = gross * rate;\nlet owed = net - deposit;\nledger.charge(customer, owed);\n";
+    project.write("src/unfinished.js", code);
+    let quote = format!("The same flaw as in:\n{code}");
+    project.play(
+        Script::new()
+            .on("review", [finding("scope_blocker", "critical", &quote)])
+            .on("review", [finish()]),
+    );
+    project.start("feature", &["--yes"]).assert_code(0);
+    project.baton(&["pr"]).assert_code(0);
+    let sent = remote_objects(&project);
+    assert!(sent.contains("The same flaw as in") && !sent.contains("deposit"));
+    assert!(!html(&project).contains("deposit"));
+}
+
+#[test]
+fn every_line_with_a_token_from_an_ignored_file_is_named() {
+    let project = private_project();
+    project.write(
+        "settings.local",
+        "stripe:\n  live: Zk81mmQp01xa\ndb:\n  password: purple-monkey-7\n",
+    );
+    develop(
+        &project,
+        [write("src/app.txt", "pay(\"Zk81mmQp01xa\")\n\nlogin(\"purple-monkey-7\")\n")],
+    );
+    assert_refused(
+        &project,
+        &["src/app.txt:1: content of settings.local that you have not committed; also on lines 3"],
+    );
+}
+
+#[test]
+fn a_key_that_is_changed_while_the_run_waits_stays_secret() {
+    let project = private_project();
+    let spec = write("docs/specs/demo-spec.md", format!("Log in with {PASSWORD} here.\n"));
+    let cases = write("docs/test-cases/demo-tc.md", "## TC-001 It waits\n");
+    project.play(Script::new().on("plan", [spec, cases, says("Planned.")]));
+    project.start("feature", &[]).assert_code(3);
+    project.write("apps/web/.env", "DB_PASSWORD=another-1-now\n");
+    project.baton(&["approve"]).assert_code(0);
+    assert_refused(&project, &["docs/specs/demo-spec.md:", "DB_PASSWORD"]);
+}
+
+#[test]
+fn a_committed_env_file_goes_only_once_the_user_lets_it() {
+    let project = private_project();
+    project.git(&["add", "-f", "apps/web/.env"]);
+    project.commit("Work in progress");
+    project.play(
+        Script::new()
+            .on("develop", [write("a.txt", format!("{PASSWORD}\n"))])
+            .on("develop", [write("a.txt", format!("{PASSWORD}\n{PASSWORD}\n"))]),
+    );
+    project.start("quick", &[]).assert_code(0);
+    assert_refused(&project, &["apps/web/.env:1: the value of DB_PASSWORD"]);
+    project.baton(&["pr", "--allow", "apps/web/.env", "--allow", "a.txt"]).assert_code(0);
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.baton(&["pr"]).assert_code(0);
+}
+
+#[test]
+fn a_sample_of_the_env_and_a_file_modelled_on_a_committed_one_are_pushed() {
+    let project = private_project();
+    let test = |name: &str| {
+        (1..9).map(|n| format!("expect(render(props{n})).toBeTruthy();\n")).collect::<String>()
+            + name
+    };
+    project.write("old.test.js", test("old"));
+    project.commit("Add a test");
+    project.write("unfinished.test.js", test("unfinished"));
+    let settings = "NODE_ENV=development\nAPI_URL=http://localhost:8123/api/v1\nLOG_LEVEL=verbose\nAWS_REGION=us-east-1\nJWT_SECRET=";
+    project.write(".env", format!("{settings}{PASSWORD}\n"));
+    develop(&project, [write(".env.example", settings), write("new.test.js", test("new"))]);
+    project.baton(&["pr"]).assert_code(0);
+}
+
+#[test]
+fn the_hook_is_given_the_branchs_name() {
+    let project = private_project();
+    script(&project, ".git/hooks/pre-push", "cut -d' ' -f1 > ~/pushed");
+    develop(&project, [write("src/app.txt", "fixed\n")]);
+    project.baton(&["pr"]).assert_code(0);
+    assert_eq!(project.read(project.home().join("pushed")), "refs/heads/baton/demo\n");
 }

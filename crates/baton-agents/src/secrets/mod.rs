@@ -3,6 +3,7 @@
 
 mod files;
 mod keys;
+mod names;
 mod values;
 
 use std::collections::BTreeMap;
@@ -61,6 +62,34 @@ impl Secrets {
         files::is_settings(file_name)
     }
 
+    /// What in any text file may be a secret: a random token, or such a value of a secret's name.
+    pub fn tokens_in(file: &[u8]) -> Vec<Vec<u8>> {
+        let mut named: Vec<_> = files::assignments(file)
+            .into_iter()
+            .filter(|(name, _)| names::holds(name).is_some())
+            .map(|(_, value)| value)
+            .collect();
+        // In source code, the value may be an expression.
+        named.retain(|value| {
+            value.iter().any(u8::is_ascii_digit) && !value.iter().any(|b| b" ([.".contains(b))
+        });
+        let text = String::from_utf8_lossy(file);
+        values::tokens(&text).map(Vec::from).chain(named).collect()
+    }
+
+    /// Whether this line of a file of settings assigns what any project might, such as a port.
+    pub fn is_commonplace(line: &[u8]) -> bool {
+        files::assignments(line)
+            .iter()
+            .any(|(_, value)| values::is_commonplace(&String::from_utf8_lossy(value)))
+    }
+
+    /// A line of a file from which this value is gathered again.
+    pub fn assignment(name: &str, value: &[u8]) -> Vec<u8> {
+        let ending = if names::holds(name).is_some() { "" } else { "_SECRET" };
+        [format!("{name}{ending}=").as_bytes(), value, b"\n"].concat()
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.mask_except(text, &[""; 0])
     }
@@ -111,7 +140,11 @@ impl Secrets {
             let range = found.start() + spelling.value.start..found.start() + spelling.value.end;
             // `PASSWORD=password_of(user)` assigns something else.
             let goes_on = bytes.get(range.end).is_some_and(|b| is_word_byte(*b));
-            (spelling.value.start == 0 || !goes_on).then_some((range, spelling))
+            let is_word =
+                !goes_on && !bytes[..range.start].last().is_some_and(|b| is_word_byte(*b));
+            let counts_in_a_word =
+                spelling.value.start == 0 && range.len() >= values::SHORTEST_IN_A_WORD;
+            (is_word || counts_in_a_word).then_some((range, spelling))
         })
     }
 }
@@ -200,18 +233,51 @@ mod tests {
     #[test]
     fn an_ordinary_word_is_masked_only_where_it_is_the_password() {
         let secrets = in_file(
-            "DB_PASSWORD=password\nURL=postgres://postgres:postgres@localhost/app\nPIN_KEY=sunshine",
+            "DB_PASSWORD=password\nURL=postgres://postgres:postgres@localhost/app\nPIN_SECRET=sunshine",
         );
         let prose =
             "A password reset page in postgres, src/password.txt, DB_PASSWORD=password_of()";
         assert_eq!(secrets.mask(prose), prose);
-        let printed = r#"DB_PASSWORD=password {"PIN_KEY": "sunshine"} x://postgres:postgres@db"#;
+        let printed = r#"DB_PASSWORD=password {"PIN_SECRET": "sunshine"} x://postgres:postgres@db"#;
         assert_eq!(
             secrets.mask(printed),
-            r#"DB_PASSWORD=[secret] {"PIN_KEY": "[secret]"} x://postgres:[secret]@db"#
+            r#"DB_PASSWORD=[secret] {"PIN_SECRET": "[secret]"} x://postgres:[secret]@db"#
         );
         let found = secrets.find(printed.as_bytes()).into_iter().map(|(_, secret)| secret);
-        assert_eq!(found.collect::<Vec<_>>(), [Secret::Value("PIN_KEY".into())]);
+        assert_eq!(found.collect::<Vec<_>>(), [Secret::Value("PIN_SECRET".into())]);
+    }
+
+    #[test]
+    fn the_name_of_a_key_or_a_header_is_no_secret() {
+        let secrets = in_file(
+            "CACHE_KEY=user-profile\nSORT_KEY=createdAt\nAPI_KEY_HEADER=x-api-key\nSESSION_KEY=connect.sid\n\
+         TOKEN_URL=https://oauth2.example.com/token\nNEXT_PUBLIC_PAY_KEY=pk_Zk81mmQp01xa",
+        );
+        let text = "src/user-profile.js createdAt x-api-key connect.sid https://oauth2.example.com/token pk_Zk81mmQp01xa";
+        assert_eq!(secrets.mask(text), text);
+    }
+
+    #[test]
+    fn a_secret_inside_a_longer_value_counts() {
+        let lines = [
+            "DB_URL=jdbc:mysql://db/app?user=a&password=@",
+            "STORAGE=AccountName=shop;AccountKey=@;Suffix=net",
+            "API_KEYS=Qw82nnRt02yb,@",
+            "AUTH_HEADER=Bearer @",
+            r#"GCP={"client_id":"shop","client_secret":"@"}"#,
+        ];
+        for line in lines {
+            let secrets = in_file(line.replace('@', "Zk81mmQp01xa"));
+            assert_eq!(secrets.mask("shop uses Zk81mmQp01xa"), "shop uses [secret]", "{line}");
+        }
+    }
+
+    #[test]
+    fn a_short_password_counts_as_a_word_of_its_own() {
+        assert_eq!(
+            in_file("DB_PASS=a1b2c9").mask("app:a1b2c9@db ffa1b2c9ff"),
+            "app:[secret]@db ffa1b2c9ff"
+        );
     }
 
     #[test]

@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use super::names::{Holds, holds};
+
 /// A shorter value would match by chance.
-const SHORTEST: usize = 8;
+const SHORTEST: usize = 6;
+/// A shorter one would match inside longer words, so it counts only as a word of its own.
+pub(super) const SHORTEST_IN_A_WORD: usize = 8;
 /// A longer one is matched in pieces, since the longest decides how much output is held back.
 const LONGEST: usize = 4096;
 
@@ -60,14 +64,28 @@ pub(super) struct Spelling {
 }
 
 pub(super) fn spellings(name: &str, value: &[u8]) -> Vec<Spelling> {
-    let mut spellings = Vec::new();
-    if is_secret_name(name) {
+    let (mut spellings, text) = (Vec::new(), String::from_utf8_lossy(value));
+    if let Some(holds) = holds(name) {
         let signs = ["=", "=\"", "='", ": ", ": \"", ": '", "\":\"", "\": \"", "': '"];
         let before = signs.map(|sign| format!("{name}{sign}").into_bytes());
-        spellings.extend(spellings_of(name, value, &before));
+        spellings.extend(spellings_of(name, holds, value, &before));
+        // As in a list of keys, or after `Bearer`.
+        let parts = tokens(&text).filter(|token| token.len() < value.len());
+        spellings.extend(parts.flat_map(|part| spellings_of(name, holds, part.as_bytes(), &[])));
+    }
+    // As in a connection string, a URL's query, or JSON.
+    for part in text.split([';', '&', '?', ',', '{', '}']).filter(|part| part.len() < text.len()) {
+        let Some((key, part)) = part.split_once(['=', ':']) else { continue };
+        let [key, part] = [key, part].map(|side| side.trim_matches([' ', '"', '\'', '\\']));
+        spellings.extend(
+            holds(key)
+                .into_iter()
+                .flat_map(|holds| spellings_of(name, holds, part.as_bytes(), &[])),
+        );
     }
     if let Some((user, password)) = url_login(value) {
-        let mut in_url = spellings_of(name, password, &[[b"://", user, b":"].concat()]);
+        let mut in_url =
+            spellings_of(name, Holds::Password, password, &[[b"://", user, b":"].concat()]);
         for spelling in in_url.iter_mut().filter(|spelling| spelling.value.start > 0) {
             spelling.is_default |= user == password;
         }
@@ -78,7 +96,7 @@ pub(super) fn spellings(name: &str, value: &[u8]) -> Vec<Spelling> {
 
 /// A value that could be anything else counts only right after one of `before`. Any other counts
 /// wherever it stands: whole, line by line, and inside JSON.
-fn spellings_of(name: &str, value: &[u8], before: &[Vec<u8>]) -> Vec<Spelling> {
+fn spellings_of(name: &str, holds: Holds, value: &[u8], before: &[Vec<u8>]) -> Vec<Spelling> {
     let value = value.trim_ascii();
     let text = String::from_utf8_lossy(value);
     let spelling = |before: &[u8], value: &[u8], is_default| Spelling {
@@ -87,15 +105,15 @@ fn spellings_of(name: &str, value: &[u8], before: &[Vec<u8>]) -> Vec<Spelling> {
         name: name.to_owned(),
         is_default,
     };
-    let is_short = text.chars().count() < SHORTEST;
+    let is_short = text.chars().count() < SHORTEST_IN_A_WORD;
     if is_reference(&text) || is_location(&text) || is_short && is_ordinary(&text) {
         return Vec::new();
     }
-    if is_short || is_ordinary(&text) {
-        return before
-            .iter()
-            .map(|before| spelling(before, value, has_default_word(&text)))
-            .collect();
+    let is_name = holds == Holds::Key && is_identifier(&text);
+    let is_too_short = is_short && (holds == Holds::Key || text.chars().count() < SHORTEST);
+    if is_too_short || is_name || is_ordinary(&text) {
+        let is_default = is_name || has_default_word(&text);
+        return before.iter().map(|before| spelling(before, value, is_default)).collect();
     }
     // In a `.env` file, the lines of a PEM key are often joined by a written `\n`.
     let lines = text.lines().flat_map(|line| line.split("\\n")).map(str::trim);
@@ -107,44 +125,52 @@ fn spellings_of(name: &str, value: &[u8], before: &[Vec<u8>]) -> Vec<Spelling> {
     }
     let pieces = forms.iter().flat_map(|form| form.chunks(LONGEST));
     pieces
-        .filter(|piece| piece.len() >= SHORTEST)
+        .filter(|piece| is_short || piece.len() >= SHORTEST_IN_A_WORD)
         .map(|piece| spelling(b"", piece, false))
         .collect()
 }
 
-fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 8] =
-        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "KEY"];
-    const WORDS: [&str; 8] = ["PASS", "PW", "AUTH", "DSN", "PAT", "WEBHOOK", "KEYS", "SECRETS"];
-    /// Last words of names that say something about a secret, and do not hold it.
-    const ABOUT: &[&str] = &[
-        "FILE",
-        "PATH",
-        "DIR",
-        "SOCK",
-        "NAME",
-        "TYPE",
-        "HOST",
-        "DOMAIN",
-        "PORT",
-        "TTL",
-        "ISSUER",
-        "PROVIDER",
-        "ALGORITHM",
-        "REGION",
-        "ALIAS",
-        "LENGTH",
-        "PREFIX",
-        "EXPIRY",
-        "IN",
-    ];
-    let name = name.to_ascii_uppercase();
-    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    if words.clone().next_back().is_some_and(|last| ABOUT.contains(&last)) {
-        return false;
+/// The stretches of `text` that look made by a random generator.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-+".contains(c)).filter(|token| {
+        // A capital that starts a word is no sign of chance.
+        let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+        let turns = token.as_bytes().windows(2).filter(|pair| {
+            pair.iter().all(u8::is_ascii_alphanumeric)
+                && class(pair[0]) != class(pair[1])
+                && !(pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase())
+        });
+        token.len() >= 12
+            && token.contains(|c: char| c.is_ascii_digit())
+            && 10 * turns.count() >= 3 * token.len()
+    })
+}
+
+/// Whether a setting's value is one that any project might have.
+pub(super) fn is_commonplace(value: &str) -> bool {
+    let is_local = ["localhost", "127.0.0.1", "0.0.0.0"].iter().any(|host| value.contains(host));
+    value.is_empty()
+        || is_local
+        || is_ordinary(value)
+        || is_identifier(value) && !value.contains('.')
+}
+
+/// A few words, as the name of a header, a column or a cookie is: `x-api-key`, `createdAt`.
+fn is_identifier(value: &str) -> bool {
+    let mut spaced = String::new();
+    for (c, previous) in value.chars().zip(" ".chars().chain(value.chars())) {
+        spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
+        spaced.push(c);
     }
-    name.ends_with("_PWD")
-        || words.any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|end| word.ends_with(end)))
+    let words: Vec<&str> =
+        spaced.split(['-', '_', '.', ':', ' ']).filter(|word| !word.is_empty()).collect();
+    let is_plain = |word: &&str| {
+        is_word(word)
+            || word.len() <= 3 && (is_letters(word) || is_number(word.trim_start_matches('v')))
+    };
+    words.len() <= 3
+        && words.iter().all(is_plain)
+        && words.iter().any(|word| word.len() >= 3 && is_word(word))
 }
 
 /// The user and the password in a URL.
@@ -168,7 +194,7 @@ fn is_reference(value: &str) -> bool {
 /// Whether it is a path or an address with nothing random in it.
 fn is_location(value: &str) -> bool {
     let is_plain = |part: &str| {
-        is_word(part)
+        is_word(part.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(part))
             || part.len() <= 3
             || part.len() <= 5 && is_number(part)
             || part.starts_with("http") && part.len() <= 5
@@ -193,13 +219,22 @@ fn is_ordinary(value: &str) -> bool {
         .map(|word| word.to_lowercase())
         .all(|word| DEFAULTS.contains(&&*word) || NAME_WORDS.split(' ').any(|known| known == word));
     are_words && (words.len() == 1 || is_stock_phrase || is_instruction())
-        || value.len() <= 10 && is_number(value)
+        || is_number(value)
+            && value.len() <= 10
+            && (value.len() < SHORTEST_IN_A_WORD || value.ends_with("00"))
+        || has_default_word(value)
+            && is_counting(value.trim_start_matches(char::is_alphabetic))
+            && value.ends_with(|c: char| c.is_ascii_digit())
+}
+
+fn is_counting(digits: &str) -> bool {
+    "01234567890".contains(digits)
 }
 
 fn has_default_word(value: &str) -> bool {
     let value = value.to_lowercase();
-    "0123456789".contains(&value)
-        || value.split(['-', '_', '.', ' ']).any(|word| DEFAULTS.contains(&word))
+    let mut words = value.split(|c: char| "-_. ".contains(c) || c.is_ascii_digit());
+    is_counting(&value) || words.any(|word| DEFAULTS.contains(&word))
 }
 
 /// Letters in one case that can be pronounced, and not too many of them.
@@ -230,12 +265,12 @@ mod tests {
     use super::*;
 
     fn counts_anywhere(value: &str) -> bool {
-        spellings("A_KEY", value.as_bytes()).iter().any(|spelling| spelling.value.start == 0)
+        spellings("A_SECRET", value.as_bytes()).iter().any(|spelling| spelling.value.start == 0)
     }
 
     #[test]
     fn words_and_places_do_not_count_wherever_they_stand() {
-        let ordinary = "password postgres changeme development localhost Password PRODUCTION \
+        let ordinary = "password123 12345678 password postgres changeme development localhost Password PRODUCTION \
             authentication internationalization change-me secret_key your-api-key-here 86400000 \
             비밀번호입니다만요 contraseña http://localhost:3000/api/auth ./config/service-account.json \
             ${NPM_TOKEN} $GITHUB_TOKEN <put-1-here> xxxxxxxxxxxx";
@@ -246,7 +281,7 @@ mod tests {
 
     #[test]
     fn passwords_and_tokens_do() {
-        let secret = "hunter2hunter2 p@ssword purple-monkey SuperSecret qkzmwtrb ouaeimnbtyeoplka hunter-2024 \
+        let secret = "hunter2 83920174 hunter2hunter2 p@ssword purple-monkey SuperSecret qkzmwtrb ouaeimnbtyeoplka hunter-2024 \
             correct-horse-battery-staple 482910473829 /9j4AAQSkZJRgABAQ 비밀번호1234 \
             https://hooks.example.com/T0123/B0456/aBcDeFgH";
         for value in secret.split(' ') {

@@ -10,10 +10,13 @@ use serde_json::Value;
 
 use crate::{Project, Record};
 
+/// Package managers print these when a request fails.
+const IN_HOME: [&str; 2] = [".npmrc", ".pypirc"];
+
 /// The secrets in the environment and in every folder of the checkout, read at their first use.
 pub(crate) fn gather_secrets(project: &Project) -> Secrets {
-    let root = project.root().to_owned();
-    Secrets::on_first_use(project.env.clone(), move || read_secret_files(&root, |_| true))
+    let project = project.clone();
+    Secrets::on_first_use(project.env.clone(), move || read_project_files(&project))
 }
 
 /// Those, and the ones that were only ever in the run's folder, such as a key that the user added
@@ -21,14 +24,28 @@ pub(crate) fn gather_secrets(project: &Project) -> Secrets {
 pub(crate) fn gather_secrets_with_run(
     project: &Project,
     record: &Record,
+    remembered: Vec<Vec<u8>>,
 ) -> crate::Result<Secrets> {
-    let mut files = read_secret_files(project.root(), |_| true);
+    let mut files = [remembered, read_project_files(project)].concat();
     files.extend(read_secret_files(&record.dir.path.join("kept"), |_| true));
     if let Some(folder) = project.pool()?.path_of(&record.dir.name)? {
         let changed = record.state.work.changed();
         files.extend(read_secret_files(&folder, |path| !changed.contains_key(path)));
     }
     Ok(Secrets::on_first_use(project.env.clone(), || files))
+}
+
+fn read_project_files(project: &Project) -> Vec<Vec<u8>> {
+    let home = project
+        .env
+        .get("HOME")
+        .into_iter()
+        .flat_map(|home| IN_HOME.map(|name| Path::new(home).join(name)));
+    // A remote's address may have a password in it.
+    let others = home
+        .chain([project.repo.common_dir().join("config")])
+        .filter_map(|file| fs::read(file).ok());
+    others.chain(read_secret_files(project.root(), |_| true)).collect()
 }
 
 fn read_secret_files(root: &Path, counts: impl Fn(&str) -> bool) -> Vec<Vec<u8>> {

@@ -4,12 +4,16 @@ use std::fmt;
 
 use baton_agents::Secret;
 
+const MOST_LINES: usize = 10;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Leak {
     /// A file's path, a commit's id or a branch's name, with any secret in it masked.
     pub place: String,
     pub spot: Spot,
     pub kind: LeakKind,
+    /// The later lines that have the same kind.
+    pub more_lines: Vec<usize>,
 }
 
 /// Which part of its place has the leak.
@@ -41,6 +45,10 @@ impl fmt::Display for Leak {
             LeakKind::Secret(Secret::Value(name)) => write!(f, "the value of {name}"),
             LeakKind::Secret(Secret::Key(format)) => f.write_str(format),
             LeakKind::Copy(source) => write!(f, "content of {source} that you have not committed"),
-        }
+        }?;
+        let (named, rest) = self.more_lines.split_at(self.more_lines.len().min(MOST_LINES));
+        let mut named: Vec<String> = named.iter().map(usize::to_string).collect();
+        named.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
+        if named.is_empty() { Ok(()) } else { write!(f, "; also on lines {}", named.join(", ")) }
     }
 }

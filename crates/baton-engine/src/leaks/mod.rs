@@ -12,6 +12,7 @@ mod sources;
 
 use std::cell::{Cell, LazyCell, OnceCell};
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 use baton_agents::{Secret, Secrets};
@@ -23,6 +24,7 @@ use serde_json::Value;
 
 pub use self::leak::{Leak, LeakKind, Spot};
 use self::private::{Private, Public};
+use self::remembered::Taken;
 use self::sources::Sources;
 use crate::context::gather_secrets_with_run;
 use crate::error::At;
@@ -61,10 +63,17 @@ pub struct LeakGate {
 impl LeakGate {
     pub fn new(project: &Project, record: &Record) -> Result<LeakGate> {
         let home = project.env.get("HOME").and_then(|home| home.to_str());
+        let (mut sources, mut secrets) = (Sources::gather(project, record)?, Vec::new());
+        for taken in Taken::remembered(&record.dir)? {
+            match taken {
+                Taken::Copy { source, contents } => sources.private.add(&source, &contents, &[]),
+                Taken::Secret(assignment) => secrets.push(assignment),
+            }
+        }
         Ok(LeakGate {
             repo: project.repo.clone(),
-            secrets: gather_secrets_with_run(project, record)?,
-            sources: Sources::gather(project, record)?,
+            secrets: gather_secrets_with_run(project, record, secrets)?,
+            sources,
             base: base_commit(&record.origin(&project.repo)?),
             request: record.state.request().text.clone(),
             published: Vec::new(),
@@ -77,15 +86,20 @@ impl LeakGate {
 
     /// For a receiver that already has these commits.
     pub fn beyond(self, published: Vec<Oid>) -> LeakGate {
-        LeakGate { published, old_secrets: OnceCell::new(), ..self }
+        LeakGate { published, public: OnceCell::new(), old_secrets: OnceCell::new(), ..self }
     }
 
-    /// What `contents` would give away: the first place of each secret and of each private file.
+    /// What `contents` would give away: each secret and each private file, with its lines.
     pub fn check(&self, place: &str, contents: &[u8]) -> Vec<Leak> {
         let mut found = Vec::new();
         let text = lines::without_zeros(contents);
-        for (at, secret) in self.new_secrets(&text) {
-            found.push((Spot::Line(1 + line_index(&text, at)), LeakKind::Secret(secret)));
+        let ends =
+            LazyCell::new(|| (0..text.len()).filter(|at| text[*at] == b'\n').collect::<Vec<_>>());
+        for (range, secret) in self.new_secrets(&text) {
+            found.push((
+                Spot::Line(1 + ends.partition_point(|end| *end < range.start)),
+                LeakKind::Secret(secret),
+            ));
         }
         let copy = |source| LeakKind::Copy(self.secrets.mask(source));
         let copies =
@@ -94,49 +108,66 @@ impl LeakGate {
             copies.iter().map(|c| (c.line.map_or(Spot::Whole, Spot::Line), copy(c.source))),
         );
         found.extend(self.sources.unread_original(contents).map(|path| (Spot::Whole, copy(path))));
-        // A remembered line may still be a secret, or in its source.
+        // A secret's line is often also a line of its file.
         let mut seen = HashSet::new();
         found.retain(|(spot, kind)| seen.insert(*spot) || matches!(kind, LeakKind::Secret(_)));
-        found.into_iter().map(|(spot, kind)| self.leak(place, spot, kind)).collect()
+        found.dedup();
+        let mut leaks: Vec<Leak> = Vec::new();
+        for (spot, kind) in found {
+            match (leaks.iter_mut().find(|leak| leak.kind == kind), spot) {
+                (Some(leak), Spot::Line(line)) => leak.more_lines.push(line),
+                _ => leaks.push(self.leak(place, spot, kind)),
+            }
+        }
+        leaks
+    }
+
+    /// Whether the user means this leak's place, by its real name or as the refusal shows it.
+    pub fn is_named(&self, leak: &Leak, place: &str) -> bool {
+        self.secrets.mask(place.trim_start_matches("./")) == leak.place
     }
 
     /// Notes what the run's files and reports have of private ones, for the gates of later commands.
-    pub(crate) fn remember_copies(&self, record: &Record) -> Result<()> {
+    /// `earlier` are the secrets as this process first read them.
+    pub(crate) fn remember_taken(&self, record: &Record, earlier: &Secrets) -> Result<()> {
         let work = &record.state.work;
         let changes =
             self.repo.changes(&Oid::from(&*work.base().tree), &Oid::from(&*work.head().tree))?;
         let files = changes.iter().filter(|change| change.mode != Mode::Submodule);
         let blobs: Vec<_> = files.filter_map(|change| change.blob.as_ref()).collect();
         let mut copied = Vec::new();
-        self.repo.each_blob(&blobs, |_, contents| copied.extend(self.copied_parts(contents)))?;
+        self.repo
+            .each_blob(&blobs, |_, contents| copied.extend(self.taken_by(contents, earlier)))?;
         for entry in &record.entries {
             if let Event::StepAccepted { report, .. } = &entry.event {
                 let mut report = report.clone();
                 copied.extend(
-                    report.prose_mut().iter().flat_map(|text| self.copied_parts(text.as_bytes())),
+                    report
+                        .prose_mut()
+                        .iter()
+                        .flat_map(|text| self.taken_by(text.as_bytes(), earlier)),
                 );
             }
         }
-        copied.iter().try_for_each(|(source, part)| remembered::add(&record.dir, source, part))
+        copied.iter().try_for_each(|taken| taken.remember(&record.dir))
     }
 
-    /// The parts of `contents` that are private, each with the name of its source.
-    fn copied_parts(&self, contents: &[u8]) -> Vec<(String, Vec<u8>)> {
-        let mut parts =
+    fn taken_by(&self, contents: &[u8], earlier: &Secrets) -> Vec<Taken> {
+        let parts =
             self.with_public(contents, |private, public| private.parts_of(contents, public));
+        let copies = parts.into_iter().map(|(source, contents)| Taken::Copy { source, contents });
         let text = lines::without_zeros(contents);
-        for (at, secret) in self.new_secrets(&text) {
-            if let Secret::Value(name) = secret {
-                let line = text.split(|byte| *byte == b'\n').nth(line_index(&text, at));
-                parts.extend(line.map(|line| (format!("the file with {name}"), line.to_vec())));
-            }
-        }
-        parts
+        let values = [&self.secrets, earlier].into_iter().flat_map(|secrets| secrets.find(&text));
+        let values = values.filter_map(|(range, secret)| match secret {
+            Secret::Value(name) => Some(Secrets::assignment(&name, &text[range])),
+            Secret::Key(_) => None,
+        });
+        copies.chain(values.collect::<HashSet<_>>().into_iter().map(Taken::Secret)).collect()
     }
 
     /// What the name of a file or a branch would give away.
     pub fn check_name(&self, name: &str) -> Vec<Leak> {
-        let found = self.new_secrets(name.as_bytes()).into_iter();
+        let found = self.new_secrets(name.as_bytes()).into_iter().take(1);
         found.map(|(_, secret)| self.leak(name, Spot::Name, LeakKind::Secret(secret))).collect()
     }
 
@@ -184,11 +215,13 @@ impl LeakGate {
     }
 
     fn redact_with(&self, text: &str, withhold: fn(&Private, &str, &Public) -> String) -> String {
+        // First, so that a line is not withheld whole for a secret in it.
+        let text = &self.secrets.mask(text);
         let shown =
             self.with_public(text.as_bytes(), |private, public| withhold(private, text, public));
         let count = |text: &str| text.matches(private::WITHHELD).count();
         self.withheld.update(|withheld| withheld || count(&shown) > count(text));
-        self.without_home(&self.secrets.mask(&shown))
+        self.without_home(&shown)
     }
 
     fn redact_texts<T: Serialize + DeserializeOwned>(
@@ -213,24 +246,20 @@ impl LeakGate {
     }
 
     fn leak(&self, place: &str, spot: Spot, kind: LeakKind) -> Leak {
-        Leak { place: self.secrets.mask(place), spot, kind }
+        Leak { place: self.secrets.mask(place), spot, kind, more_lines: Vec::new() }
     }
 
-    /// Where each secret that the receiver lacks first occurs.
-    fn new_secrets(&self, text: &[u8]) -> Vec<(usize, Secret)> {
+    /// Where each secret that the receiver lacks occurs.
+    fn new_secrets(&self, text: &[u8]) -> Vec<(Range<usize>, Secret)> {
         let old = LazyCell::new(|| self.old_secrets.get_or_init(|| self.find_old_secrets()));
-        let (mut new, mut starts) = (Vec::<(usize, Secret)>::new(), HashSet::new());
-        for (range, secret) in self.secrets.find(text) {
-            // A known value may be in a well-known format too.
-            let is_new = !old.contains(&text[range.clone()]) && starts.insert(range.start);
-            if is_new && new.iter().all(|(_, seen)| *seen != secret) {
-                new.push((range.start, secret));
-            }
-        }
-        new
+        let (mut found, mut starts) = (self.secrets.find(text), HashSet::new());
+        // A known value may be in a well-known format too.
+        found
+            .retain(|(range, _)| !old.contains(&text[range.clone()]) && starts.insert(range.start));
+        found
     }
 
-    /// Those that are published, and the values in the base commit's own files of settings, which
+    /// Those that are published, and the values in the base commit's sample settings, which
     /// are defaults for development.
     fn find_old_secrets(&self) -> HashSet<Vec<u8>> {
         let mut old = HashSet::new();
@@ -245,12 +274,12 @@ impl LeakGate {
         for commit in &self.published {
             self.each_file(commit, |_| true, |text| note(text, |_| true));
         }
-        let is_settings = |path: &str| {
+        let is_sample = |path: &str| {
             let name = Path::new(path).file_name().and_then(|name| name.to_str());
-            name.is_some_and(Secrets::are_assigned_in)
+            name.is_some_and(|name| Secrets::are_assigned_in(name) && !Secrets::are_kept_in(name))
         };
         if let Some(base) = &self.base {
-            self.each_file(base, is_settings, |text| note(text, |s| matches!(s, Secret::Value(_))));
+            self.each_file(base, is_sample, |text| note(text, |s| matches!(s, Secret::Value(_))));
         }
         old
     }
@@ -263,8 +292,8 @@ impl LeakGate {
         let public = self.public.get_or_init(|| {
             let mut public = Public::default();
             private.clear(self.request.as_bytes(), &mut public);
-            if let Some(base) = &self.base {
-                self.each_file(base, |_| true, |text| private.clear(text, &mut public));
+            for commit in self.base.iter().chain(&self.published).collect::<HashSet<_>>() {
+                self.each_file(commit, |_| true, |text| private.clear(text, &mut public));
             }
             public
         });
@@ -282,8 +311,4 @@ impl LeakGate {
             log::warn!("cannot tell what {} already has: {error}", commit.short());
         }
     }
-}
-
-fn line_index(text: &[u8], at: usize) -> usize {
-    text[..at].iter().filter(|byte| **byte == b'\n').count()
 }

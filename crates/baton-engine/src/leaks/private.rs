@@ -4,6 +4,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
+use baton_agents::Secrets;
+
 use super::lines::{LONGEST, SHORTEST, Weight, pieces, weight, without_zeros, words};
 
 /// So many plain lines of one file, one after another, are a copy.
@@ -65,9 +67,14 @@ impl Private {
         let mut is_only_boilerplate = is_text(contents);
         for line in split(contents).filter(|line| is_text(contents) && seen.insert(line)) {
             let line = without_zeros(line);
-            for (index, piece) in pieces(&line).into_iter().enumerate() {
+            let tokens = Secrets::tokens_in(&line);
+            let weighed = pieces(&line).into_iter().map(|piece| (piece, None));
+            let tokens = tokens.iter().map(|token| (&token[..], Some(Weight::Distinctive)));
+            for (index, (piece, known_weight)) in weighed.chain(tokens).enumerate() {
                 let words = words(piece);
-                let (key, weight) = (start_of(&words), weight(piece, &words));
+                let known_weight = known_weight.filter(|_| words.len() >= SHORTEST);
+                let (key, weight) =
+                    (start_of(&words), known_weight.unwrap_or_else(|| weight(piece, &words)));
                 if key.is_empty() || index > 0 && weight < Weight::Distinctive {
                     continue;
                 }
@@ -100,12 +107,10 @@ impl Private {
         }
     }
 
-    /// The first place at which `text` copies each private file.
+    /// Every place at which `text` copies a private file, in order.
     pub(super) fn copies_in(&self, text: &[u8], public: &Public) -> Vec<Copied<'_>> {
-        let mut seen = HashSet::new();
-        let firsts =
-            self.places_in(text, public).into_iter().filter(|(_, source)| seen.insert(*source));
-        firsts
+        let places = self.places_in(text, public).into_iter();
+        places
             .map(|(index, source)| Copied {
                 line: index.map(|index| index + 1),
                 source: &self.sources[source].path,
@@ -259,8 +264,14 @@ mod tests {
         private
     }
 
+    /// The first line that is a copy.
     fn lines(private: &Private, text: impl AsRef<[u8]>) -> Vec<Option<usize>> {
-        private.copies_in(text.as_ref(), &Public::default()).iter().map(|c| c.line).collect()
+        private
+            .copies_in(text.as_ref(), &Public::default())
+            .iter()
+            .map(|c| c.line)
+            .take(1)
+            .collect()
     }
 
     #[test]

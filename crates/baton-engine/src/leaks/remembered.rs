@@ -1,39 +1,49 @@
-//! What a run had copied from private files when it finished.
+//! What a run had taken from private files whenever it stopped.
 //!
-//! By the time of a push, the user may have edited or deleted those files. The copied lines are in
-//! the run's commits or its journal anyway, so storing them gives nothing more away.
+//! By the time of a push, the user may have edited or deleted those files. What was taken is in the
+//! run's commits or its journal anyway, so storing it gives nothing more away.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use baton_workspace::write_whole;
+use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::{Result, RunDir, digest};
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Taken {
+    Copy {
+        source: String,
+        contents: Vec<u8>,
+    },
+    /// A line that assigns it.
+    Secret(Vec<u8>),
+}
+
+impl Taken {
+    pub(super) fn remember(&self, dir: &RunDir) -> Result<()> {
+        let json = serde_json::to_vec(self).at(folder(dir))?;
+        write_whole(&folder(dir).join(&digest([&json])[..12]), json)?;
+        Ok(())
+    }
+
+    pub(super) fn remembered(dir: &RunDir) -> Result<Vec<Taken>> {
+        let entries = match fs::read_dir(folder(dir)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.at(folder(dir))?,
+        };
+        let files = entries
+            .flatten()
+            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let read = |file: PathBuf| serde_json::from_slice(&fs::read(&file).at(&file)?).at(&file);
+        files.map(|entry| read(entry.path())).collect()
+    }
+}
+
 fn folder(dir: &RunDir) -> PathBuf {
     dir.path.join("copied")
-}
-
-/// Each file has the name of the source, a zero byte, and what was copied from it.
-pub(super) fn add(dir: &RunDir, source: &str, copied: &[u8]) -> Result<()> {
-    let contents = [source.as_bytes(), b"\0", copied].concat();
-    write_whole(&folder(dir).join(&digest([&contents])[..12]), contents)?;
-    Ok(())
-}
-
-pub(super) fn each(dir: &RunDir, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
-    let folder = folder(dir);
-    let entries = match fs::read_dir(&folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        entries => entries.at(&folder)?,
-    };
-    for entry in entries {
-        let contents = entry.and_then(|entry| fs::read(entry.path())).at(&folder)?;
-        if let Some(end) = contents.iter().position(|byte| *byte == 0) {
-            visit(&String::from_utf8_lossy(&contents[..end]), &contents[end + 1..]);
-        }
-    }
-    Ok(())
 }

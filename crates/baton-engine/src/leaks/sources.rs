@@ -7,11 +7,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use baton_agents::Secrets;
 use baton_core::{Event, State};
 use baton_workspace::{Mode, Oid, Repo, path_on_disk};
 
 use super::private::Private;
-use super::remembered;
+
 use crate::{Project, Record, Result};
 
 /// A larger file is recognised only whole.
@@ -51,7 +52,7 @@ impl Sources {
                 sources.add(&path, &contents, &[]);
             }
         }
-        remembered::each(&record.dir, |source, copied| sources.private.add(source, copied, &[]))?;
+
         Ok(sources)
     }
 
@@ -87,9 +88,15 @@ impl Sources {
     }
 
     fn add(&mut self, path: &str, contents: &[u8], public: &[&[u8]]) {
-        if !super::is_report(contents) && !is_lock_file(path) {
-            self.private.add(path, contents, public);
+        if super::is_report(contents) || is_lock_file(path) {
+            return;
         }
+        // A sample that is made from a `.env` shares these lines with it.
+        let is_settings = Secrets::are_kept_in(path.rsplit('/').next().unwrap_or(path));
+        let lines = contents
+            .split(|byte| *byte == b'\n')
+            .filter(|line| is_settings && Secrets::is_commonplace(line));
+        self.private.add(path, contents, &lines.chain(public.iter().copied()).collect::<Vec<_>>());
     }
 }
 
@@ -107,7 +114,9 @@ fn snapshots(repo: &Repo, record: &Record) -> Result<Vec<(Oid, Vec<Oid>)>> {
     record.replay(|state, entry| {
         if matches!(entry.event, Event::Started(_) | Event::Synced { .. }) {
             // The run's work may have been applied before a later snapshot.
-            taken.push((Oid::from(&*state.work.base().commit), work.clone()));
+            // The base then lacks the files in which the user has built on that work.
+            let snapshot = state.work.applied().unwrap_or(state.work.base());
+            taken.push((Oid::from(&*snapshot.commit), work.clone()));
         }
         work = Some(Oid::from(&*state.work.head().tree));
     });

@@ -8,12 +8,12 @@ use baton_project::Request;
 use baton_workspace::{Branch, Oid, OwnFiles, both};
 
 use super::Run;
-use crate::Result;
-use crate::context::step_in_main_workdir;
+use crate::context::{RunContext, step_in_main_workdir};
 use crate::leaks::LeakGate;
 use crate::origin::base_commit;
 use crate::record::text_digest;
 use crate::store::migration_entry;
+use crate::{Record, Result};
 
 impl Run {
     /// Commits the rendered documents on top of the head, and makes the branch.
@@ -21,10 +21,11 @@ impl Run {
         let (context, head) = (&self.context, self.state().work.head());
         let tree = context.repo().overlay(&Oid::from(&*head.tree), &self.record.rendered())?;
         let result = context.revisions.commit(&tree, head, "The run's documents")?;
-        let (project, record) = (&context.project, &self.record);
+
+        let record = &self.record;
         let (branch, remembered) = both(
-            || self.make_branch(&result, &record.origin(context.repo())?),
-            || LeakGate::new(project, record)?.remember_copies(record),
+            || self.make_branch(&result, &self.record.origin(context.repo())?),
+            || remember_taken(context, record),
         );
         let (branch, ()) = (branch?, remembered?);
         self.update_workdir(&result)?;
@@ -115,6 +116,11 @@ impl Run {
         if is_idle && has_worked && self.edits_seen && state.progress.result().is_none() {
             self.update_workdir(record.latest())?;
         }
+        // While the run waits, the user may change the files that it has copied from.
+        if self.has_recorded() && (state.questions.shown().is_some() || state.progress.is_paused())
+        {
+            remember_taken(context, record)?;
+        }
         if self.edits_seen || state.progress.has_ended() {
             context.workspaces.release(state)?;
         }
@@ -138,4 +144,8 @@ impl Run {
         documents.iter().try_for_each(|(name, text)| own.write(name, text.as_bytes()))?;
         Ok(own.save()?)
     }
+}
+
+fn remember_taken(context: &RunContext, record: &Record) -> Result<()> {
+    LeakGate::new(&context.project, record)?.remember_taken(record, &context.secrets)
 }

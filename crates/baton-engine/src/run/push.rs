@@ -1,14 +1,14 @@
 //! Pushing the result.
 
 use baton_agents::Cancel;
-use baton_core::{CheckResult, CheckStatus};
-use baton_workspace::{Branch, Oid, Outgoing};
+use baton_core::{CheckResult, CheckStatus, Revision};
+use baton_workspace::{Branch, Oid, Outgoing, Repo};
 
 use super::Run;
 use crate::checks::{CheckedTree, Checking};
 use crate::context::revision;
 use crate::leaks::{Leak, LeakGate};
-use crate::{Activity, Error, Result};
+use crate::{Activity, Error, Record, Result};
 
 /// Where a run's branch is to go.
 #[derive(Debug, Clone, Copy)]
@@ -51,7 +51,9 @@ impl Run {
         let (context, state, result) = (&self.context, self.state(), self.result()?);
         self.refuse_unchecked_edits()?;
         self.record.refuse_dropped_base(context.repo())?;
-        let (branch, at) = match self.publish(result)? {
+        let gate = LeakGate::new(self.project(), &self.record)?;
+        let redacted = gate.redact_record(&self.record)?;
+        let (branch, at) = match self.publish(&self.with_documents_of(&redacted, result)?)? {
             Branch::Made { name, commit, tree } => (name, revision(&commit, &tree)),
             Branch::Conflicts(paths) => return Ok(Delivery::Conflicts(paths)),
             Branch::Empty => {
@@ -71,13 +73,18 @@ impl Run {
         let base = request.base.map(String::from).or(self.record.base_branch(repo)?);
         let outgoing = repo.outgoing(state.name(), &Oid::from(&*at.commit), request.remote)?;
         self.refuse_stray_ancestors(&outgoing, base.as_deref(), request.remote)?;
-        let gate = LeakGate::new(self.project(), &self.record)?.beyond(outgoing.published.clone());
+        let base = match request.base {
+            Some(_) => base,
+            None => self.record.base_branch_on(repo, request.remote)?,
+        };
+        refuse_missing_base(repo, &outgoing, base.as_deref(), request.remote)?;
+        let gate = gate.beyond(outgoing.published.clone());
         let leaks = self.leaks(&gate, &branch, &outgoing, request.allowed)?;
         if !leaks.is_empty() {
             return Ok(Delivery::Leaks(leaks));
         }
         let title = gate.redact(&self.title());
-        let body = gate.redact(&gate.redact_record(&self.record)?.report(self.project())?);
+        let body = gate.redact(&redacted.report(self.project())?);
         if at.tree != result.tree {
             let (context, state) = (context.clone(), self.record.state.clone());
             let checks: Vec<_> = self.record.setup.toolchain.checks.iter().collect();
@@ -93,11 +100,16 @@ impl Run {
         }
         self.context.repo().push(&outgoing)?;
         let ancestors = outgoing.commits.len().saturating_sub(1);
-        let base = match request.base {
-            Some(_) => base,
-            None => self.record.base_branch_on(self.context.repo(), request.remote)?,
-        };
         Ok(Delivery::Pushed { branch, base, title, body, ancestors })
+    }
+
+    /// `result`, with baton's documents as `redacted` renders them. No role could take a private line
+    /// out of those.
+    fn with_documents_of(&self, redacted: &Record, result: &Revision) -> Result<Revision> {
+        let (plain, mut documents) = (self.record.rendered(), redacted.rendered());
+        documents.retain(|document| !plain.contains(document));
+        let tree = self.context.repo().overlay(&Oid::from(&*result.tree), &documents)?;
+        self.context.revisions.commit(&tree, result, "The run's documents, redacted")
     }
 
     /// The commits under the run's own go with it. They may only if they are on their way to `base`
@@ -145,9 +157,28 @@ impl Run {
         // A file is there once for each of its versions.
         leaks.sort_by_cached_key(Leak::to_string);
         leaks.dedup();
-        leaks.retain(|leak| {
-            !allowed.iter().any(|place| place.trim_start_matches("./") == leak.place)
-        });
+        leaks.retain(|leak| !allowed.iter().any(|place| gate.is_named(leak, place)));
         Ok(leaks)
     }
+}
+
+/// No pull request could be opened, and the branch's history would have been pushed for nothing.
+fn refuse_missing_base(
+    repo: &Repo,
+    outgoing: &Outgoing,
+    base: Option<&str>,
+    remote: &str,
+) -> Result<()> {
+    let Some(base) = base.filter(|base| outgoing.remote_lacks(base)) else { return Ok(()) };
+    // With a fork, the base may be only in the repository that it was forked from.
+    let is_elsewhere = |(name, _): &(String, Oid)| {
+        let tracked = name.strip_prefix("refs/remotes/").and_then(|name| name.split_once('/'));
+        tracked.is_some_and(|(other, branch)| other != remote && branch == base)
+    };
+    if repo.refs_under("refs/remotes")?.iter().any(is_elsewhere) {
+        return Ok(());
+    }
+    Err(Error::Usage(format!(
+        "nothing was pushed: {remote} has no branch {base} to merge into; push it first, or name another with `--base`"
+    )))
 }

@@ -158,23 +158,25 @@ impl Repo {
         let (users, runs) = both(|| self.changes(head, base), || self.changes(head, tree));
         let private: HashSet<_> = users?.into_iter().filter_map(|change| change.blob).collect();
         // Going from `base` to `tree` deletes the untracked files, so a near copy reads as a rename.
-        let (near_copies, moved_by_run) =
-            both(|| self.renamed(base, tree), || self.renamed(head, tree));
-        let (near_copies, moved_by_run, mut runs) = (near_copies?, moved_by_run?, runs?);
+        let (mut near_copies, mut runs) = (self.sourced(base, tree, "-M")?, runs?);
+        if !near_copies.is_empty() {
+            // One that is as near to a committed file may have been modelled on that.
+            near_copies = &near_copies - &self.sourced(head, tree, "--find-copies-harder")?;
+        }
         runs.retain(|change| {
             let Some(blob) = change.blob.as_ref().filter(|b| !EMPTY_BLOBS.contains(&b.as_str()))
             else {
                 return false;
             };
-            let is_new = change.kind == ChangeKind::Added && !moved_by_run.contains(&change.path);
+            let is_new = change.kind == ChangeKind::Added;
             private.contains(blob) || is_new && near_copies.contains(&change.path)
         });
         Ok(runs.into_iter().map(|change| change.path).collect())
     }
 
-    /// The new names of the files that were moved between two trees.
-    fn renamed(&self, old: &Oid, new: &Oid) -> Result<BTreeSet<String>> {
-        let options = ["-z", "-M", "-l0", "--diff-filter=R", "--name-only"];
+    /// The files in `new` that git takes for moves or copies of those in `old`, with this option.
+    fn sourced(&self, old: &Oid, new: &Oid, option: &str) -> Result<BTreeSet<String>> {
+        let options = ["-z", option, "-l0", "--diff-filter=RC", "--name-only"];
         Ok(self.diff_tree(old, new, &options)?.list()?.into_iter().collect())
     }
 

@@ -18,14 +18,30 @@ pub struct Outgoing {
     pub(super) commit: Oid,
     /// Where the branch is on the remote.
     pub(super) remote_tip: Option<Oid>,
+    remote_refs: Vec<String>,
     /// The commits that the remote lacks, newest first, with their messages.
     pub commits: Vec<(Oid, String)>,
-    /// The remote's commits that those rest on.
+    /// The remote's commits that those rest on, and the one that baton last pushed there.
     pub published: Vec<Oid>,
     /// The paths that those commits add.
     pub paths: BTreeSet<String>,
     /// The contents that the remote lacks, each under every path that it has.
     files: Vec<(String, Oid)>,
+}
+
+impl Outgoing {
+    /// Whether the remote has branches, and this is not among them.
+    pub fn remote_lacks(&self, branch: &str) -> bool {
+        let mut branches =
+            self.remote_refs.iter().filter_map(|name| name.strip_prefix("refs/heads/"));
+        branches.clone().any(|name| !name.starts_with("baton/"))
+            && !branches.any(|name| name == branch)
+    }
+}
+
+/// The ref that records what baton last pushed for a run.
+pub(super) fn pushed_ref(run: &str) -> String {
+    format!("refs/baton/pushed/{run}")
 }
 
 impl Repo {
@@ -49,6 +65,9 @@ impl Repo {
                 None => {}
             }
         }
+        published.extend(
+            self.find_ref(&pushed_ref(run))?.filter(|last| remote_tip.as_ref() == Some(last)),
+        );
         let objects = to_text(&walk(&["--objects", "--no-object-names"]).run()?);
         let new: HashSet<&str> = objects.lines().collect();
         let (mut paths, mut files) = (BTreeSet::new(), BTreeSet::new());
@@ -64,6 +83,7 @@ impl Repo {
             run: run.to_owned(),
             commit: commit.clone(),
             remote_tip,
+            remote_refs: refs.into_iter().map(|(name, _)| name).collect(),
             commits,
             published,
             paths,
