@@ -1,7 +1,7 @@
 //! `baton path`.
 
 use anyhow::Result;
-use baton_engine::{Run, Status, Wanted};
+use baton_engine::{Run, RunState, Status, Wanted};
 use clap::Args;
 use serde_json::json;
 
@@ -20,7 +20,9 @@ pub(crate) struct Path {
 impl Path {
     pub(super) fn run(self) -> Result<Exit> {
         let (project, dir) = self.which.find(Wanted::Any)?;
-        let path = match Status::read(&project, &dir)?.workdir.filter(|path| path.exists()) {
+        let status = Status::read(&project, &dir)?;
+        let was_killed = status.state == RunState::Interrupted && !status.in_place;
+        let path = match status.workdir.filter(|path| path.exists() && !was_killed) {
             Some(path) => path,
             None => {
                 let run = Run::open(&project, &dir)?;

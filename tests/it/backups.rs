@@ -276,3 +276,63 @@ fn a_stash_of_edits_that_baton_has_restored_outlasts_a_prune() {
     project.git(&["gc", "--prune=now"]);
     assert_eq!(project.git(&["-C", folder.trim_end(), "show", "stash:src/app.txt"]), "put aside");
 }
+
+#[test]
+fn what_an_agent_or_the_teardown_destroys_of_the_users_unseen_work_is_kept() {
+    let project = project_on(Host::Command, "workspace.teardown = 'rm -f *.local'");
+    project.write(".gitignore", "*.local\n");
+    project.write(".gitattributes", "*.nb filter=strip\n");
+    project.write("a.nb", "in\n");
+    project
+        .write("strip.sh", "while read -r line; do [ \"$line\" = out ] || echo \"$line\"; done\n");
+    project.git(&["config", "filter.strip.clean", "sh strip.sh"]);
+    project.play(Script::new().on("develop", [shell("rm notes.local; echo new > a.nb")]));
+    project.start("feature", &[]).assert_code(3);
+    project.write(project.workdir().join("notes.local"), "notes\n");
+    project.write(project.workdir().join("a.nb"), "in\nout\n");
+    let said = project.baton(&["approve"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "notes.local"), "notes\n");
+    assert_eq!(copy_told_in(&project, &said, "a.nb"), "in\nout\n");
+
+    project.write(project.workdir().join("later.local"), "later\n");
+    let said = project.baton(&["try", "--", "true"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "later.local"), "later\n");
+}
+
+#[test]
+fn a_folder_that_set_up_made_hides_nothing_from_the_checks_or_the_next_run() {
+    let project =
+        project_on(Host::Command, "workspace.setup = 'mkdir -p data/empty; echo seed > data/db'");
+    project.write(".gitignore", "data/\n");
+    project.write("check.sh", "[ -d data/empty ] && [ ! -e data/helper ] && grep seed data/db\n");
+    let script = Script::new().on("develop", [shell("echo 1 > data/helper; echo 1 > src/a.txt")]);
+    project.play(script.on("develop", [write("src/b.txt", "1\n")]));
+    project.start("quick", &[]).assert_code(0);
+    project.write(project.workdir().join("data/db"), "mine\n");
+    let next = project.baton(&["run", "Next", "-w", "quick"]);
+    assert_eq!(copy_told_in(&project, &next.assert_code(0).stderr, "data/db"), "mine\n");
+}
+
+#[test]
+fn the_runs_spec_wins_a_conflict_and_the_users_is_kept() {
+    let (project, spec) = (project(), "docs/specs/demo-spec.md");
+    project.start("feature", &["--yes"]).assert_code(0);
+    project.write(spec, "my own\n");
+    project.write("other.txt", "newer\n");
+    project.baton(&["sync"]).assert_code(0);
+    let said = project.baton(&["apply"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, spec), "my own\n");
+    assert_eq!(project.read(spec), project.read(project.workdir().join(spec)));
+}
+
+#[test]
+fn what_is_left_uncommitted_of_an_applied_result_stays_the_runs() {
+    let project = project();
+    project
+        .play(Script::new().on("develop", [shell("echo 1 >> src/app.txt; echo 1 > src/new.txt")]));
+    project.start("quick", &[]).assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    project.git(&["commit", "-qam", "The tracked half"]);
+    project.baton(&["sync"]).assert_code(0);
+    assert_eq!(project.git(&["diff", "--name-only", "main", "baton/demo"]).trim(), "src/new.txt");
+}

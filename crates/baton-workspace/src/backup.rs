@@ -154,13 +154,14 @@ impl Backups {
         Ok(Some(folder))
     }
 
-    /// Drops the copies whose originals are still as they were.
-    pub(crate) fn keep_overwritten(&self, root: &Path, copies: &Path) -> Result<()> {
-        let mut changed = disk::files_under(copies, "", &|_| false)?;
+    /// Drops the copies whose originals are still as they were, and gives their paths.
+    pub(crate) fn keep_overwritten(&self, root: &Path, copies: &Path) -> Result<Vec<String>> {
         let digest = |root, path: &str| disk::digest(&path_on_disk(root, path)).ok();
-        changed.retain(|path| digest(root, path) != digest(copies, path));
+        let (same, changed): (Vec<_>, Vec<_>) = disk::files_under(copies, "", &|_| false)?
+            .into_iter()
+            .partition(|path| digest(root, path) == digest(copies, path));
         self.remove(copies, &changed)?;
-        disk::remove(copies)
+        disk::remove(copies).map(|()| same)
     }
 
     fn new_folder(&self) -> Result<PathBuf> {

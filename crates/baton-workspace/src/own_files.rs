@@ -42,6 +42,17 @@ impl<'a> OwnFiles<'a> {
         self.digests.insert(path.to_owned(), disk::digest_of(contents));
     }
 
+    /// Backs up files and leaves them where they are. As long as they stay so, they need no other backup.
+    pub(crate) fn back_up(&mut self, paths: &[String]) -> Result<()> {
+        let Some(copies) = self.backups.copy(self.root, paths)? else { return Ok(()) };
+        let digest =
+            |path: &String| Some((path.clone(), disk::digest(&path_on_disk(&copies, path)).ok()?));
+        self.digests.extend(paths.iter().filter_map(digest));
+        self.has_changed = true;
+        self.backups.remove(&copies, paths)?;
+        disk::remove(&copies)
+    }
+
     pub fn save(self) -> Result<()> {
         if self.has_changed { disk::write_json(&self.file, &self.digests) } else { Ok(()) }
     }

@@ -8,7 +8,11 @@ pub(super) enum Holds {
     Password,
 }
 
+/// Of any word of the name.
 const PASSWORD_ENDINGS: &[&str] = &["SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE"];
+/// Of the whole name. These are no less than a password.
+const NAME_ENDINGS: &[&str] = &["TOKEN", "API_KEY", "APIKEY", "ACCESS_KEY", "PRIVATE_KEY"];
+const PUBLIC: &[&str] = &["PUBLIC", "PUBLISHABLE"];
 const KEY_ENDINGS: &[&str] = &["TOKEN", "CREDENTIAL", "CREDENTIALS", "KEY"];
 const KEY_WORDS: &[&str] = &["AUTH", "AUTHORIZATION", "DSN", "PAT", "WEBHOOK", "KEYS", "TOKENS"];
 /// Last words of names that say something about a secret, and do not hold it.
@@ -23,10 +27,14 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         |endings: &[&str]| words.iter().any(|word| endings.iter().any(|end| word.ends_with(end)));
     if words.last().is_some_and(|last| ABOUT.split(' ').any(|about| about == *last)) {
         None
-    } else if name.ends_with("_PWD") || has(&["PASS", "PW"]) || has_ending(PASSWORD_ENDINGS) {
+    } else if name.ends_with("_PWD")
+        || has(&["PASS", "PW"])
+        || has_ending(PASSWORD_ENDINGS)
+        || NAME_ENDINGS.iter().any(|end| name.ends_with(end)) && !has(PUBLIC)
+    {
         Some(Holds::Password)
     } else {
         let is_key = has(KEY_WORDS) || has_ending(KEY_ENDINGS);
-        (is_key && !has(&["PUBLIC", "PUBLISHABLE"])).then_some(Holds::Key)
+        (is_key && !has(PUBLIC)).then_some(Holds::Key)
     }
 }

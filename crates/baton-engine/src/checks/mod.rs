@@ -140,6 +140,7 @@ impl Checking<'_> {
         tree: CheckedTree,
     ) -> Result<Vec<CheckResult>> {
         let (context, state) = (&self.context, &self.state);
+        context.workspaces.back_up_unseen_work(workdir)?;
         context.workspaces.reset(workdir, state, at)?;
         if let Some(output) =
             context.dependencies.install(workdir, state, &self.cancel, &self.notify)?
@@ -170,6 +171,7 @@ impl Checking<'_> {
         }
         context.workspaces.cache_tree(workdir, &at.tree);
         sweeper.mark_end_of_checks()?;
+        workdir.lease().map(baton_workspace::Lease::end_checks).transpose()?;
         for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
         }

@@ -35,8 +35,6 @@ pub fn tear_down(
     tell: impl Fn(String),
 ) -> Result<()> {
     for TeardownDue { owner, note: setup_digest, lease } in pool.teardowns_due(is_done)? {
-        // Set-up may have started what is about to be stopped.
-        lease.forget_setup()?;
         let workdir = WorkDir::worktree(owner, lease.clone());
         // From the frozen settings alone, since the run's journal may be damaged.
         let setup = Setup::load(&project.run_dir(run_of_owner(workdir.owner())), &setup_digest);
@@ -70,9 +68,12 @@ fn run(project: &Project, setup: Setup, setup_digest: &str, workdir: &WorkDir) -
 
     // What it writes must not pass for the user's edits.
     let before = workdir.capture(CaptureOptions::default())?;
+    workdir.lease().map(|lease| lease.begin_teardown(&before)).transpose()?;
     let finished = Job::shell(command).run(&process)?;
     let changes = project.repo.changes(&before, &workdir.capture(CaptureOptions::default())?)?;
     workdir.restore(&before, &changes.into_iter().map(|change| change.path).collect::<Vec<_>>())?;
+
+    workdir.lease().map(|lease| lease.end_setup(None)).transpose()?;
 
     let ending = match finished.exit {
         Exit::Code(0) => return Ok(()),

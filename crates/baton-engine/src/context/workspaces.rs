@@ -1,6 +1,6 @@
 //! The work directories of a run: leasing, resetting and releasing them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use baton_core::{ChangeKind, Revision, StageKind, State, Step, TreeId};
@@ -25,6 +25,8 @@ pub(crate) struct Workspaces {
     pool: OnceLock<Pool>,
     /// By owner. A worktree without an entry may have been edited, and must be scanned.
     contents: Mutex<BTreeMap<String, Contents>>,
+    /// The owners of the worktrees that have no unsaved work from before this process.
+    backed_up: Mutex<BTreeSet<String>>,
 }
 
 /// What is known of a worktree without scanning it.
@@ -61,6 +63,7 @@ impl Workspaces {
             backups: backups.clone(),
             pool: OnceLock::new(),
             contents: Mutex::default(),
+            backed_up: Mutex::default(),
         }
     }
 
@@ -116,9 +119,20 @@ impl Workspaces {
         let lease =
             self.pool()?.lease(LeaseRequest { owner: &owner, commit, ignore, copy: &copy })?;
         if !lease.kept() {
+            locked(&self.backed_up).insert(owner.clone());
             locked(&self.contents).insert(owner.clone(), Contents::Tree(at.tree.clone()));
         }
         Ok(WorkDir::worktree(owner, lease))
+    }
+
+    /// Call before an agent or a check works in a folder, which the user may have edited meanwhile.
+    pub(crate) fn back_up_unseen_work(&self, workdir: &WorkDir) -> Result<()> {
+        if let Some(lease) = workdir.lease()
+            && locked(&self.backed_up).insert(workdir.owner().into())
+        {
+            lease.back_up_unseen_work()?;
+        }
+        Ok(())
     }
 
     pub(crate) fn copied_globs(&self) -> Vec<String> {

@@ -192,7 +192,12 @@ impl Private {
             let words = words(line);
             let hits = self.hits(&words, public);
             let distinctive = hits.iter().find(|hit| hit.known.weight == Weight::Distinctive);
-            copied.extend(distinctive.map(|hit| (index, hit.known.source)));
+            // A passage may have been joined into one line.
+            let plain = || hits.iter().filter(|hit| hit.known.weight == Weight::Plain);
+            let is_passage =
+                plain().map(|hit| hit.hash).collect::<HashSet<_>>().len() >= PASSAGE_LINES;
+            let telling = distinctive.or(plain().next().filter(|_| is_passage));
+            copied.extend(telling.map(|hit| (index, hit.known.source)));
             match hits.iter().find(|hit| hit.is_whole_line && hit.known.weight > Weight::Common) {
                 Some(hit) => {
                     // A line that is repeated says no more than it did the first time.

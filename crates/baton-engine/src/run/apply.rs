@@ -45,8 +45,7 @@ impl Run {
         let mut applied = repo.apply(ApplyRequest {
             base: &tree(from),
             result: &tree(result),
-            // No role can resolve a conflict in a document that baton renders.
-            replaceable: &state.rendered_paths(),
+            replaceable: &self.documents(),
             backups: &self.context.backups,
         })?;
         let mut undone = Vec::new();
@@ -56,7 +55,12 @@ impl Run {
                     paths.iter().map(|path| displaced_file(path).unwrap_or(path).to_owned());
                 *paths = named.collect();
             }
-            Applied::Merged { tree: merged, .. } => {
+            Applied::Merged { tree: merged, skipped, .. } => {
+                if !state.in_place()
+                    && self.context.workspaces.pool()?.path_of(state.name())?.is_some()
+                {
+                    skipped.extend(self.context.workspaces.main(result)?.submodule_edits()?);
+                }
                 if from != base && !state.in_place() {
                     let whole = repo.merge(&tree(base), merged, &tree(result))?;
                     undone.extend(paths_between(repo, merged, &whole.tree)?);
@@ -68,6 +72,18 @@ impl Run {
             }
         }
         Ok(Application { applied, unchecked, undone })
+    }
+
+    /// The run's documents. No developer may write one, so none could resolve a conflict in it.
+    pub(super) fn documents(&self) -> Vec<String> {
+        let work = &self.state().work;
+        let written = work.changed().keys().filter(|path| work.is_document(path)).cloned();
+        written.chain(self.state().rendered_paths()).collect()
+    }
+
+    /// The files in which `tree` has the changes of `result`.
+    pub(super) fn present_in(&self, tree: &Oid, result: &Revision) -> Result<BTreeSet<String>> {
+        present_paths(self.context.repo(), self.state().work.base(), result, tree)
     }
 
     /// The result that was last applied to this checkout, among those that share the repository.
@@ -102,12 +118,22 @@ enum Presence {
     Whole,
 }
 
-/// How many of the files that `result` changed have its change in `checkout`. One has it if taking
-/// the change back out would alter the file, or would conflict with what the user built on it.
-fn presence(repo: &Repo, base: &Revision, result: &Revision, checkout: &Oid) -> Result<Presence> {
+/// The files that have the change of `result` in `checkout`. One has it if taking the change back
+/// out would alter the file, or would conflict with what the user built on it.
+fn present_paths(
+    repo: &Repo,
+    base: &Revision,
+    result: &Revision,
+    checkout: &Oid,
+) -> Result<BTreeSet<String>> {
     let taken_out = repo.merge(&tree(result), checkout, &tree(base))?;
     let mut present = paths_between(repo, checkout, &taken_out.tree)?;
     present.extend(taken_out.conflicts);
+    Ok(present)
+}
+
+fn presence(repo: &Repo, base: &Revision, result: &Revision, checkout: &Oid) -> Result<Presence> {
+    let present = present_paths(repo, base, result, checkout)?;
     Ok(match present.is_empty() {
         true => Presence::Absent,
         false if paths_between(repo, &tree(base), &tree(result))?.is_subset(&present) => {

@@ -31,21 +31,22 @@ impl Run {
         }
         let common = Oid::from(&*applied.as_ref().unwrap_or(state.work.base()).tree);
         let merge = repo.merge(&common, &now.tree, &Oid::from(&*result.tree))?;
-        // baton's own documents are rendered anew at the end, so they cannot conflict. The user's
-        // notes in them are left out here, for `apply` to find in the checkout and keep.
-        let rendered = state.rendered_paths();
-        let conflicts: Vec<_> =
-            merge.conflicts.into_iter().filter(|path| !rendered.contains(path)).collect();
+        // baton's own documents are rendered anew at the end, and the run's others win a conflict. The
+        // user's versions are left out here, for `apply` to find in the checkout and back up.
+        let (rendered, documents) = (state.rendered_paths(), self.documents());
+        let (overruled, conflicts): (Vec<_>, Vec<_>) =
+            merge.conflicts.into_iter().partition(|path| documents.contains(path));
         let seen = revision(&now.commit, &now.tree);
         let checkout = self.context.revisions.commit(
-            &repo.take_paths(&now.tree, &common, &rendered)?,
+            &repo.take_paths(&now.tree, &common, &[&rendered[..], &overruled].concat())?,
             &seen,
             "The checkout",
         )?;
         let base =
             self.without_uncommitted_result(&checkout, applied.as_ref(), now.head.as_ref())?;
 
-        let tree = repo.take_paths(&merge.tree, &Oid::from(&*base.tree), &rendered)?;
+        let tree = repo.take_paths(&merge.tree, &Oid::from(&*result.tree), &overruled)?;
+        let tree = repo.take_paths(&tree, &Oid::from(&*base.tree), &rendered)?;
         if conflicts.is_empty()
             && base.tree == state.work.base().tree
             && tree.as_str() == state.work.head().tree
@@ -88,16 +89,16 @@ impl Run {
         applied: Option<&Revision>,
         head: Option<&Oid>,
     ) -> Result<Revision> {
-        let committed = head.map(|head| self.applied_to(head)).transpose()?.flatten();
-        let Some(applied) = applied.filter(|_| committed.is_none()) else {
-            return Ok(checkout.clone());
-        };
+        let Some(applied) = applied else { return Ok(checkout.clone()) };
+        let committed =
+            head.map(|head| self.present_in(head, applied)).transpose()?.unwrap_or_default();
         let [applied, ours, base] = [applied, checkout, self.state().work.base()]
             .map(|revision| Oid::from(&*revision.tree));
         let repo = self.context.repo();
         let undone = repo.merge(&applied, &ours, &base)?;
         // Where the user has built on it, the file is taken from the run's old base.
         let tree = repo.take_paths(&undone.tree, &base, &undone.conflicts)?;
+        let tree = repo.take_paths(&tree, &ours, &Vec::from_iter(committed))?;
         self.context.revisions.commit(
             &tree,
             checkout,

@@ -7,7 +7,7 @@ use baton_core::{Revision, rules};
 use baton_workspace::Lease;
 
 use super::Run;
-use crate::context::{App, WorkDir, app_port};
+use crate::context::{App, WorkDir, app_port, step_in_main_workdir};
 use crate::{Activity, Error, Result};
 
 impl Run {
@@ -21,6 +21,15 @@ impl Run {
         let workdir = self.context.workspaces.main(self.record.latest())?;
         // Until the run has a result, no commit holds its documents.
         let is_rebuilt = workdir.lease().is_some_and(|lease| !lease.kept());
+        // A kill during the checks may have left another tree here, such as the base.
+        let is_elsewhere =
+            workdir.head_tree().is_some_and(|tree| tree.as_str() != self.record.latest().tree);
+        if is_elsewhere
+            && step_in_main_workdir(self.state()).is_none()
+            && self.context.tree_at_stop.read().is_none()
+        {
+            self.update_workdir(self.record.latest())?;
+        }
         let kept = self.context.dir.path.join("kept");
         if is_rebuilt && kept.exists() {
             log::warn!(

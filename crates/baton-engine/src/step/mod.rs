@@ -75,6 +75,7 @@ impl Work<'_> {
     pub(crate) fn prepare(&self) -> Result<WorkDir> {
         let (context, state, step) = (&self.context, &self.state, &self.step);
         let workdir = context.workspaces.for_step(state, step)?;
+        context.workspaces.back_up_unseen_work(&workdir)?;
         // A separate worktree for writing a document needs no dependencies.
         if !context.workspaces.has_own_worktree(state, step) || step.kind != ReportKind::Document {
             context.dependencies.install(&workdir, state, &self.cancel, &self.notify)?;

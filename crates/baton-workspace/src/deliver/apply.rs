@@ -52,7 +52,7 @@ impl Repo {
 fn try_apply(repo: &Repo, request: ApplyRequest<'_>) -> Result<Option<Applied>> {
     let ApplyRequest { base, result, replaceable, backups } = request;
     let state = disk::scratch()?;
-    let (checkout, ours) = checkout_beside(repo, state.path(), base, result)?;
+    let (checkout, ours, mut ignored) = checkout_beside(repo, state.path(), base, result)?;
     let mut merge = repo.merge(base, &ours, result)?;
     let (mut to_keep, conflicts): (Vec<_>, Vec<_>) =
         merge.conflicts.drain(..).partition(|path| replaceable.contains(path));
@@ -76,6 +76,9 @@ fn try_apply(repo: &Repo, request: ApplyRequest<'_>) -> Result<Option<Applied>> 
         let swap = Swap::prepare(repo, &ours, &merge.tree, &changes)?;
         let replaced = changes.iter().filter(|change| change.kind != ChangeKind::Added);
         to_keep.extend(checkout.stripped(&replaced.map(|c| &*c.path).collect::<Vec<_>>())?);
+        // The user's git has no version of an ignored file.
+        ignored.retain(|path| !replaceable.contains(path));
+        to_keep.extend(ignored);
         let touched: HashSet<_> = changes.iter().map(|change| change.path.as_str()).collect();
         let leave = |path: &str| !touched.contains(path);
         if checkout.capture(CaptureOptions { leave: &leave, force: &[] })? != ours {
@@ -89,8 +92,13 @@ fn try_apply(repo: &Repo, request: ApplyRequest<'_>) -> Result<Option<Applied>> 
 }
 
 /// The checkout and its tree, with its ignored files wherever `base` or `result` has a file. The
-/// merge then treats those as the user's side, like any other.
-fn checkout_beside(repo: &Repo, state: &Path, base: &Oid, result: &Oid) -> Result<(Folder, Oid)> {
+/// merge then treats those as the user's side, like any other. Their paths come last.
+fn checkout_beside(
+    repo: &Repo,
+    state: &Path,
+    base: &Oid,
+    result: &Oid,
+) -> Result<(Folder, Oid, Vec<String>)> {
     let (folder, mut tree) = repo.view(state)?;
     let (in_base, in_result) = both(|| repo.changes(&tree, base), || repo.changes(&tree, result));
     let unseen = in_base?.into_iter().chain(in_result?).filter(|c| c.kind == ChangeKind::Added);
@@ -99,7 +107,7 @@ fn checkout_beside(repo: &Repo, state: &Path, base: &Oid, result: &Oid) -> Resul
     if !force.is_empty() {
         tree = folder.capture(CaptureOptions { force: &force, ..CaptureOptions::default() })?;
     }
-    Ok((folder, tree))
+    Ok((folder, tree, force))
 }
 
 /// Files that the merge did not know of, and that writing `changes` would destroy.

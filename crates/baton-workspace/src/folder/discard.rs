@@ -21,7 +21,7 @@ struct Untracked {
 
 impl Folder {
     /// Removes these files and folders, and the folders that this leaves empty.
-    pub(super) fn discard(&self, paths: &[impl AsRef<str>]) -> Result<()> {
+    pub(crate) fn discard(&self, paths: &[impl AsRef<str>]) -> Result<()> {
         let own = self.own_files();
         let mut paths: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
         paths.retain(|path| disk::look(&self.path, path).is_some());
@@ -53,9 +53,8 @@ impl Folder {
 
     /// The ignored files that would need a backup.
     pub(crate) fn ignored_work(&self) -> Result<Vec<String>> {
-        let (own, mut files) =
-            (self.own_files(), self.sort_untracked(self.ignored()?, &|_| false)?.files);
-        files.retain(|path| file_name(path) != ".git" && !own.is_as_written(path));
+        let mut files = self.sort_untracked(self.ignored()?, &|_| false)?.files;
+        files.retain(|path| file_name(path) != ".git");
         Ok(files)
     }
 
@@ -94,28 +93,24 @@ impl Folder {
         Ok(sorted)
     }
 
-    /// As [`Folder::discard_except`], where nothing may be left.
-    pub(crate) fn discard_wholly(
-        &self,
-        paths: Vec<String>,
-        stays: &dyn Fn(&str) -> bool,
-    ) -> Result<()> {
-        let foreign = self.discard_except(paths, stays)?;
+    /// Fails if anything was left because it is another user's.
+    pub(crate) fn refuse_foreign(&self, foreign: &[String]) -> Result<()> {
         foreign
             .first()
             .map_or(Ok(()), |path| Err(Error::ForeignFolder(path_on_disk(&self.path, path))))
     }
 
-    /// Discards all that the last capture does not hold, but for caches and what `stays` names.
-    pub(crate) fn discard_uncaptured(&self, stays: &dyn Fn(&str) -> bool) -> Result<()> {
+    /// Discards what a filter strips, and all changes in submodules.
+    pub(crate) fn discard_hidden_edits(&self) -> Result<()> {
         let _lock = self.lock()?;
-        let (stripped, untracked) = crate::both(|| self.all_stripped(), || self.untracked());
-        let stripped = stripped?;
+        let stripped = self.all_stripped()?;
         self.discard(&stripped)?;
         self.write_out(&stripped)?;
-        self.discard_wholly(untracked?, stays)?;
         self.reset_submodules()?;
-        self.submodules()?.iter().try_for_each(|(_, folder)| folder.discard_uncaptured(&|_| false))
+        self.submodules()?.iter().try_for_each(|(_, folder)| {
+            folder.discard_hidden_edits()?;
+            folder.refuse_foreign(&folder.discard_except(folder.untracked()?, &|_| false)?)
+        })
     }
 
     /// Discards what no git listing shows, such as a repository in a tracked folder, or files in a
@@ -124,7 +119,7 @@ impl Folder {
         let mut tracked = HashSet::from([".git".to_owned()]);
         self.list_tracked_files("", &mut tracked)?;
         let all = disk::children(&self.path, "")?;
-        self.discard_wholly(all, &|path| tracked.contains(path))
+        self.refuse_foreign(&self.discard_except(all, &|path| tracked.contains(path))?)
     }
 
     fn list_tracked_files(&self, prefix: &str, files: &mut HashSet<String>) -> Result<()> {

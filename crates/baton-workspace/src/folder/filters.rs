@@ -37,7 +37,7 @@ impl Folder {
         Ok(filtered)
     }
 
-    pub(super) fn all_stripped(&self) -> Result<Vec<String>> {
+    pub(crate) fn all_stripped(&self) -> Result<Vec<String>> {
         if !self.has_index() || !self.repo.has_lossy_filter()? {
             return Ok(Vec::new());
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::index::MANY_FILES;
 use super::{Folder, is_large};
 use crate::path::PathSet;
-use crate::{CaptureOptions, ChangeKind, Mode, Oid, Result, check_path, disk};
+use crate::{CaptureOptions, Change, ChangeKind, Mode, Oid, Result, check_path, disk};
 
 impl Folder {
     /// Makes a worktree match `commit` exactly, apart from ignored files. If it already does, this
@@ -16,19 +16,22 @@ impl Folder {
         let (found, wanted) =
             (self.capture_locked(CaptureOptions::default())?, self.repo.tree_of(commit)?);
         if found != wanted {
-            self.discard(&self.at_risk(&found, &wanted)?)?;
+            let changes = self.repo.changes(&found, &wanted)?;
+            self.discard(&self.at_risk(&found, &changes)?)?;
             self.check_out(commit)?;
             // A nested repository shows as untracked only now that its files have gone.
             let scan = self.scan(&|_| false)?;
             self.discard(&[scan.untracked, scan.nested].concat())?;
+            if changes.iter().any(|change| change.mode == Mode::Submodule) {
+                self.fill_submodules()?;
+            }
         }
         self.reset_submodules()?;
         self.point_at(commit)
     }
 
-    /// The files that git would destroy on the way from `found` to `wanted`, and could not write again.
-    fn at_risk(&self, found: &Oid, wanted: &Oid) -> Result<Vec<String>> {
-        let changes = self.repo.changes(found, wanted)?;
+    /// The files that git would destroy in making `changes` to `found`, and could not write again.
+    fn at_risk(&self, found: &Oid, changes: &[Change]) -> Result<Vec<String>> {
         // If the last commit is unknown or was pruned, no file is known to be stored.
         let edits = self.head().and_then(|head| self.repo.changes(&head.tree, found).ok());
         let edited: Option<HashSet<_>> =

@@ -5,7 +5,8 @@ use std::ops::Deref;
 
 use super::listing::Lister;
 use super::local_files;
-use super::setup::SetupState;
+use super::made::MadeFiles;
+use super::setup::{SetupState, unseen_work};
 use super::slot::{Record, Slot};
 
 use crate::error::{At, Result};
@@ -100,7 +101,7 @@ impl Lease {
                 let mut setup = self.setup();
                 setup.forget_failure()?;
                 // What the last owner's files were hiding: a nested repository, or another build's folder.
-                self.discard_wholly(self.untracked()?, &|path| setup.made(path))?;
+                self.refuse_foreign(&setup.discard_others(self, self.untracked()?, &|_| false)?)?;
             }
             self.note_copied(&[])?;
             self.fill_submodules()
@@ -144,8 +145,8 @@ impl Lease {
     pub fn sweep(&self, leave: &dyn Fn(&str) -> bool) -> Result<()> {
         let (setup, copied) = (self.setup(), self.copied());
         let is_copied = |path: &str| copied.binary_search_by(|p| p.as_str().cmp(path)).is_ok();
-        let stays = |path: &str| setup.made(path) || is_copied(path) || leave(path);
-        for folder in self.discard_except(self.ignored()?, &stays)? {
+        let stays = |path: &str| is_copied(path) || leave(path);
+        for folder in setup.discard_others(self, self.ignored()?, &stays)? {
             log::warn!(
                 "{folder} stays in the run's folder during the checks, since it belongs to another user"
             );
@@ -162,6 +163,11 @@ impl Lease {
     /// Call before running the set-up command. If baton is killed before [`Lease::end_setup`], the
     /// worktree is put back to `tree` when it is next leased.
     pub fn begin_setup(&self, tree: &Oid) -> Result<()> {
+        self.setup().begin_setup(self, tree)
+    }
+
+    /// As [`Lease::begin_setup`], for the teardown. End it with no fingerprint.
+    pub fn begin_teardown(&self, tree: &Oid) -> Result<()> {
         self.setup().begin(self, tree)
     }
 
@@ -170,9 +176,19 @@ impl Lease {
         self.setup().end(self, fingerprint)
     }
 
-    /// Makes set-up due again. What it made stays.
-    pub fn forget_setup(&self) -> Result<()> {
-        self.setup().forget_success()
+    /// Call before an agent or a check works here after a stop, since either may overwrite what git
+    /// does not see.
+    pub fn back_up_unseen_work(&self) -> Result<()> {
+        let mut own = self.own_files();
+        own.back_up(&unseen_work(self)?)?;
+        own.save()
+    }
+
+    /// Call after the checks, so that what they wrote to set-up's files is not taken for an edit.
+    pub fn end_checks(&self) -> Result<()> {
+        let Some(mut made) = MadeFiles::read(self) else { return Ok(()) };
+        made.restamp(self);
+        made.save(self)
     }
 
     fn setup(&self) -> SetupState {

@@ -7,6 +7,7 @@ mod lease;
 mod listing;
 mod local_files;
 mod location;
+mod made;
 mod owner;
 mod setup;
 mod slot;
@@ -104,7 +105,8 @@ impl Pool {
         if let Some(lease) = Lease::reopen(&slot, &record, request, &self.backups)? {
             return Ok(lease);
         }
-        match (vacate::clear(&slot, &record, &self.backups), old) {
+        let fill = || Lease::fill(&slot, request, &self.lister, &self.backups);
+        match (vacate::clear(&slot, &record, &self.backups).and_then(|()| fill()), old) {
             // One worktree that cannot be cleared must not stop every new run. It is out of use until `clean`.
             (Err(error), Some(old)) if old.owner != request.owner => {
                 log::warn!(
@@ -118,9 +120,7 @@ impl Pool {
                 drop(slot_lock);
                 self.lease(request)
             }
-            (cleared, _) => {
-                cleared.and_then(|()| Lease::fill(&slot, request, &self.lister, &self.backups))
-            }
+            (filled, _) => filled,
         }
     }
 

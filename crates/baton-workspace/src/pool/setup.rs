@@ -1,4 +1,4 @@
-//! What a worktree remembers of its set-up command.
+//! What a worktree remembers of its set-up, and of a set-up or teardown that is running.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::path::parents;
-use crate::{CaptureOptions, Folder, Oid, Result, disk};
+use super::made::MadeFiles;
+use crate::{CaptureOptions, Folder, Oid, Result, both, disk};
 
 /// Tells this process from earlier ones, which in a container may have had the same id.
 static THIS_PROCESS: LazyLock<String> =
@@ -24,8 +24,6 @@ pub(super) struct SetupState {
     /// The ignored paths from before a set-up that has not succeeded yet.
     before: Option<BTreeSet<String>>,
     running: Option<Running>,
-    /// When it last ended.
-    ended: Option<SystemTime>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,15 +31,15 @@ struct Running {
     process: String,
     /// The worktree's tree when the command started.
     tree: Oid,
-    /// The folder with copies of the ignored files that it may overwrite.
+    /// The folder with copies of the work that git does not see, which it may overwrite.
     copies: Option<PathBuf>,
 }
 
 impl Running {
-    fn keep_overwritten(&self, folder: &Folder) -> Result<()> {
-        self.copies
-            .iter()
-            .try_for_each(|copies| folder.backups().keep_overwritten(folder.path(), copies))
+    /// Backs up what the command overwrote. Gives the files that it left alone.
+    fn keep_overwritten(&self, folder: &Folder) -> Result<Vec<String>> {
+        let Some(copies) = &self.copies else { return Ok(Vec::new()) };
+        folder.backups().keep_overwritten(folder.path(), copies)
     }
 }
 
@@ -52,43 +50,78 @@ impl SetupState {
         Self { file, ..stored }
     }
 
-    pub(super) fn made(&self, path: &str) -> bool {
-        self.made.contains(path)
+    /// Discards `paths`, but for what set-up made and what `stays` names. Gives another user's folders.
+    pub(super) fn discard_others(
+        &self,
+        folder: &Folder,
+        paths: Vec<String>,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<String>> {
+        let files = MadeFiles::read(folder);
+        let is_made = |path: &str| {
+            files.as_ref().map_or_else(|| self.made.contains(path), |f| f.contains(path))
+        };
+        // A folder that the user removed makes set-up due again, so it must stay missing.
+        let was_whole = self.is_whole(folder);
+        let foreign = folder.discard_except(paths, &|path| is_made(path) || stays(path))?;
+        files.filter(|_| was_whole).map(|files| files.restore_folders(folder)).transpose()?;
+        Ok(foreign)
+    }
+
+    /// What somebody changed in set-up's files is not for the next owner, who sets up anew.
+    pub(super) fn discard_edited(&mut self, folder: &Folder) -> Result<()> {
+        let edited = MadeFiles::read(folder).unwrap_or_default().edited(folder);
+        if edited.is_empty() {
+            return Ok(());
+        }
+        self.fingerprint = None;
+        self.save()?;
+        folder.discard(&edited)
+    }
+
+    fn is_whole(&self, folder: &Folder) -> bool {
+        self.made.iter().all(|path| disk::look(folder.path(), path).is_some())
     }
 
     pub(super) fn fingerprint(self, folder: &Folder) -> Option<String> {
-        let is_whole = self.made.iter().all(|path| disk::look(folder.path(), path).is_some());
-        self.fingerprint.filter(|_| is_whole)
+        self.is_whole(folder).then_some(self.fingerprint).flatten()
     }
 
-    pub(super) fn begin(mut self, folder: &Folder, tree: &Oid) -> Result<()> {
+    pub(super) fn begin_setup(mut self, folder: &Folder, tree: &Oid) -> Result<()> {
         if self.before.is_none() {
             self.before = Some(folder.ignored()?.into_iter().collect());
         }
+        self.begin(folder, tree)
+    }
+
+    /// Set-up is due again after a teardown too, since it may have started what that stops.
+    pub(super) fn begin(mut self, folder: &Folder, tree: &Oid) -> Result<()> {
         self.fingerprint = None;
         self.running.take().map(|failed| failed.keep_overwritten(folder)).transpose()?;
-        let mut at_risk = folder.ignored_work()?;
-        at_risk.retain(|path| !self.is_as_made(folder, path));
-        let copies = folder.backups().copy(folder.path(), &at_risk)?;
+        let copies = folder.backups().copy(folder.path(), &unseen_work(folder)?)?;
         self.running = Some(Running { process: THIS_PROCESS.clone(), tree: tree.clone(), copies });
         self.save()
     }
 
     pub(super) fn end(mut self, folder: &Folder, fingerprint: Option<&str>) -> Result<()> {
-        self.running.take().map(|running| running.keep_overwritten(folder)).transpose()?;
-        self.ended = Some(SystemTime::now());
+        let untouched =
+            self.running.take().map(|running| running.keep_overwritten(folder)).transpose()?;
         if let Some(fingerprint) = fingerprint {
             let before =
                 self.before.take().unwrap_or_else(|| folder.copied().into_iter().collect());
             let is_made = |path: &String| self.made.contains(path) || !before.contains(path);
             self.made = folder.ignored()?.into_iter().filter(is_made).collect();
             self.fingerprint = Some(fingerprint.to_owned());
+            // With no earlier list, nothing tells set-up's files from anybody's.
+            let made = MadeFiles::list(folder, &self.made);
+            match MadeFiles::read(folder) {
+                Some(earlier) => {
+                    made.except(&untouched.unwrap_or_default(), &earlier).save(folder)?
+                }
+                None => made.save(folder)?,
+            }
         }
         self.save()
-    }
-
-    pub(super) fn forget_success(self) -> Result<()> {
-        Self { fingerprint: None, ..self }.save()
     }
 
     /// For a new owner, whose ignored files are other ones.
@@ -96,7 +129,7 @@ impl SetupState {
         if self.before.take().is_some() { self.save() } else { Ok(()) }
     }
 
-    /// What a killed set-up changed is nobody's work, so the worktree goes back to how it was before.
+    /// What a killed command changed is nobody's work, so the worktree goes back to how it was before.
     pub(super) fn undo_if_interrupted(&mut self, folder: &Folder) -> Result<()> {
         let Some(running) = self.running.take_if(|r| r.process != *THIS_PROCESS) else {
             return Ok(());
@@ -115,13 +148,19 @@ impl SetupState {
         self.save()
     }
 
-    fn is_as_made(&self, folder: &Folder, path: &str) -> bool {
-        let edited = disk::look(folder.path(), path).and_then(|found| found.modified().ok());
-        parents(path).chain([path]).any(|path| self.made(path))
-            && edited.zip(self.ended).is_some_and(|(edited, ended)| edited <= ended)
-    }
-
     fn save(&self) -> Result<()> {
         disk::write_json(&self.file, self)
     }
+}
+
+/// The files with work that no capture holds: ignored ones, edits in submodules, and what a filter strips.
+pub(super) fn unseen_work(folder: &Folder) -> Result<Vec<String>> {
+    let (stripped, ignored) = both(|| folder.all_stripped(), || folder.ignored_work());
+    let (made, own) = (MadeFiles::read(folder).unwrap_or_default(), folder.own_files());
+    let mut files = [stripped?, ignored?, folder.submodule_edits()?].concat();
+    let is_file = |path: &str| disk::look(folder.path(), path).is_some_and(|found| !found.is_dir());
+    files.retain(|path| {
+        is_file(path) && !made.is_unedited(folder, path) && !own.is_as_written(path)
+    });
+    Ok(files)
 }

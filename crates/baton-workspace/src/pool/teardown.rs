@@ -24,7 +24,7 @@ impl Lease {
     pub fn require_teardown(&self, note: &str) -> Result<()> {
         match read_note(self.state()).as_deref() == Some(note) {
             true => Ok(()),
-            false => disk::write_json(&self.state().join(NOTE), &note),
+            false => write_note(self.state(), note),
         }
     }
 
@@ -55,6 +55,10 @@ pub(super) fn is_due(slot: &Slot) -> bool {
     read_note(&slot.state()).is_some()
 }
 
-fn read_note(state: &Path) -> Option<String> {
+pub(super) fn write_note(state: &Path, note: &str) -> Result<()> {
+    disk::write_json(&state.join(NOTE), &note)
+}
+
+pub(super) fn read_note(state: &Path) -> Option<String> {
     disk::read_json(&state.join(NOTE))
 }

@@ -1,9 +1,9 @@
 //! Saving all that an owner leaves in a worktree, before it is reused or removed.
 
-use super::SavedWork;
 use super::setup::SetupState;
 use super::slot::{Record, Slot};
-use crate::{Backups, CaptureOptions, Folder, Result};
+use super::{SavedWork, teardown};
+use crate::{Backups, CaptureOptions, Folder, Result, both};
 
 /// Makes a slot ready to be filled for `record.owner`.
 pub(super) fn clear(slot: &Slot, record: &Record, backups: &Backups) -> Result<()> {
@@ -11,7 +11,10 @@ pub(super) fn clear(slot: &Slot, record: &Record, backups: &Backups) -> Result<(
     let vacated = holder.filter(|_| slot.exists()).map(|h| vacate(slot, h, backups)).transpose()?;
     slot.write(&Record::new(&record.owner, None))?;
     if vacated.is_none() {
+        // What was started in a folder that has vanished must still be torn down.
+        let due = teardown::read_note(&slot.state());
         slot.empty(&backups.of(holder.unwrap_or(&record.owner)))?;
+        due.map(|note| teardown::write_note(&slot.state(), &note)).transpose()?;
     }
     Ok(())
 }
@@ -40,7 +43,10 @@ fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWor
     let mut setup = SetupState::read(&slot.state());
     setup.undo_if_interrupted(&folder)?;
     let saved = save_edits(&folder, owner, &backups)?;
-    folder.discard_uncaptured(&|path| setup.made(path))?;
+    let (hidden, untracked) = both(|| folder.discard_hidden_edits(), || folder.untracked());
+    hidden?;
+    folder.refuse_foreign(&setup.discard_others(&folder, untracked?, &|_| false)?)?;
+    setup.discard_edited(&folder)?;
     folder.discard_own_git()?;
     Ok(saved)
 }

@@ -167,3 +167,18 @@ fn a_pinned_worktree_is_not_released() {
     assert_eq!(project.pool().clean().unwrap().in_use, ["run"]);
     drop(pin);
 }
+
+#[test]
+fn a_reset_fills_a_submodule_that_is_new_or_has_moved() {
+    let (library, project) = (Project::with(&[("lib", "0")]), notebooks());
+    let (_, lease) = project.start("run");
+    project.git(&["submodule", "add", "-q", library.root.to_str().unwrap(), "sub"]);
+    for version in ["1", "2"] {
+        project.write(&[("sub/lib", version)]);
+        git(&project.root.join("sub"), &["commit", "-qam", version]);
+        project.git(&["commit", "-qam", version]);
+        lease.reset_to(&project.repo().head().unwrap().unwrap()).unwrap();
+        assert_eq!(read(lease.path(), "sub/lib"), version);
+    }
+    assert_eq!(project.kept("run"), NOTHING);
+}
