@@ -63,7 +63,10 @@ impl AttemptChanges {
                 sorted.undo_half_moves(&context.repo().moves(&Oid::from(&*from.tree), &tree)?);
             }
             let unwanted = [paths(&sorted.forbidden), paths(&sorted.stray)].concat();
-            workdir.restore(&Oid::from(&*from.tree), &unwanted)?;
+            match attempt.taken_out {
+                Some(_) => workdir.restore_saved(&Oid::from(&*from.tree), &unwanted)?,
+                None => workdir.restore(&Oid::from(&*from.tree), &unwanted)?,
+            }
             tree = workdir.snapshot(state)?;
         }
         if let Some(lease) = workdir.lease() {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::index::MANY_FILES;
 use super::{Folder, is_large};
-use crate::path::PathSet;
+use crate::path::{PathSet, path_on_disk};
 use crate::{CaptureOptions, Change, ChangeKind, Mode, Oid, Result, check_path, disk};
 
 impl Folder {
@@ -100,6 +100,28 @@ impl Folder {
     /// Gives the named files and folders the state they have in `tree`; what it lacks is removed.
     /// Ignored files inside a named folder stay. Every file that is replaced is backed up.
     pub fn restore(&self, tree: &Oid, paths: &[impl AsRef<str>]) -> Result<()> {
+        self.restore_but_for(tree, paths, &HashSet::new())
+    }
+
+    /// As [`Folder::restore`], for files of which the last capture is kept under a ref. Only what
+    /// that lacks is backed up.
+    pub fn restore_saved(&self, tree: &Oid, paths: &[String]) -> Result<()> {
+        let mut saved: HashSet<&str> = paths.iter().map(String::as_str).collect();
+        let (scan, stripped) =
+            (self.scan(&|_| false)?, self.stripped(&Vec::from_iter(saved.clone()))?);
+        for path in [scan.modified, scan.untracked, stripped].concat() {
+            saved.remove(path.as_str());
+        }
+        self.restore_but_for(tree, paths, &saved)
+    }
+
+    /// `saved` are the files that need no backup.
+    fn restore_but_for(
+        &self,
+        tree: &Oid,
+        paths: &[impl AsRef<str>],
+        saved: &HashSet<&str>,
+    ) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -123,6 +145,12 @@ impl Folder {
         let mut replaced: Vec<_> = extra.iter().map(|path| (*path).to_owned()).collect();
         for path in &files {
             replaced.extend(disk::obstacles(&self.path, path)?);
+        }
+        for path in replaced.extract_if(.., |path| saved.contains(path.as_str())) {
+            if disk::look(&self.path, &path).is_some_and(|found| !found.is_dir()) {
+                disk::remove(&path_on_disk(&self.path, &path))?;
+                disk::remove_empty_parents(&self.path, &path);
+            }
         }
         self.discard(&replaced)?;
         self.update_index(&["--force-remove"], &extra)?;
