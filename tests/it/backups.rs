@@ -336,3 +336,14 @@ fn what_is_left_uncommitted_of_an_applied_result_stays_the_runs() {
     project.baton(&["sync"]).assert_code(0);
     assert_eq!(project.git(&["diff", "--name-only", "main", "baton/demo"]).trim(), "src/new.txt");
 }
+
+#[test]
+fn set_up_runs_again_once_a_role_has_changed_its_files() {
+    let project = project_on(Host::Command, "workspace.setup = 'mkdir -p lib; cp src/*.txt lib'");
+    project.write(".gitignore", "lib/\n");
+    project.write("check.sh", "[ -e lib/new.txt ] && ! grep edited lib/app.txt\n");
+    let work = shell("echo new > src/new.txt; cp src/new.txt lib; echo edited > lib/app.txt");
+    project.play(Script::new().on("develop", [work]));
+    let said = project.start("quick", &[]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "lib/app.txt"), "edited\n");
+}

@@ -185,7 +185,11 @@ impl Backups {
     }
 
     fn add(&self, kept: Kept) {
-        self.untold().0.push(Backup { run: run_of_owner(&self.owner).into(), kept });
+        let (backup, mut untold) =
+            (Backup { run: run_of_owner(&self.owner).into(), kept }, self.untold());
+        if !untold.0.contains(&backup) {
+            untold.0.push(backup);
+        }
     }
 
     fn untold(&self) -> MutexGuard<'_, Untold> {

@@ -52,6 +52,9 @@ const BUILD_FOLDERS: &[(&str, &[&str], &[&str])] = &[
     ("venv", &["."], &["pyvenv.cfg"]),
 ];
 
+/// A folder with one of these in it is a Python environment, whatever its name.
+const ENVIRONMENT_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta"];
+
 /// What a build or a package manager makes again, if git ignores it: each folder, and the files of
 /// which one must lie beside it.
 const OUTPUT_FOLDERS: &[(&[&str], &[&str])] = &[
@@ -108,7 +111,9 @@ pub(crate) fn is_build_folder(root: &Path, path: &str) -> bool {
 }
 
 pub(crate) fn is_cache(root: &Path, path: &str) -> bool {
-    is_named(FOLDERS, path) || is_build_folder(root, path)
+    let is_environment =
+        || ENVIRONMENT_MARKS.iter().any(|mark| path_on_disk(root, path).join(mark).exists());
+    is_named(FOLDERS, path) || is_build_folder(root, path) || !path.is_empty() && is_environment()
 }
 
 /// Whether an ignored folder is a build's output, which needs no backup.

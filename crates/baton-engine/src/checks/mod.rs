@@ -13,7 +13,7 @@ use baton_core::{
     Cause, Change, ChangeKind, CheckResult, CheckRun, CheckStatus, Choice, Revision, State,
 };
 use baton_project::Check;
-use baton_workspace::{Oid, both};
+use baton_workspace::{Lease, Oid, both};
 pub(crate) use git_tree::GitTree;
 use inspect::Inspector;
 use sweep::Sweeper;
@@ -142,6 +142,11 @@ impl Checking<'_> {
         let (context, state) = (&self.context, &self.state);
         context.workspaces.back_up_unseen_work(workdir)?;
         context.workspaces.reset(workdir, state, at)?;
+        let (sweeper, mut swept) = (Sweeper::new(context, state), None);
+        // What somebody built or edited among set-up's files is not delivered, so set-up makes them again.
+        if workdir.lease().map(Lease::expire_changed_setup).transpose()? == Some(true) {
+            swept = sweeper.sweep(workdir)?;
+        }
         if let Some(output) =
             context.dependencies.install(workdir, state, &self.cancel, &self.notify)?
         {
@@ -150,8 +155,7 @@ impl Checking<'_> {
                 .map(|check| self.failed_setup_result(check, &output))
                 .collect());
         }
-        let sweeper = Sweeper::new(context, state);
-        let swept = sweeper.sweep(workdir)?;
+        swept = swept.or(sweeper.sweep(workdir)?);
         context.workspaces.mark_dirty(workdir);
         let batches: Vec<_> = checks.chunk_by(|a, b| a.independent && b.independent).collect();
         let mut results = Vec::new();
@@ -171,7 +175,7 @@ impl Checking<'_> {
         }
         context.workspaces.cache_tree(workdir, &at.tree);
         sweeper.mark_end_of_checks()?;
-        workdir.lease().map(baton_workspace::Lease::end_checks).transpose()?;
+        workdir.lease().map(Lease::end_checks).transpose()?;
         for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
         }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::listing::Lister;
 use super::local_files;
-use super::made::MadeFiles;
+
 use super::setup::{SetupState, unseen_work};
 use super::slot::{Record, Slot};
 
@@ -186,9 +186,12 @@ impl Lease {
 
     /// Call after the checks, so that what they wrote to set-up's files is not taken for an edit.
     pub fn end_checks(&self) -> Result<()> {
-        let Some(mut made) = MadeFiles::read(self) else { return Ok(()) };
-        made.restamp(self);
-        made.save(self)
+        self.setup().adopt_changes(self)
+    }
+
+    /// Makes set-up due if anybody has added to its files or edited them, and says whether so.
+    pub fn expire_changed_setup(&self) -> Result<bool> {
+        self.setup().expire_if_changed(self)
     }
 
     fn setup(&self) -> SetupState {

@@ -75,11 +75,8 @@ impl MadeFiles {
         self
     }
 
-    /// Takes the files as they are now for unedited.
-    pub(super) fn restamp(&mut self, folder: &Folder) {
-        for (path, made) in &mut self.files {
-            *made = stamp(folder, path).unwrap_or(*made);
-        }
+    pub(super) fn has_the_files_of(&self, other: &MadeFiles) -> bool {
+        self.files == other.files
     }
 
     /// A sweep removes the folders that it finds or leaves empty.

@@ -79,6 +79,20 @@ impl SetupState {
         folder.discard(&edited)
     }
 
+    pub(super) fn expire_if_changed(mut self, folder: &Folder) -> Result<bool> {
+        let is_changed = MadeFiles::read(folder)
+            .is_some_and(|made| !made.has_the_files_of(&MadeFiles::list(folder, &self.made)));
+        if is_changed {
+            self.fingerprint = None;
+            self.save()?;
+        }
+        Ok(is_changed)
+    }
+
+    pub(super) fn adopt_changes(&self, folder: &Folder) -> Result<()> {
+        if self.made.is_empty() { Ok(()) } else { MadeFiles::list(folder, &self.made).save(folder) }
+    }
+
     fn is_whole(&self, folder: &Folder) -> bool {
         self.made.iter().all(|path| disk::look(folder.path(), path).is_some())
     }

@@ -64,7 +64,7 @@ fn batons_own_files_are_kept_only_once_somebody_has_edited_them() {
 }
 
 #[test]
-fn the_same_files_are_kept_once_and_each_backup_is_told() {
+fn the_same_files_are_kept_and_told_of_once() {
     let project = notebooks();
     let backups = Backups::new(&project.repo(), "run");
     let (snapshot, pool) =
@@ -76,7 +76,7 @@ fn the_same_files_are_kept_once_and_each_backup_is_told() {
     }
     let told = backups.take();
     let Backup { run, kept: Kept::Files { folder, paths } } = &told[0] else { panic!("{told:?}") };
-    assert_eq!((&**run, &paths[..], &told[1]), ("run", &["test.log".to_owned()][..], &told[0]));
+    assert_eq!((&**run, &paths[..], told.len()), ("run", &["test.log".to_owned()][..], 1));
     assert_eq!((read(folder, "test.log"), project.kept("run").len()), ("ok".into(), 1));
 }
 
@@ -103,7 +103,10 @@ fn reuse_and_removal_keep_all_that_an_owner_left() {
         use_git(lease.path());
         let mine = [(".env", "A=2"), ("a.nb", "in\nout\n"), ("notes.log", "mine")];
         write(lease.path(), &mine);
-        write(lease.path(), &[("dist/app.js", ""), ("node_modules/x", "")]);
+        write(
+            lease.path(),
+            &[("dist/app.js", ""), ("node_modules/x", ""), ("tools.log/pyvenv.cfg", "")],
+        );
         project.pool().release("run").unwrap();
         match is_reused {
             true => assert_eq!(read(project.lease("next", &snapshot).path(), "a.nb"), "in\n"),
