@@ -63,8 +63,8 @@ impl Pr {
                 name = dir.name
             ),
             Delivery::Conflicts(paths) => bail!(
-                "nothing was pushed: the changes to {} rest on uncommitted work\n\
-                 Commit what they need; {sync}.",
+                "nothing was pushed: the changes to {} rest on uncommitted work, or resemble an untracked file\n\
+                 Commit what they need, or stash that file; {sync}.",
                 paths.join(", ")
             ),
             Delivery::ChecksFail(failures) => {

@@ -89,10 +89,11 @@ fn what_is_public_or_the_runs_own_is_pushed() {
     const ASKED: &str = "Please add a cooldown to the login form of the shop";
     let project = private_project();
     project.write("old.txt", format!("{}\n{PLAN}\n", aws_key()));
-    project.commit("Publish a fixture");
-    project.git(&["push", "-q", "origin", "main"]);
     project.write(".env.example", format!("DB_PASSWORD={PASSWORD}\n"));
-    project.commit("Add a sample");
+    project.commit("Publish a fixture and a sample");
+    project.git(&["push", "-q", "origin", "main"]);
+    project.write("unpushed.txt", "x\n");
+    project.commit("Add a file");
     project.write("todo.local", format!("{ASKED}\n"));
     let text = format!("{}\n{PLAN}\n{PASSWORD}\n{ASKED}\n{OWN}", aws_key());
     project.play(Script::new().on("develop", [write("src/cooldown.txt", text)]));
@@ -308,15 +309,21 @@ fn every_line_with_a_token_from_an_ignored_file_is_named() {
     let project = private_project();
     project.write(
         "settings.local",
-        "stripe:\n  live: Zk81mmQp01xa\ndb:\n  password: purple-monkey-7\n",
+        "stripe:\n  live: Zk81mmQp01xa\ndb:\n  old: Qw82nnRt02yb\n  password: xK9#mQ2!\n",
     );
     develop(
         &project,
-        [write("src/app.txt", "pay(\"Zk81mmQp01xa\")\n\nlogin(\"purple-monkey-7\")\n")],
+        [write(
+            "src/app.txt",
+            "pay(\"Zk81mmQp01xa\")\n\npay(\"Qw82nnRt02yb\")\nlogin(\"xK9#mQ2!\")\n",
+        )],
     );
     assert_refused(
         &project,
-        &["src/app.txt:1: content of settings.local that you have not committed; also on lines 3"],
+        &[
+            "src/app.txt:1: content of settings.local that you have not committed; also on lines 3",
+            "src/app.txt:4: the value of password",
+        ],
     );
 }
 
@@ -372,4 +379,46 @@ fn the_hook_is_given_the_branchs_name() {
     develop(&project, [write("src/app.txt", "fixed\n")]);
     project.baton(&["pr"]).assert_code(0);
     assert_eq!(project.read(project.home().join("pushed")), "refs/heads/baton/demo\n");
+}
+
+#[test]
+fn in_place_what_the_user_calls_theirs_is_not_pushed() {
+    let project = private_project();
+    project.start("feature", &["--in-place"]).assert_code(3);
+    project.write("todo.txt", "Ask Kim whether the night shift can stay until May.\n");
+    project.baton(&["approve"]).assert_code(3);
+    project.baton(&["answer", "accept"]).assert_code(0);
+    assert_refused(&project, &["todo.txt: content of todo.txt"]);
+    assert!(!html(&project).contains("until May"));
+}
+
+#[test]
+fn what_was_dropped_from_the_history_is_private() {
+    let (project, line) = (private_project(), "Initech pays us far more than all the others do.\n");
+    project.write("deal.txt", line);
+    project.commit("Work in progress");
+    develop(&project, [write("src/app.txt", format!("hello\n{line}"))]);
+    project.git(&["reset", "-q", "--hard", "HEAD~"]);
+    project.baton(&["sync"]).assert_code(0);
+    assert_refused(&project, &["src/app.txt:2: content of deal.txt"]);
+}
+
+#[test]
+fn the_html_report_shows_nothing_that_a_push_refuses() {
+    let project = private_project();
+    project.write("todo.local", "- fire Bob\n- salary: 90k\n- call the bank today\n");
+    develop(&project, [write("src/list.txt", project.read("todo.local"))]);
+    assert_refused(&project, &["src/list.txt"]);
+    assert!(!html(&project).contains("fire Bob"));
+}
+
+#[test]
+fn a_password_in_the_request_reaches_the_roles_and_nobody_else() {
+    let project = private_project();
+    let request = "Fix the login to pg://app:Zk81mmQp@db/app";
+    project.baton(&["run", request, "-w", "quick", "--name", "demo"]).assert_code(0);
+    assert!(project.calls()[0].brief.contains(request));
+    project.baton(&["pr"]).assert_code(0);
+    let gh = ["gh-arguments", "body"].map(|file| project.read(project.home().join(file))).concat();
+    assert!(![remote_objects(&project), gh, html(&project)].concat().contains("Zk81mmQp"));
 }

@@ -14,7 +14,6 @@ pub(super) fn is_settings(name: &str) -> bool {
         || ["env", "tfvars"].contains(&extension)
         || extension == "properties" && PROPERTIES.contains(&stem)
         || DATA.contains(&extension) && ["secret", "secrets", "credentials"].contains(&first)
-        || SAMPLES.contains(&extension) && (stem == "env" || is_settings(stem))
 }
 
 pub(super) fn is_sample(name: &str) -> bool {
@@ -66,10 +65,10 @@ mod tests {
             assert!(Secrets::are_kept_in(name), "{name}");
         }
         for name in [".env.example", "example.env", ".env.local.sample", "env.template"] {
-            assert!(!Secrets::are_kept_in(name) && Secrets::are_assigned_in(name), "{name}");
+            assert!(!Secrets::are_kept_in(name), "{name}");
         }
         for name in ["env.rs", "secrets.rs", "messages.properties", "page.template"] {
-            assert!(!Secrets::are_assigned_in(name), "{name}");
+            assert!(!Secrets::are_kept_in(name), "{name}");
         }
     }
 }

@@ -6,13 +6,14 @@ mod keys;
 mod names;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use self::names::Holds;
 use self::values::Spelling;
 use crate::Environment;
 
@@ -57,24 +58,41 @@ impl Secrets {
         files::is_settings(file_name) && !files::is_sample(file_name)
     }
 
-    /// Whether a file of this name keeps secrets, or is a sample of one that does.
-    pub fn are_assigned_in(file_name: &str) -> bool {
-        files::is_settings(file_name)
+    /// The stretches of any text that look made by a random generator.
+    pub fn tokens_in(text: &[u8]) -> Vec<Vec<u8>> {
+        values::tokens(&String::from_utf8_lossy(text)).map(Vec::from).collect()
     }
 
-    /// What in any text file may be a secret: a random token, or such a value of a secret's name.
-    pub fn tokens_in(file: &[u8]) -> Vec<Vec<u8>> {
-        let mut named: Vec<_> = files::assignments(file)
-            .into_iter()
-            .filter(|(name, _)| names::holds(name).is_some())
-            .map(|(_, value)| value)
-            .collect();
-        // In source code, the value may be an expression.
-        named.retain(|value| {
-            value.iter().any(u8::is_ascii_digit) && !value.iter().any(|b| b" ([.".contains(b))
+    /// The passwords in a file that is not known to keep secrets, as a file that is. In source code
+    /// a value may be an expression, so only one that cannot be counts.
+    pub fn passwords_in(file: &[u8]) -> Vec<u8> {
+        let is_literal = |value: &[u8]| {
+            let is_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_-.,;".contains(byte);
+            !value.iter().all(is_name) && !value.iter().any(|byte| b" ([{<".contains(byte))
+        };
+        let assignments = files::assignments(file).into_iter();
+        let passwords = assignments.filter_map(|(name, value)| match values::url_login(&value) {
+            Some(_) => Some((name, value)),
+            None => (names::holds(&name) == Some(Holds::Password) && is_literal(&value))
+                .then_some((name, value)),
         });
-        let text = String::from_utf8_lossy(file);
-        values::tokens(&text).map(Vec::from).chain(named).collect()
+        passwords
+            .flat_map(|(name, value)| [name.as_bytes(), b"=", &value, b"\n"].concat())
+            .collect()
+    }
+
+    /// As [`Secrets::passwords_in`], for prose, where an assignment or a URL is one word.
+    pub fn passwords_in_prose(text: &str) -> Vec<u8> {
+        let line = |word: &str| {
+            let word = word.trim_matches(|c: char| "`'\".,()".contains(c));
+            let name = if word.split("://").next().is_some_and(|start| start.contains('=')) {
+                ""
+            } else {
+                "URL="
+            };
+            format!("{name}{word}\n")
+        };
+        Self::passwords_in(text.split_whitespace().map(line).collect::<String>().as_bytes())
     }
 
     /// Whether this line of a file of settings assigns what any project might, such as a port.
@@ -154,9 +172,15 @@ impl Known {
         let variables = env.iter().map(|(name, value)| {
             (name.to_string_lossy().into_owned(), value.as_encoded_bytes().to_vec())
         });
-        let assignments = variables.chain(files.iter().flat_map(|file| files::assignments(file)));
+        let assignments: Vec<_> =
+            variables.chain(files.iter().flat_map(|file| files::assignments(file))).collect();
+        // A password that is also the database's name is the project's name, and stands in its paths.
+        let names = assignments.iter().filter(|(name, _)| names::names_an_account(name));
+        let names: BTreeSet<_> = names.map(|(_, value)| value).collect();
         let by_text: BTreeMap<_, _> = assignments
-            .flat_map(|(name, value)| values::spellings(&name, &value))
+            .iter()
+            .flat_map(|(name, value)| values::spellings(name, value))
+            .filter(|spelling| !names.contains(&spelling.text))
             .map(|spelling| (spelling.text.clone(), spelling))
             .collect();
         let matcher = (!by_text.is_empty()).then(|| {
@@ -270,6 +294,22 @@ mod tests {
             let secrets = in_file(line.replace('@', "Zk81mmQp01xa"));
             assert_eq!(secrets.mask("shop uses Zk81mmQp01xa"), "shop uses [secret]", "{line}");
         }
+    }
+
+    #[test]
+    fn a_password_counts_decoded_and_the_projects_own_name_does_not() {
+        let secrets =
+            in_file("URL=pg://app:Zk81%40mmQ@db\nPOSTGRES_DB=shop_v2\nPOSTGRES_PASSWORD=shop_v2");
+        assert_eq!(secrets.mask("Zk81@mmQ in src/shop_v2/a"), "[secret] in src/shop_v2/a");
+    }
+
+    #[test]
+    fn finds_passwords_in_code_and_prose() {
+        let code = b"PASSWORD = \"Hanbit2024!\"\npassword = form.password\nsecret = read(2)\n";
+        assert_eq!(Secrets::passwords_in(code), b"PASSWORD=Hanbit2024!\n");
+        let prose =
+            Secrets::passwords_in_prose("Use pg://app:Zk81mmQp@db/app, and `API_KEY=Qq71bbZp`.");
+        assert_eq!(in_file(prose).mask("app Zk81mmQp Qq71bbZp"), "app [secret] [secret]");
     }
 
     #[test]

@@ -9,7 +9,8 @@ pub(super) enum Holds {
 }
 
 /// Of any word of the name.
-const PASSWORD_ENDINGS: &[&str] = &["SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE"];
+const PASSWORD_ENDINGS: &[&str] =
+    &["SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "MNEMONIC"];
 /// Of the whole name. These are no less than a password.
 const NAME_ENDINGS: &[&str] = &["TOKEN", "API_KEY", "APIKEY", "ACCESS_KEY", "PRIVATE_KEY"];
 const PUBLIC: &[&str] = &["PUBLIC", "PUBLISHABLE"];
@@ -37,4 +38,8 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         let is_key = has(KEY_WORDS) || has_ending(KEY_ENDINGS);
         (is_key && !has(PUBLIC)).then_some(Holds::Key)
     }
+}
+
+pub(super) fn names_an_account(name: &str) -> bool {
+    ["_DB", "_DATABASE", "_USER", "_USERNAME", "_NAME"].iter().any(|end| name.ends_with(end))
 }

@@ -1,6 +1,9 @@
 //! Which values of variables are secret, and the forms in which each shows up.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use percent_encoding::percent_decode;
 
 use super::names::{Holds, holds};
 
@@ -90,6 +93,12 @@ pub(super) fn spellings(name: &str, value: &[u8]) -> Vec<Spelling> {
             spelling.is_default |= user == password;
         }
         spellings.extend(in_url);
+        spellings.extend(spellings_of(
+            name,
+            Holds::Password,
+            &Cow::from(percent_decode(password)),
+            &[],
+        ));
     }
     spellings
 }
@@ -174,7 +183,7 @@ fn is_identifier(value: &str) -> bool {
 }
 
 /// The user and the password in a URL.
-fn url_login(value: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(super) fn url_login(value: &[u8]) -> Option<(&[u8], &[u8])> {
     let start = value.windows(3).position(|three| three == b"://")? + 3;
     let authority = value[start..].split(|byte| *byte == b'/').next()?;
     let login = &authority[..authority.iter().rposition(|byte| *byte == b'@')?];

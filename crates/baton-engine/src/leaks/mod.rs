@@ -13,7 +13,6 @@ mod sources;
 use std::cell::{Cell, LazyCell, OnceCell};
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 
 use baton_agents::{Secret, Secrets};
 use baton_core::Event;
@@ -63,10 +62,15 @@ pub struct LeakGate {
 impl LeakGate {
     pub fn new(project: &Project, record: &Record) -> Result<LeakGate> {
         let home = project.env.get("HOME").and_then(|home| home.to_str());
-        let (mut sources, mut secrets) = (Sources::gather(project, record)?, Vec::new());
+        let notes = record.state.notes.iter().map(|note| &*note.words.text);
+        let request =
+            notes.fold(record.state.request().text.clone(), |all, note| all + "\n" + note);
+        let mut sources = Sources::gather(project, record)?;
+        let mut secrets = std::mem::take(&mut sources.passwords);
+        secrets.push(Secrets::passwords_in_prose(&request));
         for taken in Taken::remembered(&record.dir)? {
             match taken {
-                Taken::Copy { source, contents } => sources.private.add(&source, &contents, &[]),
+                Taken::Copy { source, contents } => sources.private.add_copy(&source, &contents),
                 Taken::Secret(assignment) => secrets.push(assignment),
             }
         }
@@ -75,7 +79,7 @@ impl LeakGate {
             secrets: gather_secrets_with_run(project, record, secrets)?,
             sources,
             base: base_commit(&record.origin(&project.repo)?),
-            request: record.state.request().text.clone(),
+            request,
             published: Vec::new(),
             home: home.map(|home| home.trim_end_matches('/').to_owned()).filter(|h| !h.is_empty()),
             public: OnceCell::new(),
@@ -259,27 +263,14 @@ impl LeakGate {
         found
     }
 
-    /// Those that are published, and the values in the base commit's sample settings, which
-    /// are defaults for development.
     fn find_old_secrets(&self) -> HashSet<Vec<u8>> {
         let mut old = HashSet::new();
-        let mut note = |text: &[u8], counts: fn(&Secret) -> bool| {
-            let found = self.secrets.find(text);
-            // A key stays a key, even if a variable has it as its value.
-            let excluded: HashSet<_> =
-                found.iter().filter(|(_, s)| !counts(s)).map(|(range, _)| range.clone()).collect();
-            let counted = found.iter().filter(|(range, _)| !excluded.contains(range));
-            old.extend(counted.map(|(range, _)| text[range.clone()].to_vec()));
-        };
         for commit in &self.published {
-            self.each_file(commit, |_| true, |text| note(text, |_| true));
-        }
-        let is_sample = |path: &str| {
-            let name = Path::new(path).file_name().and_then(|name| name.to_str());
-            name.is_some_and(|name| Secrets::are_assigned_in(name) && !Secrets::are_kept_in(name))
-        };
-        if let Some(base) = &self.base {
-            self.each_file(base, is_sample, |text| note(text, |s| matches!(s, Secret::Value(_))));
+            self.each_file(commit, |text| {
+                old.extend(
+                    self.secrets.find(text).into_iter().map(|(range, _)| text[range].to_vec()),
+                )
+            });
         }
         old
     }
@@ -293,7 +284,7 @@ impl LeakGate {
             let mut public = Public::default();
             private.clear(self.request.as_bytes(), &mut public);
             for commit in self.base.iter().chain(&self.published).collect::<HashSet<_>>() {
-                self.each_file(commit, |_| true, |text| private.clear(text, &mut public));
+                self.each_file(commit, |text| private.clear(text, &mut public));
             }
             public
         });
@@ -301,10 +292,9 @@ impl LeakGate {
     }
 
     /// A file that cannot be read clears nothing, so the gate errs on the side of refusing.
-    fn each_file(&self, commit: &Oid, is_wanted: fn(&str) -> bool, mut visit: impl FnMut(&[u8])) {
+    fn each_file(&self, commit: &Oid, mut visit: impl FnMut(&[u8])) {
         let read = self.repo.list(commit).and_then(|files| {
-            let blobs: Vec<_> =
-                files.iter().filter(|f| is_wanted(&f.path)).map(|f| &f.blob).collect();
+            let blobs: Vec<_> = files.iter().map(|f| &f.blob).collect();
             self.repo.each_blob(&blobs, |_, contents| visit(contents))
         });
         if let Err(error) = read {

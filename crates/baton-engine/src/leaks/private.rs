@@ -20,6 +20,8 @@ pub(super) struct Private {
     known: HashMap<Hash, Known>,
     /// The lengths of the lines that start with these bytes, to find them inside other lines.
     lengths: HashMap<[u8; SHORTEST], Vec<u8>>,
+    /// The lines that the run is known to have copied. Each is withheld even where it stands alone.
+    copied: HashSet<Hash>,
 }
 
 /// Of a line's words, or of a whole file.
@@ -98,6 +100,21 @@ impl Private {
         self.sources.push(Source { path: path.to_owned(), lines });
     }
 
+    /// Takes in what the run is known to have copied from a file.
+    pub(super) fn add_copy(&mut self, path: &str, contents: &[u8]) {
+        self.add(path, contents, &[]);
+        self.copied
+            .extend(split(contents).map(|line| self.hasher.hash_one(start_of(&words(line)))));
+    }
+
+    fn has_copied_line(&self, line: &str, public: &Public) -> bool {
+        !self.copied.is_empty()
+            && self
+                .hits(&words(line.as_bytes()), public)
+                .iter()
+                .any(|hit| self.copied.contains(&hit.hash))
+    }
+
     /// Notes that anyone may read `text`.
     pub(super) fn clear(&self, text: &[u8], public: &mut Public) {
         public.0.extend(Some(self.hash_of_file(text)).filter(|hash| self.known.contains_key(hash)));
@@ -151,7 +168,13 @@ impl Private {
     pub(super) fn withhold_copies(&self, text: &str, public: &Public) -> String {
         let (copied, _) = self.copied_lines(text.as_bytes(), public);
         let lines = text.split('\n').enumerate();
-        let lines = lines.map(|(at, line)| if copied.contains_key(&at) { WITHHELD } else { line });
+        let lines = lines.map(|(at, line)| {
+            if copied.contains_key(&at) || self.has_copied_line(line, public) {
+                WITHHELD
+            } else {
+                line
+            }
+        });
         lines.collect::<Vec<_>>().join("\n")
     }
 
@@ -165,7 +188,10 @@ impl Private {
             }
             let is_the_runs = line.starts_with('+') || line.starts_with("diff --git ");
             let is_quote = || !self.hits(&words(line.as_bytes()), public).is_empty();
-            if !copied.contains_key(&at) && (is_the_runs || !is_quote()) {
+            if !copied.contains_key(&at)
+                && !self.has_copied_line(line, public)
+                && (is_the_runs || !is_quote())
+            {
                 return line.to_owned();
             }
             let sign = line.get(..1).filter(|sign| " +-".contains(sign)).unwrap_or_default();

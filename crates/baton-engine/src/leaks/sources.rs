@@ -13,6 +13,7 @@ use baton_workspace::{Mode, Oid, Repo, path_on_disk};
 
 use super::private::Private;
 
+use crate::origin::base_commit;
 use crate::{Project, Record, Result};
 
 /// A larger file is recognised only whole.
@@ -23,6 +24,8 @@ const TOTAL_BYTES: u64 = 32 << 20;
 #[derive(Default)]
 pub(super) struct Sources {
     pub(super) private: Private,
+    /// The passwords in them, as files of secrets.
+    pub(super) passwords: Vec<Vec<u8>>,
     /// The ignored files that were not read, by size.
     unread: HashMap<u64, Vec<(String, PathBuf)>>,
 }
@@ -91,6 +94,7 @@ impl Sources {
         if super::is_report(contents) || is_lock_file(path) {
             return;
         }
+        self.passwords.push(Secrets::passwords_in(contents));
         // A sample that is made from a `.env` shares these lines with it.
         let is_settings = Secrets::are_kept_in(path.rsplit('/').next().unwrap_or(path));
         let lines = contents
@@ -105,26 +109,42 @@ impl Sources {
 fn documents(project: &Project, state: &State) -> BTreeSet<PathBuf> {
     let records = project.runs().into_iter().filter_map(|dir| Record::read(&dir).ok());
     let rendered = records.flat_map(|record| record.state.rendered_paths());
-    rendered.chain(state.workflow().inputs()).map(PathBuf::from).collect()
+    let written = state.work.changed().keys().filter(|path| state.work.is_document(path)).cloned();
+    rendered.chain(written).chain(state.workflow().inputs()).map(PathBuf::from).collect()
 }
 
-/// Each snapshot that the run took, with the trees whose lines are not private in it.
+/// Each snapshot of the checkout that the run took in, with the trees whose lines are not private in it.
 fn snapshots(repo: &Repo, record: &Record) -> Result<Vec<(Oid, Vec<Oid>)>> {
-    let (mut taken, mut work) = (Vec::new(), None);
+    let (mut taken, mut claimed, mut work) = (Vec::new(), Vec::new(), None);
     record.replay(|state, entry| {
-        if matches!(entry.event, Event::Started(_) | Event::Synced { .. }) {
-            // The run's work may have been applied before a later snapshot.
-            // The base then lacks the files in which the user has built on that work.
-            let snapshot = state.work.applied().unwrap_or(state.work.base());
-            taken.push((Oid::from(&*snapshot.commit), work.clone()));
+        let head = Oid::from(&*state.work.head().tree);
+        match entry.event {
+            Event::Started(_) | Event::Synced { .. } => {
+                // The run's work may have been applied before a later snapshot. The base then lacks
+                // the files in which the user has built on it.
+                let snapshot = state.work.applied().unwrap_or(state.work.base());
+                taken.push((Oid::from(&*snapshot.commit), work.clone()));
+            }
+            Event::UserEdited { .. } if state.in_place() => {
+                claimed.push((head.clone(), Vec::from_iter(work.clone())))
+            }
+            _ => {}
         }
-        work = Some(Oid::from(&*state.work.head().tree));
+        work = Some(head);
     });
+    let base = base_commit(&record.origin(repo)?);
     let with_others = |(snapshot, work): (Oid, Option<Oid>)| {
-        let committed = repo.head_under(&snapshot)?.map_or_else(|| repo.empty_tree(), Ok)?;
-        Ok((snapshot, [committed].into_iter().chain(work).collect()))
+        // A commit that was amended or dropped since is as private as what was never committed.
+        let committed = match repo.head_under(&snapshot)?.zip(base.as_ref()) {
+            Some((then, now)) if then != *now => repo.merge_base(&then, now)?,
+            same => same.map(|(then, _)| then),
+        };
+        Ok((
+            snapshot,
+            [committed.map_or_else(|| repo.empty_tree(), Ok)?].into_iter().chain(work).collect(),
+        ))
     };
-    taken.into_iter().map(with_others).collect()
+    taken.into_iter().map(with_others).chain(claimed.into_iter().map(Ok)).collect()
 }
 
 /// Tells the ignored files that were made from the run's own work, such as a compiled file or a

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use baton_agents::{Environment, Secrets};
 use baton_core::{Event, Origin, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
@@ -81,7 +82,10 @@ impl Run {
 
     /// One line that says what the run is about.
     pub fn title(&self) -> String {
-        Request::from_text(&self.state().request().text)
+        let request = &self.state().request().text;
+        // The roles may need a password that the user typed, but a commit's message does not.
+        let typed = Secrets::new(&Environment::default(), [Secrets::passwords_in_prose(request)]);
+        Request::from_text(&typed.mask(request))
             .map_or_else(|_| self.state().name().into(), |r| r.title())
     }
 

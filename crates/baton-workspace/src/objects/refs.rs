@@ -59,6 +59,13 @@ impl Repo {
         Ok(git.args([commit.checked()?, descendant.checked()?]).output(&[0, 1])?.status.success())
     }
 
+    /// The latest commit that both descend from.
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
+        let output =
+            self.git("merge-base").args([one.checked()?, other.checked()?]).output(&[0, 1])?;
+        Ok(output.status.success().then(|| to_text(output.stdout.trim_ascii()).into()))
+    }
+
     /// What a branch is called now, following renames. `None` if it was deleted.
     pub fn follow_branch(&self, name: &str) -> Result<Option<String>> {
         if self.find_ref(&format!("refs/heads/{name}"))?.is_some() {
