@@ -1,18 +1,19 @@
 //! Looking through the checkout's folders, whatever git thinks of them.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::fs;
 use std::path::Path;
 
-use crate::path::{file_name, from_os, path_on_disk};
-use crate::{Repo, Result, caches};
+use crate::folder::innermost;
+use crate::path::{file_name, from_os, parents, path_on_disk};
+use crate::{Repo, Result, both, caches, disk};
 
 /// Bounds the time that a checkout with a data set in it costs.
 const MOST_ENTRIES: usize = 500_000;
 
 /// The files under `root` with such a name, outside caches. A link counts as the file it leads to.
 pub fn files_named(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-    let mut found = walk(root, |_| true, is_wanted);
+    let mut found = walk(root, vec![String::new()], |_| true, is_wanted);
     found.retain(|path| path_on_disk(root, path).is_file());
     found
 }
@@ -20,30 +21,43 @@ pub fn files_named(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String>
 impl Repo {
     /// The files that git ignores, nearest first, less caches, build output and other worktrees.
     pub fn ignored_files(&self) -> Result<Vec<String>> {
-        let git = self.git_in("ls-files", self.root(), &self.git_dir().join("index"));
-        let seen = git.args(["-z", "--cached", "--others", "--exclude-standard"]).list()?;
-        let seen: HashSet<String> = seen.into_iter().collect();
-        let may_enter = |folder: &str| {
-            folder.is_empty()
-                || !path_on_disk(self.root(), folder).join(".git").is_file()
-                    && !seen.contains(folder)
-                    && !caches::is_output_folder(self.root(), folder)
+        let list = |options: &[&str]| {
+            let git = self.git_in("ls-files", self.root(), &self.git_dir().join("index"));
+            git.args(["-z", "--others", "--exclude-standard"]).args(options).list()
         };
-        let mut found =
-            walk(self.root(), may_enter, |name| name != ".git" && !caches::is_stray_file(name));
-        found.retain(|path| !seen.contains(path));
+        let (ignored, untracked) = both(|| list(&["--ignored", "--directory"]), || list(&[]));
+        // git lists a separate repository as a folder. No snapshot has its files either.
+        let repositories = untracked?.into_iter().filter(|path| path.ends_with('/'));
+        let may_enter = |folder: &str| {
+            !path_on_disk(self.root(), folder).join(".git").is_file()
+                && !caches::is_output_folder(self.root(), folder)
+        };
+        let mut listed = innermost(ignored?.into_iter().chain(repositories).collect());
+        listed.retain(|path| {
+            parents(path).all(|folder| {
+                !caches::is_cache(self.root(), folder)
+                    && !caches::is_output_folder(self.root(), folder)
+            })
+        });
+        listed.sort_by_key(|path| parents(path).count());
+        let is_folder =
+            |path: &String| disk::look(self.root(), path).is_some_and(|found| found.is_dir());
+        let (folders, mut found): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_folder);
+        found.extend(walk(self.root(), folders, may_enter, |name| name != ".git"));
+        found.retain(|path| !caches::is_stray_file(path));
         Ok(found)
     }
 }
 
-/// What lies under `root` and is no folder itself, nearest first. Caches, git's own folders
+/// What lies under these `folders` of `root` and is no folder itself, nearest first. Caches, git's own folders
 /// and links to folders are not entered.
 fn walk(
     root: &Path,
+    folders: Vec<String>,
     may_enter: impl Fn(&str) -> bool,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<String> {
-    let (mut pending, mut found, mut seen) = (VecDeque::from([String::new()]), Vec::new(), 0);
+    let (mut pending, mut found, mut seen) = (VecDeque::from(folders), Vec::new(), 0);
     while let Some(folder) = pending.pop_front() {
         if seen > MOST_ENTRIES {
             log::warn!(

@@ -14,7 +14,7 @@ use std::cell::{Cell, LazyCell, OnceCell};
 use std::collections::HashSet;
 use std::ops::Range;
 
-use baton_agents::{Secret, Secrets};
+use baton_agents::{Environment, Secret, Secrets};
 use baton_core::Event;
 use baton_workspace::{Mode, Oid, Repo};
 use serde::Serialize;
@@ -61,6 +61,17 @@ pub struct LeakGate {
 
 impl LeakGate {
     pub fn new(project: &Project, record: &Record) -> Result<LeakGate> {
+        LeakGate::with_secrets(project, record, |more| {
+            gather_secrets_with_run(project, record, more)
+        })
+    }
+
+    /// `gather` is given the files of secrets that only the gate knows.
+    fn with_secrets(
+        project: &Project,
+        record: &Record,
+        gather: impl FnOnce(Vec<Vec<u8>>) -> Result<Secrets>,
+    ) -> Result<LeakGate> {
         let home = project.env.get("HOME").and_then(|home| home.to_str());
         let notes = record.state.notes.iter().map(|note| &*note.words.text);
         let request =
@@ -76,7 +87,7 @@ impl LeakGate {
         }
         Ok(LeakGate {
             repo: project.repo.clone(),
-            secrets: gather_secrets_with_run(project, record, secrets)?,
+            secrets: gather(secrets)?,
             sources,
             base: base_commit(&record.origin(&project.repo)?),
             request,
@@ -133,7 +144,17 @@ impl LeakGate {
 
     /// Notes what the run's files and reports have of private ones, for the gates of later commands.
     /// `earlier` are the secrets as this process first read them.
-    pub(crate) fn remember_taken(&self, record: &Record, earlier: &Secrets) -> Result<()> {
+    pub(crate) fn remember_taken(
+        project: &Project,
+        record: &Record,
+        earlier: &Secrets,
+    ) -> Result<()> {
+        // Looking through every folder again would cost as much as a step does.
+        let gather = |files| Ok(Secrets::new(&Environment::default(), files));
+        LeakGate::with_secrets(project, record, gather)?.remember(record, earlier)
+    }
+
+    fn remember(&self, record: &Record, earlier: &Secrets) -> Result<()> {
         let work = &record.state.work;
         let changes =
             self.repo.changes(&Oid::from(&*work.base().tree), &Oid::from(&*work.head().tree))?;

@@ -25,11 +25,13 @@ impl Run {
 
         let record = &self.record;
         let (branch, remembered) = both(
-            || self.make_branch(&result, &self.record.origin(context.repo())?),
+            || -> Result<_> {
+                let branch = self.make_branch(&result, &self.record.origin(context.repo())?)?;
+                self.update_workdir(&result).map(|()| branch)
+            },
             || remember_taken(context, record),
         );
         let (branch, ()) = (branch?, remembered?);
-        self.update_workdir(&result)?;
         self.record(Event::Finished { outcome, result, branch })
     }
 
@@ -151,5 +153,5 @@ impl Run {
 }
 
 fn remember_taken(context: &RunContext, record: &Record) -> Result<()> {
-    LeakGate::new(&context.project, record)?.remember_taken(record, &context.secrets)
+    LeakGate::remember_taken(&context.project, record, &context.secrets)
 }
