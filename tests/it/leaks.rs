@@ -388,7 +388,8 @@ fn in_place_what_the_user_calls_theirs_is_not_pushed() {
     project.write("todo.txt", "Ask Kim whether the night shift can stay until May.\n");
     project.baton(&["approve"]).assert_code(3);
     project.baton(&["answer", "accept"]).assert_code(0);
-    assert_refused(&project, &["todo.txt: content of todo.txt"]);
+    project.baton(&["pr"]).assert_code(0);
+    assert!(!remote_objects(&project).contains("until May"));
     assert!(!html(&project).contains("until May"));
 }
 
@@ -407,7 +408,7 @@ fn what_was_dropped_from_the_history_is_private() {
 fn the_html_report_shows_nothing_that_a_push_refuses() {
     let project = private_project();
     project.write("todo.local", "- fire Bob\n- salary: 90k\n- call the bank today\n");
-    develop(&project, [write("src/list.txt", project.read("todo.local"))]);
+    develop(&project, [write("src/list.txt", project.read("todo.local").replace('-', "//"))]);
     assert_refused(&project, &["src/list.txt"]);
     assert!(!html(&project).contains("fire Bob"));
 }
@@ -415,10 +416,10 @@ fn the_html_report_shows_nothing_that_a_push_refuses() {
 #[test]
 fn a_password_in_the_request_reaches_the_roles_and_nobody_else() {
     let project = private_project();
-    let request = "Fix the login to pg://app:Zk81mmQp@db/app";
-    project.baton(&["run", request, "-w", "quick", "--name", "demo"]).assert_code(0);
+    let request = "Fix pg://app:zk81mmqp@db/app";
+    project.baton(&["run", request, "-w", "quick"]).assert_code(0);
     assert!(project.calls()[0].brief.contains(request));
     project.baton(&["pr"]).assert_code(0);
     let gh = ["gh-arguments", "body"].map(|file| project.read(project.home().join(file))).concat();
-    assert!(![remote_objects(&project), gh, html(&project)].concat().contains("Zk81mmQp"));
+    assert!(![remote_objects(&project), gh, html(&project)].concat().contains("zk81mmqp"));
 }

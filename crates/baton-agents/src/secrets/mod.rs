@@ -3,6 +3,7 @@
 
 mod files;
 mod keys;
+mod literals;
 mod names;
 mod values;
 
@@ -13,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use self::names::Holds;
+use self::literals::Syntax;
 use self::values::Spelling;
 use crate::Environment;
 
@@ -63,36 +64,19 @@ impl Secrets {
         values::tokens(&String::from_utf8_lossy(text)).map(Vec::from).collect()
     }
 
-    /// The passwords in a file that is not known to keep secrets, as a file that is. In source code
-    /// a value may be an expression, so only one that cannot be counts.
-    pub fn passwords_in(file: &[u8]) -> Vec<u8> {
-        let is_literal = |value: &[u8]| {
-            let is_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_-.,;".contains(byte);
-            !value.iter().all(is_name) && !value.iter().any(|byte| b" ([{<".contains(byte))
-        };
-        let assignments = files::assignments(file).into_iter();
-        let passwords = assignments.filter_map(|(name, value)| match values::url_login(&value) {
-            Some(_) => Some((name, value)),
-            None => (names::holds(&name) == Some(Holds::Password) && is_literal(&value))
-                .then_some((name, value)),
-        });
-        passwords
-            .flat_map(|(name, value)| [name.as_bytes(), b"=", &value, b"\n"].concat())
-            .collect()
+    /// The passwords in a file that is not known to keep secrets, as a file that is.
+    pub fn passwords_in(file_name: &str, file: &[u8]) -> Vec<u8> {
+        literals::passwords(&String::from_utf8_lossy(file), Syntax::of(file_name))
     }
 
-    /// As [`Secrets::passwords_in`], for prose, where an assignment or a URL is one word.
+    /// As [`Secrets::passwords_in`], for what a person typed.
     pub fn passwords_in_prose(text: &str) -> Vec<u8> {
-        let line = |word: &str| {
-            let word = word.trim_matches(|c: char| "`'\".,()".contains(c));
-            let name = if word.split("://").next().is_some_and(|start| start.contains('=')) {
-                ""
-            } else {
-                "URL="
-            };
-            format!("{name}{word}\n")
-        };
-        Self::passwords_in(text.split_whitespace().map(line).collect::<String>().as_bytes())
+        literals::passwords(text, Syntax::Prose)
+    }
+
+    /// `text`, with the passwords that were typed into it masked.
+    pub fn mask_prose(text: &str) -> String {
+        Secrets::new(&Environment::default(), [Self::passwords_in_prose(text)]).mask(text)
     }
 
     /// Whether this line of a file of settings assigns what any project might, such as a port.
@@ -301,15 +285,6 @@ mod tests {
         let secrets =
             in_file("URL=pg://app:Zk81%40mmQ@db\nPOSTGRES_DB=shop_v2\nPOSTGRES_PASSWORD=shop_v2");
         assert_eq!(secrets.mask("Zk81@mmQ in src/shop_v2/a"), "[secret] in src/shop_v2/a");
-    }
-
-    #[test]
-    fn finds_passwords_in_code_and_prose() {
-        let code = b"PASSWORD = \"Hanbit2024!\"\npassword = form.password\nsecret = read(2)\n";
-        assert_eq!(Secrets::passwords_in(code), b"PASSWORD=Hanbit2024!\n");
-        let prose =
-            Secrets::passwords_in_prose("Use pg://app:Zk81mmQp@db/app, and `API_KEY=Qq71bbZp`.");
-        assert_eq!(in_file(prose).mask("app Zk81mmQp Qq71bbZp"), "app [secret] [secret]");
     }
 
     #[test]

@@ -1,12 +1,14 @@
 //! Recognises private content in other text. It keeps only hashes, and does no I/O.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 
 use baton_agents::Secrets;
 
-use super::lines::{LONGEST, SHORTEST, Weight, pieces, weight, without_zeros, words};
+use super::lines::{
+    LONGEST, SHORTEST, Weight, is_stock_file, pieces, weight, without_zeros, words,
+};
 
 /// So many plain lines of one file, one after another, are a copy.
 const PASSAGE_LINES: usize = 4;
@@ -48,6 +50,8 @@ struct Hit {
     hash: Hash,
     known: Known,
     is_whole_line: bool,
+    /// Where it is among the words.
+    range: Range<usize>,
 }
 
 /// Where a text has content of the private file `source`.
@@ -93,7 +97,7 @@ impl Private {
                 }
             }
         }
-        if contents.len() >= 4 * SHORTEST || !is_only_boilerplate {
+        if contents.len() >= 4 * SHORTEST || !is_only_boilerplate || !is_stock_file(contents) {
             let whole = Known { source, weight: Weight::Distinctive };
             self.known.entry(self.hash_of_file(contents)).or_insert(whole);
         }
@@ -122,6 +126,10 @@ impl Private {
             let hits = self.hits(&words(line), public);
             public.0.extend(hits.iter().map(|hit| hit.hash));
         }
+        if is_text(text) {
+            let wrapped = self.hits(&words(text), public);
+            public.0.extend(wrapped.iter().map(|hit| hit.hash));
+        }
     }
 
     /// Every place at which `text` copies a private file, in order.
@@ -137,9 +145,21 @@ impl Private {
 
     /// All that `text` has of each private file.
     pub(super) fn parts_of(&self, text: &[u8], public: &Public) -> Vec<(String, Vec<u8>)> {
-        let (lines, mut parts) =
-            (LazyCell::new(|| split(text).collect::<Vec<_>>()), BTreeMap::<_, Vec<_>>::new());
-        for (index, source) in self.places_in(text, public) {
+        let mut places: BTreeSet<_> = self.places_in(text, public).into_iter().collect();
+        let sources: HashSet<_> =
+            places.iter().filter(|(line, _)| line.is_some()).map(|(_, source)| *source).collect();
+        let lines: Vec<_> = split(text).take_while(|_| !sources.is_empty()).collect();
+        // Beside a copy, even a short line of the same file is part of it.
+        for (index, line) in lines.iter().enumerate() {
+            let known = self.private(self.hasher.hash_one(start_of(&words(line))), public);
+            places.extend(
+                known
+                    .filter(|known| sources.contains(&known.source))
+                    .map(|known| (Some(index), known.source)),
+            );
+        }
+        let mut parts = BTreeMap::<_, Vec<_>>::new();
+        for (index, source) in places {
             parts
                 .entry(&self.sources[source].path)
                 .or_default()
@@ -204,6 +224,7 @@ impl Private {
     pub(super) fn may_be_in(&self, text: &[u8]) -> bool {
         self.known.contains_key(&self.hash_of_file(text))
             || split(text).any(|line| !self.hits(&words(line), &Public::default()).is_empty())
+            || !self.wrapped_lines(text, &Public::default()).is_empty()
     }
 
     /// The source of each copied line, by its index; and where each private line stands alone.
@@ -239,21 +260,49 @@ impl Private {
                 None => passage.clear(),
             }
         }
+        copied.extend(self.wrapped_lines(text, public));
         (copied, whole_lines)
     }
 
+    /// The lines of each distinctive piece, however it was wrapped, with its source.
+    fn wrapped_lines(&self, text: &[u8], public: &Public) -> Vec<(usize, usize)> {
+        if self.known.is_empty() || !is_text(text) {
+            return Vec::new();
+        }
+        let (mut joined, mut ends) = (Vec::new(), Vec::new());
+        for words in split(text).map(words) {
+            joined.extend(&words);
+            joined.extend((!words.is_empty()).then_some(b' '));
+            ends.push(joined.len());
+        }
+        let line_at = |at: usize| ends.partition_point(|end| *end <= at);
+        let hits = self.hits(&joined, public).into_iter();
+        let hits = hits.filter(|hit| hit.known.weight == Weight::Distinctive && !hit.is_whole_line);
+        hits.flat_map(|Hit { range, known, .. }| {
+            (line_at(range.start)..=line_at(range.end - 1)).map(move |line| (line, known.source))
+        })
+        .collect()
+    }
+
     fn hits(&self, words: &[u8], public: &Public) -> Vec<Hit> {
-        let hit = |key: &[u8], is_whole_line| {
+        let hit = |start: usize, key: &[u8], is_whole_line| {
             let hash = self.hasher.hash_one(key);
-            Some(Hit { hash, known: self.private(hash, public)?, is_whole_line })
+            Some(Hit {
+                hash,
+                known: self.private(hash, public)?,
+                is_whole_line,
+                range: start..start + key.len(),
+            })
         };
-        let mut hits = Vec::from_iter(hit(start_of(words), true));
+        let mut hits = Vec::from_iter(hit(0, start_of(words), true));
         for start in (0..words.len()).filter(|at| *at == 0 || words[at - 1] == b' ') {
             let rest = &words[start..];
             let lengths = rest.first_chunk().and_then(|start| self.lengths.get(start));
             for length in lengths.into_iter().flatten().map(|length| usize::from(*length)) {
                 let ends = length == LONGEST || rest.get(length).is_none_or(|next| *next == b' ');
-                hits.extend(rest.get(..length).filter(|_| ends).and_then(|key| hit(key, false)));
+                hits.extend(
+                    rest.get(..length).filter(|_| ends).and_then(|key| hit(start, key, false)),
+                );
             }
         }
         hits
@@ -277,7 +326,7 @@ fn start_of(words: &[u8]) -> &[u8] {
 }
 
 /// As git judges it, but UTF-16 is text too.
-fn is_text(contents: &[u8]) -> bool {
+pub(super) fn is_text(contents: &[u8]) -> bool {
     contents.starts_with(b"\xff\xfe") || !contents[..contents.len().min(8000)].contains(&0)
 }
 
@@ -319,6 +368,15 @@ mod tests {
     }
 
     #[test]
+    fn finds_a_sentence_that_was_wrapped_or_had_a_label() {
+        let private = private(format!("- Staff: {PLAN}\n"));
+        assert_eq!(
+            lines(&private, "a\n// We will let the night\n// shift go in March.\n"),
+            [Some(2)]
+        );
+    }
+
+    #[test]
     fn code_counts_by_the_passage() {
         let (private, code) = (private(CODE), CODE.lines().collect::<Vec<_>>());
         assert_eq!(lines(&private, code[..5].join("\n    ")), [Some(1)]);
@@ -331,6 +389,7 @@ mod tests {
     fn a_short_or_binary_file_counts_when_all_of_it_is_there() {
         assert_eq!(lines(&private("salary is low\n"), "a\nsalary is low\n"), [Some(2)]);
         assert_eq!(lines(&private(b"\x89PNG\0 a scan"), b"\x89PNG\0 a scan"), [None]);
+        assert_eq!(lines(&private("- fire Bob\n"), "- fire Bob\n"), [None]);
         assert_eq!(lines(&private("export {};\n"), "export {};\n"), []);
     }
 

@@ -11,7 +11,7 @@ use baton_agents::Secrets;
 use baton_core::{Event, State};
 use baton_workspace::{Mode, Oid, Repo, path_on_disk};
 
-use super::private::Private;
+use super::private::{Private, is_text};
 
 use crate::origin::base_commit;
 use crate::{Project, Record, Result};
@@ -94,7 +94,7 @@ impl Sources {
         if super::is_report(contents) || is_lock_file(path) {
             return;
         }
-        self.passwords.push(Secrets::passwords_in(contents));
+        self.passwords.extend(is_text(contents).then(|| Secrets::passwords_in(path, contents)));
         // A sample that is made from a `.env` shares these lines with it.
         let is_settings = Secrets::are_kept_in(path.rsplit('/').next().unwrap_or(path));
         let lines = contents

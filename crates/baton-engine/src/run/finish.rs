@@ -1,8 +1,9 @@
 //! The end of a run, and what a stopped run leaves for the user to look at.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use baton_agents::{Environment, Secrets};
+use baton_agents::Secrets;
 use baton_core::{Event, Origin, Outcome, Revision};
 use baton_documents::say;
 use baton_project::Request;
@@ -14,7 +15,7 @@ use crate::leaks::LeakGate;
 use crate::origin::base_commit;
 use crate::record::text_digest;
 use crate::store::migration_entry;
-use crate::{Record, Result};
+use crate::{Entry, Record, Result};
 
 impl Run {
     /// Commits the rendered documents on top of the head, and makes the branch.
@@ -79,15 +80,29 @@ impl Run {
             let (trees, ignore) = ([&base, &result], &self.context.setup.ignore);
             result = repo.without_ignored_documents(trees, head.as_ref(), ignore, is_document)?;
         }
+        if state.in_place() {
+            result = repo.take_paths(&result, &base, &self.users_own_files())?;
+        }
         Ok(repo.publish_branch(state.name(), &base, &result, head.as_ref(), &self.title())?)
+    }
+
+    /// The files of the checkout that the user called theirs, and that no step changed.
+    fn users_own_files(&self) -> Vec<&String> {
+        let (mut users, mut steps) = (BTreeSet::new(), BTreeSet::new());
+        for Entry { event, .. } in &self.record.entries {
+            let changes =
+                event.accepted_changes().into_iter().flat_map(|accepted| &accepted.changes);
+            let author =
+                if matches!(event, Event::UserEdited { .. }) { &mut users } else { &mut steps };
+            author.extend(changes.map(|change| &change.path));
+        }
+        users.difference(&steps).copied().collect()
     }
 
     /// One line that says what the run is about.
     pub fn title(&self) -> String {
-        let request = &self.state().request().text;
         // The roles may need a password that the user typed, but a commit's message does not.
-        let typed = Secrets::new(&Environment::default(), [Secrets::passwords_in_prose(request)]);
-        Request::from_text(&typed.mask(request))
+        Request::from_text(&Secrets::mask_prose(&self.state().request().text))
             .map_or_else(|_| self.state().name().into(), |r| r.title())
     }
 

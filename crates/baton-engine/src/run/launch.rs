@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use baton_agents::Secrets;
 use baton_core::{Driver, Mode, Start, rules};
 use baton_documents::Language;
 use baton_project::request::{Label, validate_name};
@@ -55,7 +56,8 @@ impl Run {
         let project = &project.keeping_secrets();
         let secrets = project.secrets();
         let request = Request::from_text(&secrets.mask(&request.text))?;
-        let (dir, lock) = reserve(project, &policy.workflow, launch.name.as_deref(), &request)?;
+        let shown = Request::from_text(&Secrets::mask_prose(&request.text))?;
+        let (dir, lock) = reserve(project, &policy.workflow, launch.name.as_deref(), &shown)?;
         if snapshot.head.as_ref() != Some(&snapshot.commit) {
             let pinning = project.repo.with_pins(dir.pins());
             pinning.pin_commit(&snapshot.commit, snapshot.head.as_slice())?;
