@@ -347,3 +347,63 @@ fn set_up_runs_again_once_a_role_has_changed_its_files() {
     let said = project.start("quick", &[]).assert_code(0).stderr.clone();
     assert_eq!(copy_told_in(&project, &said, "lib/app.txt"), "edited\n");
 }
+
+fn sh(project: &Scratch, line: &str) -> Ran {
+    project.run("sh", &["-c", line])
+}
+
+#[test]
+fn a_file_that_was_moved_back_from_its_backup_is_kept_again() {
+    let project = project();
+    project.write(".gitignore", "*.local\n");
+    project.start("quick", &[]).assert_code(0);
+    project.write(project.workdir().join("notes.local"), "mine\n");
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    sh(&project, r#"mv .git/baton/runs/demo/kept/*/notes.local "$(baton path)""#).assert_code(0);
+    let said = project.baton(&["revise", "-m", "More"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "notes.local"), "mine\n");
+}
+
+#[test]
+fn a_repository_in_the_place_of_the_worktrees_own_is_kept() {
+    for command in ["apply", "clean"] {
+        let project = project();
+        project.start("quick", &[]).assert_code(0);
+        sh(&project, r#"cd "$(baton path)" && rm .git && git init -q"#).assert_code(0);
+        project.baton(&[command]).assert_code(0);
+        sh(&project, "ls .git/baton/runs/demo/kept/*/.git/HEAD").assert_code(0);
+    }
+}
+
+#[test]
+fn apply_writes_into_no_other_repository_and_through_no_link() {
+    let project = project();
+    project.write(".gitignore", "/docs\n");
+    project.play(Script::new().on("develop", [shell("mkdir lib; echo 1 | tee lib/new > src/new")]));
+    project.start("feature", &["--yes"]).assert_code(0);
+    sh(&project, "git init -q lib; mkdir ../wiki; ln -s ../wiki docs").assert_code(0);
+    let applied = project.baton(&["apply", "--json"]).assert_code(0).json();
+    assert_eq!(applied["files"], json!(["src/new"]));
+    let skipped = applied["skipped"].to_string();
+    assert!(skipped.contains("lib/new") && skipped.contains("docs/specs/demo-spec.md"));
+}
+
+#[test]
+fn a_run_goes_on_in_a_copy_of_the_checkout_and_in_one_that_was_restored() {
+    let project = project();
+    project.start("feature", &[]).assert_code(3);
+    sh(&project, "cp -a . ../backup; cp -al . ../links; cd ../links; baton approve").assert_code(0);
+    project.baton(&["approve"]).assert_code(0);
+    sh(&project, "rm -rf .git; cp -a ../backup/.git .git").assert_code(0);
+    project.baton(&["approve"]).assert_code(0);
+}
+
+#[test]
+fn an_in_place_run_takes_no_other_worktree_for_its_own() {
+    let project = project();
+    let start = "git worktree add -q ../a/app; cd ../a/app; baton run Add -w feature --in-place";
+    sh(&project, start).assert_code(3);
+    sh(&project, "cp -a ../a/app ../a/copy; cd ../a/copy; baton approve").assert_code(2);
+    let again = "git worktree remove -f ../a/app; git worktree add -q ../b/app app; cd ../b/app";
+    sh(&project, &format!("{again}; baton approve")).assert_code(2).assert_says("works in place");
+}

@@ -15,16 +15,21 @@ pub struct Checkout {
     /// The first release did not record it.
     #[serde(rename = "checkout_id", default)]
     id: Option<String>,
+    #[serde(rename = "checkout_mark", default, skip_serializing_if = "Option::is_none")]
+    mark: Option<String>,
 }
 
 impl Checkout {
     pub(crate) fn of(repo: &Repo) -> Checkout {
-        Checkout { path: repo.root().into(), id: Some(repo.checkout_id()) }
+        let id = repo.checkout_id();
+        Checkout { path: repo.root().into(), mark: repo.checkout_mark(&id), id: Some(id) }
     }
 
     /// Where it is now. None if it was removed.
     pub fn find(&self, repo: &Repo) -> Option<PathBuf> {
-        repo.find_checkout(&self.id.clone().unwrap_or_else(|| repo.checkout_id_at(&self.path)))
+        let id = self.id.clone().unwrap_or_else(|| repo.checkout_id_at(&self.path));
+        repo.find_checkout(&id)
+            .filter(|_| self.mark.is_none() || self.mark == repo.checkout_mark(&id))
     }
 
     /// An in-place run's work is in this checkout and in no other.

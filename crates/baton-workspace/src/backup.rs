@@ -111,16 +111,16 @@ impl Backups {
         std::mem::take(&mut self.untold().0)
     }
 
-    /// Takes these files and folders out of `root`, if they are there.
-    pub fn remove(&self, root: &Path, paths: &[impl AsRef<str>]) -> Result<()> {
+    /// Takes these files and folders out of `root`, if they are there. Gives the backup's folder.
+    pub fn remove(&self, root: &Path, paths: &[impl AsRef<str>]) -> Result<Option<PathBuf>> {
         let present = paths.iter().map(AsRef::as_ref).filter(|p| disk::look(root, p).is_some());
         self.keep(present.map(|path| (path, path_on_disk(root, path))).collect())
     }
 
     /// Moves each file or folder into one new backup, under the name that it comes with.
-    pub(crate) fn keep(&self, mut files: Vec<(&str, PathBuf)>) -> Result<()> {
+    pub(crate) fn keep(&self, mut files: Vec<(&str, PathBuf)>) -> Result<Option<PathBuf>> {
         if files.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let folder = self.new_folder()?;
         files.sort();
@@ -135,8 +135,9 @@ impl Backups {
             Ok(())
         });
         // What did move is told of, even if the rest could not.
-        self.add(Kept::Files { folder: name_by_contents(folder), paths });
-        moved
+        let folder = name_by_contents(folder);
+        self.add(Kept::Files { folder: folder.clone(), paths });
+        moved.map(|()| Some(folder))
     }
 
     /// Copies files that a command may overwrite. Pass the folder to [`Backups::keep_overwritten`] afterwards.

@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use crate::path::path_on_disk;
 use crate::{Backups, Result, disk};
 
+const BACKED_UP: &str = "backed-up.json";
+
 pub struct OwnFiles<'a> {
     root: &'a Path,
     backups: &'a Backups,
     /// Where `digests` is stored.
     file: PathBuf,
     digests: BTreeMap<String, String>,
+    /// The folder with a backup of each file that was left in its place.
+    backed_up: BTreeMap<String, PathBuf>,
     has_changed: bool,
 }
 
@@ -20,7 +24,8 @@ impl<'a> OwnFiles<'a> {
     /// `file` remembers what was written under `root`. Without it, every file counts as edited.
     pub fn open(root: &'a Path, file: PathBuf, backups: &'a Backups) -> Self {
         let digests = disk::read_json(&file).unwrap_or_default();
-        Self { root, backups, file, digests, has_changed: false }
+        let backed_up = disk::read_json(&file.with_file_name(BACKED_UP)).unwrap_or_default();
+        Self { root, backups, file, digests, backed_up, has_changed: false }
     }
 
     /// Writes a file atomically, making its folders. Anything else that is there is backed up.
@@ -28,7 +33,7 @@ impl<'a> OwnFiles<'a> {
         let (file, digest) = (path_on_disk(self.root, path), disk::digest_of(contents));
         let found = disk::digest(&file).ok();
         if found.as_ref() != Some(&digest) {
-            if found.is_none() || found.as_ref() != self.digests.get(path) {
+            if !self.needs_no_backup(path) {
                 self.backups.remove(self.root, &disk::obstacles(self.root, path)?)?;
             }
             disk::ensure(&file, contents)?;
@@ -42,19 +47,25 @@ impl<'a> OwnFiles<'a> {
         self.digests.insert(path.to_owned(), disk::digest_of(contents));
     }
 
-    /// Backs up files and leaves them where they are. As long as they stay so, they need no other backup.
+    /// Backs up files and leaves them where they are.
     pub(crate) fn back_up(&mut self, paths: &[String]) -> Result<()> {
         let Some(copies) = self.backups.copy(self.root, paths)? else { return Ok(()) };
-        let digest =
-            |path: &String| Some((path.clone(), disk::digest(&path_on_disk(&copies, path)).ok()?));
-        self.digests.extend(paths.iter().filter_map(digest));
-        self.has_changed = true;
-        self.backups.remove(&copies, paths)?;
+        let folder = self.backups.remove(&copies, paths)?;
+        self.backed_up
+            .extend(paths.iter().filter_map(|path| Some((path.clone(), folder.clone()?))));
+        disk::write_json(&self.file.with_file_name(BACKED_UP), &self.backed_up)?;
         disk::remove(&copies)
     }
 
     pub fn save(self) -> Result<()> {
         if self.has_changed { disk::write_json(&self.file, &self.digests) } else { Ok(()) }
+    }
+
+    /// Whether a file is as baton wrote it, or its backup is still there and the same.
+    pub(crate) fn needs_no_backup(&self, path: &str) -> bool {
+        let digest = |root| disk::digest(&path_on_disk(root, path)).ok();
+        let copy = self.backed_up.get(path).and_then(|folder| digest(folder));
+        self.is_as_written(path) || copy.is_some() && copy == digest(self.root)
     }
 
     pub(crate) fn is_as_written(&self, path: &str) -> bool {

@@ -110,10 +110,27 @@ impl Repo {
         name.map(from_os).unwrap_or_default()
     }
 
+    /// Tells the linked worktree with this id from a later one, to which git may give the same name.
+    /// The mark is made when this checkout is first asked for its own.
+    pub fn checkout_mark(&self, id: &str) -> Option<String> {
+        let file = self.common_dir().join("worktrees").join(to_os(id)).join("baton-mark");
+        if !id.is_empty() && id == self.checkout_id() && !file.exists() {
+            fs::write(&file, format!("{:?}", std::time::SystemTime::now())).ok()?;
+        }
+        fs::read_to_string(file).ok()
+    }
+
     /// Where the checkout with this id is now, if git knows.
     pub fn find_checkout(&self, id: &str) -> Option<PathBuf> {
         if id == self.checkout_id() {
-            return Some(self.root().to_owned());
+            // A copy of a linked worktree shares its git directory, which names the original.
+            let original = root_of(self.git_dir())
+                .filter(|_| !id.is_empty())
+                .and_then(|root| root.canonicalize().ok());
+            let is_same = |root: &PathBuf| {
+                Self::at(root).is_ok_and(|at| at.is_some_and(|at| at.git_dir() == self.git_dir()))
+            };
+            return original.filter(is_same).or_else(|| Some(self.root().to_owned()));
         }
         match id {
             "" => root_of(self.common_dir()),

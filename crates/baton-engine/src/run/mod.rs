@@ -162,7 +162,7 @@ impl Run {
         for backup in self.context.backups.take() {
             let event = backup_event(self.project(), backup);
             // Each run of the checks may leave the same files.
-            if !self.record.entries.iter().any(|entry| entry.event == event) {
+            if !self.record.entries[self.opened_at..].iter().any(|entry| entry.event == event) {
                 self.write(event)?;
             }
         }

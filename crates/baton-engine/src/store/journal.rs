@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use baton_core::{Consequence, Event, Transition, rules};
+use baton_workspace::write_whole;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -171,6 +172,13 @@ impl Journal {
     /// Opens the journal for appending after `chain`, dropping a torn line.
     pub(crate) fn open(path: PathBuf, chain: &Chain) -> Result<Journal, JournalError> {
         let open = || {
+            // After `cp -al`, a line that was appended here would also be in the other checkout's journal.
+            if path.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) > 1)
+            {
+                write_whole(&path, std::fs::read(&path)?)
+                    .map_err(std::io::Error::other)?
+                    .sync_all()?;
+            }
             let file = File::options().create(true).append(true).open(&path)?;
             if file.metadata()?.len() != chain.bytes {
                 file.set_len(chain.bytes)?;

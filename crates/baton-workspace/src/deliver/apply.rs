@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::swap::{self, Swap};
 use crate::git::both;
+use crate::path::parents;
 use crate::{
     Backups, CaptureOptions, Change, ChangeKind, Error, Folder, Mode, Oid, Repo, Result, disk,
 };
@@ -26,8 +27,8 @@ pub enum Applied {
     Merged {
         /// What was written to the checkout: nothing, if the result was already there.
         changes: Vec<Change>,
-        /// Changes that no file can express, left to the user: a submodule's commit, or a
-        /// deletion outside a sparse checkout.
+        /// Changes that are left to the user: a submodule's commit, a deletion outside a sparse
+        /// checkout, a file inside another repository, or a replaceable one beyond a link.
         skipped: Vec<String>,
         tree: Oid,
         /// Whether the checkout now has exactly the result's tree.
@@ -65,7 +66,18 @@ fn try_apply(repo: &Repo, request: ApplyRequest<'_>) -> Result<Option<Applied>> 
     let (skipped, changes): (Vec<_>, Vec<_>) =
         repo.changes(&ours, &merge.tree)?.into_iter().partition(|change| {
             let is_absent = || disk::look(repo.root(), &change.path).is_none();
-            change.mode == Mode::Submodule || change.kind == ChangeKind::Deleted && is_absent()
+            let above = || {
+                parents(&change.path)
+                    .filter_map(|folder| Some((folder, disk::look(repo.root(), folder)?)))
+            };
+            let is_repository =
+                |folder| disk::look(repo.root(), &format!("{folder}/.git")).is_some();
+            let is_untracked = change.kind == ChangeKind::Added || ignored.contains(&change.path);
+            change.mode == Mode::Submodule
+                || change.kind == ChangeKind::Deleted && is_absent()
+                || is_untracked && above().any(|(folder, _)| is_repository(folder))
+                || replaceable.contains(&change.path)
+                    && above().any(|(_, found)| found.is_symlink())
         });
     let blocked = [merge.conflicts, obstacles(repo.root(), &changes)?].concat();
     if !blocked.is_empty() {

@@ -26,7 +26,7 @@ impl Folder {
         let mut paths: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
         paths.retain(|path| disk::look(&self.path, path).is_some());
         let (ours, theirs): (Vec<&str>, Vec<&str>) =
-            paths.iter().partition(|path| own.is_as_written(path));
+            paths.iter().partition(|path| own.needs_no_backup(path));
         self.backups.remove(&self.path, &theirs)?;
         ours.iter().try_for_each(|path| disk::remove(&path_on_disk(&self.path, path)))?;
         paths.iter().for_each(|path| disk::remove_empty_parents(&self.path, path));
@@ -113,9 +113,16 @@ impl Folder {
         })
     }
 
+    /// Discards a repository that somebody has put in the place of the worktree's `.git` file.
+    pub(super) fn discard_repository(&self) -> Result<()> {
+        let is_repository = disk::look(&self.path, ".git").is_some_and(|found| found.is_dir());
+        if is_repository { self.discard(&[".git"]) } else { Ok(()) }
+    }
+
     /// Discards what no git listing shows, such as a repository in a tracked folder, or files in a
     /// submodule that was never filled. It looks at every file, so it is for a folder's deletion.
     pub(crate) fn discard_all_untracked(&self) -> Result<()> {
+        self.discard_repository()?;
         let mut tracked = HashSet::from([".git".to_owned()]);
         self.list_tracked_files("", &mut tracked)?;
         let all = disk::children(&self.path, "")?;

@@ -24,7 +24,7 @@ impl Folder {
                 self.backups.keep_commit(&commit, &format!("{}-{kind}", commit.short()))?;
             }
         }
-        self.backups.keep(vec![("worktree.git", dir)])
+        self.backups.keep(vec![("worktree.git", dir)]).map(drop)
     }
 
     /// The commits in these reflogs.

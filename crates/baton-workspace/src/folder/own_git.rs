@@ -86,6 +86,7 @@ impl Folder {
     }
 
     pub(crate) fn link_own_git(&self) -> Result<()> {
+        self.discard_repository()?;
         disk::ensure(&self.path.join(".git"), &line("gitdir: ", &self.own_git()))
     }
 

@@ -54,6 +54,10 @@ impl Lease {
         }
         let lease = Self::new(slot, request, backups)?;
         let Some(head) = lease.head().filter(|_| lease.has_index()) else { return Ok(None) };
+        // A repository that was restored from a backup may lack the commit that the worktree is at.
+        if head.commit != *request.commit && slot.repo.tree_of(&head.commit).is_err() {
+            return lease.forget_head().map(|()| None);
+        }
         lease.repo().learn_tree(&head.commit, &head.tree);
         lease.repair(&head.commit)?;
         lease.setup().undo_if_interrupted(&lease)?;
@@ -179,9 +183,7 @@ impl Lease {
     /// Call before an agent or a check works here after a stop, since either may overwrite what git
     /// does not see.
     pub fn back_up_unseen_work(&self) -> Result<()> {
-        let mut own = self.own_files();
-        own.back_up(&unseen_work(self)?)?;
-        own.save()
+        self.own_files().back_up(&unseen_work(self)?)
     }
 
     /// Call after the checks, so that what they wrote to set-up's files is not taken for an edit.

@@ -174,7 +174,7 @@ pub(super) fn unseen_work(folder: &Folder) -> Result<Vec<String>> {
     let mut files = [stripped?, ignored?, folder.submodule_edits()?].concat();
     let is_file = |path: &str| disk::look(folder.path(), path).is_some_and(|found| !found.is_dir());
     files.retain(|path| {
-        is_file(path) && !made.is_unedited(folder, path) && !own.is_as_written(path)
+        is_file(path) && !made.is_unedited(folder, path) && !own.needs_no_backup(path)
     });
     Ok(files)
 }
