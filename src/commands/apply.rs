@@ -58,6 +58,9 @@ fn conflict(run: &str, paths: &[String], language: Language) -> String {
 fn merged(files: &[&str], left_out: Vec<String>, is_result: bool, language: Language) -> String {
     let files = files.join("\n  ");
     let mut lines = vec![match files.is_empty() {
+        true if !left_out.is_empty() => {
+            say!(language, "Nothing was changed.", "아무것도 바꾸지 않았습니다.")
+        }
         true => say!(language, "The checkout already has the result.", "이미 적용되어 있습니다."),
         false => say!(
             language,

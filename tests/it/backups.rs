@@ -205,7 +205,7 @@ fn a_stash_of_edits_that_baton_has_seen_outlasts_a_prune() {
 #[test]
 fn what_set_up_overwrites_is_kept_and_what_it_leaves_alone_stays() {
     let lines =
-        "workspace.setup = 'echo seed > app.db; echo $$ > made.db'\nworkspace.teardown = 'true'";
+        "workspace.setup = 'echo seed > app.db; echo seed > made.db'\nworkspace.teardown = 'true'";
     let project = project_on(Host::Command, lines);
     project.write(".gitignore", "*.db\n");
     project.start("quick", &[]).assert_code(0);
@@ -386,6 +386,12 @@ fn apply_writes_into_no_other_repository_and_through_no_link() {
     assert_eq!(applied["files"], json!(["src/new"]));
     let skipped = applied["skipped"].to_string();
     assert!(skipped.contains("lib/new") && skipped.contains("docs/specs/demo-spec.md"));
+
+    project.write("newer.txt", "mine\n");
+    project.baton(&["sync"]).assert_code(0);
+    sh(&project, "rm -rf lib docs").assert_code(0);
+    project.baton(&["apply"]).assert_code(0);
+    assert!(project.exists("lib/new") && project.exists("docs/specs/demo-spec.md"));
 }
 
 #[test]
@@ -406,4 +412,17 @@ fn an_in_place_run_takes_no_other_worktree_for_its_own() {
     sh(&project, "cp -a ../a/app ../a/copy; cd ../a/copy; baton approve").assert_code(2);
     let again = "git worktree remove -f ../a/app; git worktree add -q ../b/app app; cd ../b/app";
     sh(&project, &format!("{again}; baton approve")).assert_code(2).assert_says("works in place");
+}
+
+#[test]
+fn what_was_saved_during_one_set_up_outlasts_the_next() {
+    let setup = "echo seed > app.db; mkdir .venv && echo mine >> app.db; true";
+    let project = project_on(
+        Host::Command,
+        &format!("workspace.setup = '{setup}'\nworkspace.teardown = 'true'"),
+    );
+    project.write(".gitignore", "*.db\n");
+    project.start("quick", &[]).assert_code(0);
+    let said = project.baton(&["try", "--", "true"]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "app.db"), "seed\nmine\n");
 }

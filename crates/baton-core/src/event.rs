@@ -133,6 +133,9 @@ pub enum Event {
         /// Which of the repository's linked worktrees got it. Empty for the main one.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         checkout: String,
+        /// The changes that were left to the user.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        skipped: Vec<String>,
     },
     /// Something that the user should know, which changes nothing.
     Remarked {

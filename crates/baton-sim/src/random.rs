@@ -142,7 +142,7 @@ impl Player {
             Event::Paused,
             Event::Halted { cause: "no credit".into() },
             Event::Resumed { driver: Driver::Plugin { session: "s".into() } },
-            Event::Applied { checkout: String::new() },
+            Event::Applied { checkout: String::new(), skipped: Vec::new() },
         ];
         let allowed = |event: &Event| rules::judge(&self.sim.state, event.clone().into()).is_ok();
         let events: Vec<Event> = events.into_iter().filter(allowed).collect();

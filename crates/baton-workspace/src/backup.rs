@@ -235,6 +235,9 @@ fn move_by_copying(from: &Path, to: &Path) -> io::Result<()> {
         return fs::remove_dir(from);
     }
     copy_file(from, to)?;
+    if found.is_file() {
+        File::open(to)?.sync_data()?;
+    }
     fs::remove_file(from)
 }
 
@@ -244,7 +247,6 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
         std::os::unix::fs::symlink(from.read_link()?, to)?;
     } else if from.is_file() {
         fs::copy(from, to)?;
-        File::open(to)?.sync_data()?;
     }
     Ok(())
 }

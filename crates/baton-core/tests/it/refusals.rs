@@ -68,11 +68,13 @@ fn a_check_run_must_be_due_complete_and_of_the_head() {
 fn only_a_finished_run_is_revised_or_applied_and_only_an_unfinished_one_is_steered() {
     let revised = |text| Event::Revised { words: words(text) };
     let mut sim = Sim::of("quick");
-    for event in [revised("more"), Event::Applied { checkout: String::new() }] {
+    for event in [revised("more"), Event::Applied { checkout: String::new(), skipped: Vec::new() }]
+    {
         assert_eq!(refusal(&sim, event), Refusal::NotFinished);
     }
     sim.feed(Event::Aborted);
-    for event in [revised("more"), Event::Applied { checkout: String::new() }] {
+    for event in [revised("more"), Event::Applied { checkout: String::new(), skipped: Vec::new() }]
+    {
         assert_eq!(refusal(&sim, event), Refusal::Aborted);
     }
     let sim = finished_feature();

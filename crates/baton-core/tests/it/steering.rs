@@ -168,7 +168,7 @@ fn an_aborted_revision_leaves_the_finished_result_to_apply() {
     sim.feed(Event::Revised { words: words("make it blue") });
     sim.pass("develop");
     sim.feed(Event::Aborted);
-    sim.feed(Event::Applied { checkout: String::new() });
+    sim.feed(Event::Applied { checkout: String::new(), skipped: Vec::new() });
     assert_eq!(sim.state.work.applied(), result.as_ref());
 }
 

@@ -29,14 +29,14 @@ impl Run {
             self.record.setup.checkout.refuse_another(self.context.repo(), state.name())?;
         }
         let unchecked = self.refuse_unchecked_edits()?;
-        let (checkout, applied_here) = (repo.checkout_id(), self.applied_here());
+        let (checkout, applied_here) = (repo.checkout_id(), self.applied_here()?);
         let from = match applied_here.as_ref().or(state.work.applied()) {
             _ if state.in_place() => result,
             Some(applied) if base == state.work.base() => {
                 match presence(repo, base, applied, &self.snapshot()?.tree)? {
                     Presence::Whole => applied,
                     // After a revision the user asks for what is new, and otherwise for what is missing.
-                    Presence::Partial if applied != result => applied,
+                    Presence::Partial if applied.commit != result.commit => applied,
                     Presence::Partial | Presence::Absent => base,
                 }
             }
@@ -64,10 +64,11 @@ impl Run {
                 if from != base && !state.in_place() {
                     let whole = repo.merge(&tree(base), merged, &tree(result))?;
                     undone.extend(paths_between(repo, merged, &whole.tree)?);
-                    undone.retain(|path| !whole.conflicts.contains(path));
+                    undone
+                        .retain(|path| !whole.conflicts.contains(path) && !skipped.contains(path));
                 }
                 if applied_here.as_ref() != Some(result) || state.work.applied() != Some(result) {
-                    self.record(Event::Applied { checkout })?;
+                    self.record(Event::Applied { checkout, skipped: skipped.clone() })?;
                 }
             }
         }
@@ -87,22 +88,32 @@ impl Run {
     }
 
     /// The result that was last applied to this checkout, among those that share the repository.
-    fn applied_here(&self) -> Option<Revision> {
-        let (here, mut applied) = (self.context.repo().checkout_id(), None);
+    fn applied_here(&self) -> Result<Option<Revision>> {
+        let repo = self.context.repo();
+        let (here, mut last) = (repo.checkout_id(), None);
         self.record.replay(|state, entry| {
-            let is_here = matches!(&entry.event, Event::Applied { checkout } if *checkout == here);
-            if is_here || matches!(entry.event, Event::Synced { .. }) {
-                applied = state.work.applied().cloned();
-            }
+            let skipped = match &entry.event {
+                Event::Applied { checkout, skipped } if *checkout == here => skipped.clone(),
+                Event::Synced { .. } => Vec::new(),
+                _ => return,
+            };
+            last = state.work.applied().map(|applied| (applied.clone(), skipped));
         });
-        applied
+        let Some((applied, skipped)) = last else { return Ok(None) };
+        if skipped.is_empty() {
+            return Ok(Some(applied));
+        }
+        // Otherwise what was skipped would pass for something that the user has undone.
+        let brought =
+            repo.take_paths(&tree(&applied), &tree(self.state().work.base()), &skipped)?;
+        Ok(Some(Revision { tree: brought.as_str().into(), ..applied }))
     }
 
     /// The result that was applied last, unless `tree` has nothing of it, as after `git stash`.
     pub(super) fn applied_to(&self, tree: &Oid) -> Result<Option<Revision>> {
         let state = self.state();
         let in_place = state.progress.result().filter(|_| state.in_place());
-        let applied = in_place.cloned().or_else(|| self.applied_here());
+        let applied = in_place.cloned().or(self.applied_here()?);
         let Some(applied) = applied.or_else(|| state.work.applied().cloned()) else {
             return Ok(None);
         };

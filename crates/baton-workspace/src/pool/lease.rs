@@ -172,7 +172,7 @@ impl Lease {
 
     /// As [`Lease::begin_setup`], for the teardown. End it with no fingerprint.
     pub fn begin_teardown(&self, tree: &Oid) -> Result<()> {
-        self.setup().begin(self, tree)
+        self.setup().begin_teardown(self, tree)
     }
 
     /// Call with a fingerprint if the command succeeded. The ignored files it made then outlast sweeps.

@@ -33,13 +33,17 @@ struct Running {
     tree: Oid,
     /// The folder with copies of the work that git does not see, which it may overwrite.
     copies: Option<PathBuf>,
+    /// Those of them that are not as set-up made them.
+    work: BTreeSet<String>,
 }
 
 impl Running {
-    /// Backs up what the command overwrote. Gives the files that it left alone.
+    /// Backs up what the command overwrote. Gives the work that it left alone.
     fn keep_overwritten(&self, folder: &Folder) -> Result<Vec<String>> {
         let Some(copies) = &self.copies else { return Ok(Vec::new()) };
-        folder.backups().keep_overwritten(folder.path(), copies)
+        let mut same = folder.backups().keep_overwritten(folder.path(), copies)?;
+        same.retain(|path| self.work.contains(path));
+        Ok(same)
     }
 }
 
@@ -105,15 +109,23 @@ impl SetupState {
         if self.before.is_none() {
             self.before = Some(folder.ignored()?.into_iter().collect());
         }
-        self.begin(folder, tree)
+        // What the user saved while the last set-up ran passes for its work, so that is copied too.
+        self.begin(folder, tree, &unseen_files(folder)?)
     }
 
     /// Set-up is due again after a teardown too, since it may have started what that stops.
-    pub(super) fn begin(mut self, folder: &Folder, tree: &Oid) -> Result<()> {
+    pub(super) fn begin_teardown(self, folder: &Folder, tree: &Oid) -> Result<()> {
+        self.begin(folder, tree, &unseen_work(folder)?)
+    }
+
+    fn begin(mut self, folder: &Folder, tree: &Oid, at_risk: &[String]) -> Result<()> {
         self.fingerprint = None;
         self.running.take().map(|failed| failed.keep_overwritten(folder)).transpose()?;
-        let copies = folder.backups().copy(folder.path(), &unseen_work(folder)?)?;
-        self.running = Some(Running { process: THIS_PROCESS.clone(), tree: tree.clone(), copies });
+        let copies = folder.backups().copy(folder.path(), at_risk)?;
+        let made = MadeFiles::read(folder).unwrap_or_default();
+        let work = at_risk.iter().filter(|path| !made.is_unedited(folder, path)).cloned().collect();
+        self.running =
+            Some(Running { process: THIS_PROCESS.clone(), tree: tree.clone(), copies, work });
         self.save()
     }
 
@@ -167,14 +179,19 @@ impl SetupState {
     }
 }
 
-/// The files with work that no capture holds: ignored ones, edits in submodules, and what a filter strips.
-pub(super) fn unseen_work(folder: &Folder) -> Result<Vec<String>> {
+/// The files that no capture holds: ignored ones, edits in submodules, and what a filter strips.
+fn unseen_files(folder: &Folder) -> Result<Vec<String>> {
     let (stripped, ignored) = both(|| folder.all_stripped(), || folder.ignored_work());
-    let (made, own) = (MadeFiles::read(folder).unwrap_or_default(), folder.own_files());
-    let mut files = [stripped?, ignored?, folder.submodule_edits()?].concat();
+    let (mut files, own) =
+        ([stripped?, ignored?, folder.submodule_edits()?].concat(), folder.own_files());
     let is_file = |path: &str| disk::look(folder.path(), path).is_some_and(|found| !found.is_dir());
-    files.retain(|path| {
-        is_file(path) && !made.is_unedited(folder, path) && !own.needs_no_backup(path)
-    });
+    files.retain(|path| is_file(path) && !own.needs_no_backup(path));
+    Ok(files)
+}
+
+/// Those of them that are not as set-up made them.
+pub(super) fn unseen_work(folder: &Folder) -> Result<Vec<String>> {
+    let (made, mut files) = (MadeFiles::read(folder).unwrap_or_default(), unseen_files(folder)?);
+    files.retain(|path| !made.is_unedited(folder, path));
     Ok(files)
 }
