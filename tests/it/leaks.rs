@@ -423,3 +423,15 @@ fn a_password_in_the_request_reaches_the_roles_and_nobody_else() {
     let gh = ["gh-arguments", "body"].map(|file| project.read(project.home().join(file))).concat();
     assert!(![remote_objects(&project), gh, html(&project)].concat().contains("zk81mmqp"));
 }
+
+#[test]
+fn what_a_check_prints_of_a_private_file_is_withheld() {
+    let project = private_project();
+    project.write(".env", "S3_BUCKET=acme-payroll-exports\nADMIN=jane@acme.example\n");
+    project.write("check.sh", "cat .env; exit 1\n");
+    project.start("quick", &[]).assert_code(3);
+    let report = html(&project);
+    assert!(
+        report.contains("[private]") && !report.contains("payroll") && !report.contains("jane")
+    );
+}

@@ -1,7 +1,7 @@
 //! Passwords that are written out in source code, in any settings file, or in prose.
 
 use super::names::{Holds, holds};
-use super::values::url_login;
+use super::values::{SHORTEST_IN_A_WORD, url_login};
 
 const CODE: &[&str] = &[
     "py", "js", "mjs", "cjs", "jsx", "ts", "tsx", "rb", "php", "go", "rs", "java", "kt", "cs",
@@ -19,13 +19,17 @@ pub(super) enum Syntax {
 
 impl Syntax {
     pub(super) fn of(file_name: &str) -> Syntax {
-        let is_code = file_name.rsplit_once('.').is_some_and(|(_, ending)| CODE.contains(&ending));
-        if is_code { Syntax::Code } else { Syntax::Settings }
+        match file_name.rsplit_once('.') {
+            Some((_, ending)) if CODE.contains(&ending) => Syntax::Code,
+            Some((_, "md" | "txt")) => Syntax::Prose,
+            _ => Syntax::Settings,
+        }
     }
 }
 
 /// A line `NAME=value` for each password in `text`.
 pub(super) fn passwords(text: &str, syntax: Syntax) -> Vec<u8> {
+    let text = &text.replace("비밀번호", "password").replace("**", "");
     let (mut found, mut end) = (String::new(), 0);
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     for piece in text.split_inclusive(|c| !is_in_name(c)) {
@@ -44,6 +48,7 @@ pub(super) fn passwords(text: &str, syntax: Syntax) -> Vec<u8> {
             // As in a connection string.
             let syntax = if before.ends_with(';') { Syntax::Settings } else { syntax };
             let value = value_after(name, rest, syntax).and_then(literal);
+            let value = value.filter(|value| syntax != Syntax::Prose || !is_term(value));
             found.extend(value.map(|value| format!("{name}={value}\n")));
         }
     }
@@ -77,7 +82,15 @@ fn bare(text: &str) -> &str {
 /// A value of letters alone may be a label or a name, and one with brackets a template.
 fn literal(value: &str) -> Option<&str> {
     let is_name = value.chars().all(|c| c.is_alphabetic() || "_-.:/".contains(c));
-    (!is_name && !value.contains([' ', '(', '[', '{'])).then_some(value)
+    (!is_name
+        && value.chars().count() >= SHORTEST_IN_A_WORD
+        && !value.contains([' ', '(', '[', '{']))
+    .then_some(value)
+}
+
+/// As `base64-encoded` is.
+fn is_term(value: &str) -> bool {
+    value.rsplit_once('-').is_some_and(|(_, last)| last.chars().all(|c| c.is_ascii_lowercase()))
 }
 
 #[cfg(test)]
@@ -98,6 +111,7 @@ mod tests {
             (Syntax::Settings, r#"{"db": {"user":"a","password":"Hanbit2024!"}}"#),
             (Syntax::Settings, r#"<string name="db_password">Hanbit2024!</string>"#),
             (Syntax::Settings, "user: admin\npassword: Hanbit2024!\n"),
+            (Syntax::Prose, "- **비밀번호:** Hanbit2024!"),
             (Syntax::Prose, "The password is Hanbit2024!, I think."),
             (Syntax::Prose, "curl -H 'Authorization: Bearer Hanbit2024!' localhost"),
         ];
@@ -111,6 +125,12 @@ mod tests {
     fn an_expression_or_a_label_is_none() {
         let code = "token = oauth2_scheme\npassword = form.password1\nlabels = {password: 'Your password'}";
         assert_eq!(values(code, Syntax::Code), [""; 0]);
-        assert_eq!(values("The password is too short. Password: required", Syntax::Prose), [""; 0]);
+        assert_eq!(
+            values(
+                "The password is UTF-16. The secret is base64-encoded. Password: required",
+                Syntax::Prose
+            ),
+            [""; 0]
+        );
     }
 }

@@ -272,6 +272,7 @@ mod tests {
             "STORAGE=AccountName=shop;AccountKey=@;Suffix=net",
             "API_KEYS=Qw82nnRt02yb,@",
             "AUTH_HEADER=Bearer @",
+            "BASIC_AUTH=shop:@",
             r#"GCP={"client_id":"shop","client_secret":"@"}"#,
         ];
         for line in lines {
@@ -285,6 +286,15 @@ mod tests {
         let secrets =
             in_file("URL=pg://app:Zk81%40mmQ@db\nPOSTGRES_DB=shop_v2\nPOSTGRES_PASSWORD=shop_v2");
         assert_eq!(secrets.mask("Zk81@mmQ in src/shop_v2/a"), "[secret] in src/shop_v2/a");
+    }
+
+    #[test]
+    fn the_password_of_a_login_that_is_no_url_counts() {
+        for line in
+            ["DB=app:Hanbit2024x@tcp(db:3306)/app", "DB=jdbc:oracle:thin:app/Hanbit2024x@db:1521/x"]
+        {
+            assert_eq!(in_file(line).mask("app Hanbit2024x"), "app [secret]", "{line}");
+        }
     }
 
     #[test]

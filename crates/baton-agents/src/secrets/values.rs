@@ -76,6 +76,11 @@ pub(super) fn spellings(name: &str, value: &[u8]) -> Vec<Spelling> {
         let parts = tokens(&text).filter(|token| token.len() < value.len());
         spellings.extend(parts.flat_map(|part| spellings_of(name, holds, part.as_bytes(), &[])));
     }
+    spellings.extend(
+        login_password(name, &text)
+            .into_iter()
+            .flat_map(|password| spellings_of(name, Holds::Password, password.as_bytes(), &[])),
+    );
     // As in a connection string, a URL's query, or JSON.
     for part in text.split([';', '&', '?', ',', '{', '}']).filter(|part| part.len() < text.len()) {
         let Some((key, part)) = part.split_once(['=', ':']) else { continue };
@@ -158,10 +163,12 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
 /// Whether a setting's value is one that any project might have.
 pub(super) fn is_commonplace(value: &str) -> bool {
     let is_local = ["localhost", "127.0.0.1", "0.0.0.0"].iter().any(|host| value.contains(host));
-    value.is_empty()
-        || is_local
-        || is_ordinary(value)
-        || is_identifier(value) && !value.contains('.')
+    value.is_empty() || is_local || is_ordinary(value) || is_region(value)
+}
+
+/// As `us-east-1` is.
+fn is_region(value: &str) -> bool {
+    value.rsplit_once('-').is_some_and(|(name, number)| number.len() == 1 && is_identifier(name))
 }
 
 /// A few words, as the name of a header, a column or a cookie is: `x-api-key`, `createdAt`.
@@ -180,6 +187,16 @@ fn is_identifier(value: &str) -> bool {
     words.len() <= 3
         && words.iter().all(is_plain)
         && words.iter().any(|word| word.len() >= 3 && is_word(word))
+}
+
+/// The password of a login that is no URL: Go's and Oracle's, or a secret's `user:password`.
+fn login_password<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    if let Some(oracle) = value.strip_prefix("jdbc:oracle:") {
+        return Some(oracle.rsplit_once('@')?.0.split_once('/')?.1);
+    }
+    let go = value.split_once("@tcp(").map(|(login, _)| login);
+    let is_login = || holds(name).is_some() && !value.contains(['/', ' ', '"']);
+    Some(go.or_else(|| is_login().then_some(value))?.split_once(':')?.1)
 }
 
 /// The user and the password in a URL.
@@ -208,9 +225,15 @@ fn is_location(value: &str) -> bool {
             || part.len() <= 5 && is_number(part)
             || part.starts_with("http") && part.len() <= 5
     };
-    (value.contains('/') || value.starts_with("localhost:"))
-        && !value.contains('@')
-        && value.split(['/', ':', '.', '-', '_', '~']).all(is_plain)
+    let is_file = ["~/", "./", "../"].iter().any(|start| value.starts_with(start))
+        || !value.contains(':')
+            && [".pem", ".key", ".p8", ".p12", ".jks", ".json"]
+                .iter()
+                .any(|end| value.ends_with(end));
+    is_file
+        || (value.contains('/') || value.starts_with("localhost:"))
+            && !value.contains('@')
+            && value.split(['/', ':', '.', '-', '_', '~']).all(is_plain)
 }
 
 /// Whether prose or code could hold the value by chance: a word, a number, or a placeholder such as
@@ -279,7 +302,7 @@ mod tests {
 
     #[test]
     fn words_and_places_do_not_count_wherever_they_stand() {
-        let ordinary = "password123 12345678 password postgres changeme development localhost Password PRODUCTION \
+        let ordinary = "keys/rs256.pem ~/.ssh/id_ed25519 password123 12345678 password postgres changeme development localhost Password PRODUCTION \
             authentication internationalization change-me secret_key your-api-key-here 86400000 \
             비밀번호입니다만요 contraseña http://localhost:3000/api/auth ./config/service-account.json \
             ${NPM_TOKEN} $GITHUB_TOKEN <put-1-here> xxxxxxxxxxxx";

@@ -254,16 +254,20 @@ impl LeakGate {
         data: &mut T,
     ) -> serde_json::Result<()> {
         let mut value = serde_json::to_value(&*data)?;
-        let mut pending = vec![&mut value];
-        while let Some(value) = pending.pop() {
+        let mut pending = vec![("", &mut value)];
+        while let Some((key, value)) = pending.pop() {
             match value {
                 // Object ids stay, since rendering reads the objects.
                 Value::String(id) if id.len() >= 40 && hex::decode(&*id).is_ok() => {
                     *id = self.secrets.mask(id);
                 }
+                // A check may print files.
+                Value::String(text) if key == "output" => *text = self.redact_quotes(text),
                 Value::String(text) => *text = self.redact(text),
-                Value::Array(items) => pending.extend(items),
-                Value::Object(fields) => pending.extend(fields.values_mut()),
+                Value::Array(items) => pending.extend(items.iter_mut().map(|item| (key, item))),
+                Value::Object(fields) => {
+                    pending.extend(fields.iter_mut().map(|(key, field)| (&**key, field)))
+                }
                 Value::Null | Value::Bool(_) | Value::Number(_) => {}
             }
         }
