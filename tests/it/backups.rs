@@ -426,3 +426,14 @@ fn what_was_saved_during_one_set_up_outlasts_the_next() {
     let said = project.baton(&["try", "--", "true"]).assert_code(0).stderr.clone();
     assert_eq!(copy_told_in(&project, &said, "app.db"), "seed\nmine\n");
 }
+
+#[test]
+fn what_is_saved_among_set_ups_files_during_the_checks_is_kept() {
+    let lines =
+        "workspace.setup = 'mkdir -p data; echo seed > data/db'\nworkspace.teardown = 'rm -r data'";
+    let project = project_on(Host::Command, lines);
+    project.write(".gitignore", "data/\n");
+    project.write("check.sh", "echo mine >> data/db\n");
+    let said = project.start("quick", &[]).assert_code(0).stderr.clone();
+    assert_eq!(copy_told_in(&project, &said, "data/db"), "seed\nmine\n");
+}

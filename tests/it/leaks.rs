@@ -435,3 +435,14 @@ fn what_a_check_prints_of_a_private_file_is_withheld() {
         report.contains("[private]") && !report.contains("payroll") && !report.contains("jane")
     );
 }
+
+#[test]
+fn an_ignored_file_that_the_user_wrote_in_the_runs_folder_is_private() {
+    let project = private_project();
+    let script = Script::new().on("develop", [write("a.txt", "a\n")]);
+    project.play(script.on("develop", [shell("grep Kim my.local > b.txt")]));
+    project.start("quick", &[]).assert_code(0);
+    project.write(project.workdir().join("my.local"), "# Mine\nKim,010-4821-7753,Seoul\n");
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    assert_refused(&project, &["b.txt:1: content of my.local"]);
+}

@@ -48,13 +48,13 @@ impl<'a> OwnFiles<'a> {
     }
 
     /// Backs up files and leaves them where they are.
-    pub(crate) fn back_up(&mut self, paths: &[String]) -> Result<()> {
-        let Some(copies) = self.backups.copy(self.root, paths)? else { return Ok(()) };
+    pub(crate) fn back_up(&mut self, paths: &[String]) -> Result<Option<PathBuf>> {
+        let Some(copies) = self.backups.copy(self.root, paths)? else { return Ok(None) };
         let folder = self.backups.remove(&copies, paths)?;
         self.backed_up
             .extend(paths.iter().filter_map(|path| Some((path.clone(), folder.clone()?))));
         disk::write_json(&self.file.with_file_name(BACKED_UP), &self.backed_up)?;
-        disk::remove(&copies)
+        disk::remove(&copies).map(|()| folder)
     }
 
     pub fn save(self) -> Result<()> {

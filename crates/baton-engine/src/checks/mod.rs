@@ -175,7 +175,7 @@ impl Checking<'_> {
         }
         context.workspaces.cache_tree(workdir, &at.tree);
         sweeper.mark_end_of_checks()?;
-        workdir.lease().map(Lease::end_checks).transpose()?;
+
         for failure in results.iter_mut().filter(|result| result.status == CheckStatus::Fail) {
             failure.output.extend(swept.iter().map(|note| format!("\n{note}")));
         }

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
-use baton_core::{ChangeKind, Revision, StageKind, State, Step, TreeId};
+use baton_core::{ChangeKind, Event, Revision, StageKind, State, Step, TreeId};
 use baton_documents::say;
-use baton_workspace::{Backups, LeaseRequest, Oid, Pool, run_of_owner};
+use baton_workspace::{Backups, LeaseRequest, Oid, Pool, path_on_disk, run_of_owner};
 
 use super::{AfterFailure, Remarks, Revisions, WorkDir, locked};
+use crate::leaks::remember_users_file;
 use crate::{Project, Record, Result, RunDir, Setup};
 
 /// The user's own settings for the host, which must apply in a worktree even if git ignores them.
@@ -27,6 +29,8 @@ pub(crate) struct Workspaces {
     contents: Mutex<BTreeMap<String, Contents>>,
     /// The owners of the worktrees that have no unsaved work from before this process.
     backed_up: Mutex<BTreeSet<String>>,
+    /// When an agent or a check last ended, before this process. What is newer is the user's.
+    idle_since: Option<SystemTime>,
 }
 
 /// What is known of a worktree without scanning it.
@@ -53,6 +57,9 @@ impl Workspaces {
         remarks: &Arc<Remarks>,
         backups: &Backups,
     ) -> Workspaces {
+        let last_work = record.entries.iter().rfind(|entry| {
+            entry.event.attempt().is_some() || matches!(entry.event, Event::Checked(_))
+        });
         Workspaces {
             project: project.clone(),
             dir: record.dir.clone(),
@@ -64,6 +71,7 @@ impl Workspaces {
             pool: OnceLock::new(),
             contents: Mutex::default(),
             backed_up: Mutex::default(),
+            idle_since: last_work.and_then(|entry| entry.at.try_into().ok()),
         }
     }
 
@@ -130,7 +138,13 @@ impl Workspaces {
         if let Some(lease) = workdir.lease()
             && locked(&self.backed_up).insert(workdir.owner().into())
         {
-            lease.back_up_unseen_work()?;
+            for (path, copy) in lease.back_up_unseen_work()? {
+                let written =
+                    path_on_disk(lease.path(), &path).metadata().and_then(|file| file.modified());
+                if written.is_ok_and(|written| Some(written) > self.idle_since) {
+                    remember_users_file(&self.dir, &path, &copy)?;
+                }
+            }
         }
         Ok(())
     }

@@ -23,7 +23,8 @@ use serde_json::Value;
 
 pub use self::leak::{Leak, LeakKind, Spot};
 use self::private::{Private, Public};
-use self::remembered::Taken;
+use self::remembered::Remembered;
+pub(crate) use self::remembered::remember_users_file;
 use self::sources::Sources;
 use crate::context::gather_secrets_with_run;
 use crate::error::At;
@@ -79,12 +80,6 @@ impl LeakGate {
         let mut sources = Sources::gather(project, record)?;
         let mut secrets = std::mem::take(&mut sources.passwords);
         secrets.push(Secrets::passwords_in_prose(&request));
-        for taken in Taken::remembered(&record.dir)? {
-            match taken {
-                Taken::Copy { source, contents } => sources.private.add_copy(&source, &contents),
-                Taken::Secret(assignment) => secrets.push(assignment),
-            }
-        }
         Ok(LeakGate {
             repo: project.repo.clone(),
             secrets: gather(secrets)?,
@@ -177,17 +172,18 @@ impl LeakGate {
         copied.iter().try_for_each(|taken| taken.remember(&record.dir))
     }
 
-    fn taken_by(&self, contents: &[u8], earlier: &Secrets) -> Vec<Taken> {
+    fn taken_by(&self, contents: &[u8], earlier: &Secrets) -> Vec<Remembered> {
         let parts =
             self.with_public(contents, |private, public| private.parts_of(contents, public));
-        let copies = parts.into_iter().map(|(source, contents)| Taken::Copy { source, contents });
+        let copies =
+            parts.into_iter().map(|(source, contents)| Remembered::Copy { source, contents });
         let text = lines::without_zeros(contents);
         let values = [&self.secrets, earlier].into_iter().flat_map(|secrets| secrets.find(&text));
         let values = values.filter_map(|(range, secret)| match secret {
             Secret::Value(name) => Some(Secrets::assignment(&name, &text[range])),
             Secret::Key(_) => None,
         });
-        copies.chain(values.collect::<HashSet<_>>().into_iter().map(Taken::Secret)).collect()
+        copies.chain(values.collect::<HashSet<_>>().into_iter().map(Remembered::Secret)).collect()
     }
 
     /// What the name of a file or a branch would give away.

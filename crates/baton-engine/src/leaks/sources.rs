@@ -13,6 +13,7 @@ use baton_workspace::{Mode, Oid, Repo, path_on_disk};
 
 use super::private::{Private, is_text};
 
+use super::remembered::Remembered;
 use crate::origin::base_commit;
 use crate::{Project, Record, Result};
 
@@ -39,8 +40,19 @@ impl Sources {
             sources.add_uncommitted(repo, &snapshot, &others, is_users)?;
         }
         let (output, mut room) = (Output::of(record), TOTAL_BYTES);
-        for path in repo.ignored_files()?.into_iter().filter(|path| is_users(path)) {
-            let file = path_on_disk(repo.root(), &path);
+        let (mut files, mut copies) = (Vec::new(), Vec::new());
+        for remembered in Remembered::all(&record.dir)? {
+            match remembered {
+                Remembered::Copy { source, contents } => copies.push((source, contents)),
+                Remembered::Secret(assignment) => sources.passwords.push(assignment),
+                Remembered::UsersFile { path, copy } => {
+                    files.push((path, record.dir.path.join(copy)))
+                }
+            }
+        }
+        let on_disk = |path: String| (path.clone(), path_on_disk(repo.root(), &path));
+        files.extend(repo.ignored_files()?.into_iter().map(on_disk));
+        for (path, file) in files.into_iter().filter(|(path, _)| is_users(path)) {
             // What baton cannot read, no process of a run can either.
             let Some(found) = file.metadata().ok().filter(fs::Metadata::is_file) else { continue };
             if found.len() > room.min(FILE_BYTES) {
@@ -55,7 +67,7 @@ impl Sources {
                 sources.add(&path, &contents, &[]);
             }
         }
-
+        copies.iter().for_each(|(source, contents)| sources.private.add_copy(source, contents));
         Ok(sources)
     }
 

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::ops::Deref;
+use std::path::PathBuf;
 
 use super::listing::Lister;
 use super::local_files;
@@ -12,6 +13,7 @@ use super::slot::{Record, Slot};
 use crate::error::{At, Result};
 use crate::folder::Kind;
 use crate::git::both;
+use crate::path::path_on_disk;
 use crate::{Backups, Folder, IgnoreRules, Oid};
 
 #[derive(Clone, Copy, Debug)]
@@ -181,14 +183,11 @@ impl Lease {
     }
 
     /// Call before an agent or a check works here after a stop, since either may overwrite what git
-    /// does not see.
-    pub fn back_up_unseen_work(&self) -> Result<()> {
-        self.own_files().back_up(&unseen_work(self)?)
-    }
-
-    /// Call after the checks, so that what they wrote to set-up's files is not taken for an edit.
-    pub fn end_checks(&self) -> Result<()> {
-        self.setup().adopt_changes(self)
+    /// does not see. Gives each file's path, and where its copy is.
+    pub fn back_up_unseen_work(&self) -> Result<Vec<(String, PathBuf)>> {
+        let paths = unseen_work(self)?;
+        let Some(folder) = self.own_files().back_up(&paths)? else { return Ok(Vec::new()) };
+        Ok(paths.into_iter().map(|path| (path.clone(), path_on_disk(&folder, &path))).collect())
     }
 
     /// Makes set-up due if anybody has added to its files or edited them, and says whether so.

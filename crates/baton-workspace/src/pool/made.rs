@@ -12,7 +12,7 @@ use crate::path::path_on_disk;
 use crate::{Folder, Result, caches, disk};
 
 /// A file's length and the time when it was written.
-type Stamp = (u64, SystemTime);
+pub(super) type Stamp = (u64, SystemTime);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MadeFiles {
@@ -93,7 +93,7 @@ fn file(folder: &Folder) -> PathBuf {
     folder.state().join("made.json")
 }
 
-fn stamp(folder: &Folder, path: &str) -> Option<Stamp> {
+pub(super) fn stamp(folder: &Folder, path: &str) -> Option<Stamp> {
     let found = disk::look(folder.path(), path)?;
     Some((found.len(), found.modified().ok()?))
 }

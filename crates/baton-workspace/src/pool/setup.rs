@@ -1,13 +1,13 @@
 //! What a worktree remembers of its set-up, and of a set-up or teardown that is running.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::made::MadeFiles;
+use super::made::{MadeFiles, Stamp, stamp};
 use crate::{CaptureOptions, Folder, Oid, Result, both, disk};
 
 /// Tells this process from earlier ones, which in a container may have had the same id.
@@ -34,7 +34,7 @@ struct Running {
     /// The folder with copies of the work that git does not see, which it may overwrite.
     copies: Option<PathBuf>,
     /// Those of them that are not as set-up made them.
-    work: BTreeSet<String>,
+    work: BTreeMap<String, Stamp>,
 }
 
 impl Running {
@@ -42,7 +42,9 @@ impl Running {
     fn keep_overwritten(&self, folder: &Folder) -> Result<Vec<String>> {
         let Some(copies) = &self.copies else { return Ok(Vec::new()) };
         let mut same = folder.backups().keep_overwritten(folder.path(), copies)?;
-        same.retain(|path| self.work.contains(path));
+        same.retain(|path| {
+            self.work.get(path).is_some_and(|then| stamp(folder, path) == Some(*then))
+        });
         Ok(same)
     }
 }
@@ -93,10 +95,6 @@ impl SetupState {
         Ok(is_changed)
     }
 
-    pub(super) fn adopt_changes(&self, folder: &Folder) -> Result<()> {
-        if self.made.is_empty() { Ok(()) } else { MadeFiles::list(folder, &self.made).save(folder) }
-    }
-
     fn is_whole(&self, folder: &Folder) -> bool {
         self.made.iter().all(|path| disk::look(folder.path(), path).is_some())
     }
@@ -123,7 +121,8 @@ impl SetupState {
         self.running.take().map(|failed| failed.keep_overwritten(folder)).transpose()?;
         let copies = folder.backups().copy(folder.path(), at_risk)?;
         let made = MadeFiles::read(folder).unwrap_or_default();
-        let work = at_risk.iter().filter(|path| !made.is_unedited(folder, path)).cloned().collect();
+        let work = at_risk.iter().filter(|path| !made.is_unedited(folder, path));
+        let work = work.filter_map(|path| Some((path.clone(), stamp(folder, path)?))).collect();
         self.running =
             Some(Running { process: THIS_PROCESS.clone(), tree: tree.clone(), copies, work });
         self.save()
