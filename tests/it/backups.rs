@@ -339,7 +339,10 @@ fn what_is_left_uncommitted_of_an_applied_result_stays_the_runs() {
 
 #[test]
 fn set_up_runs_again_once_a_role_has_changed_its_files() {
-    let project = project_on(Host::Command, "workspace.setup = 'mkdir -p lib; cp src/*.txt lib'");
+    let project = project_on(
+        Host::Command,
+        "workspace.setup = 'mkdir -p lib; [ -e lib/app.txt ] || cp src/*.txt lib'",
+    );
     project.write(".gitignore", "lib/\n");
     project.write("check.sh", "[ -e lib/new.txt ] && ! grep edited lib/app.txt\n");
     let work = shell("echo new > src/new.txt; cp src/new.txt lib; echo edited > lib/app.txt");

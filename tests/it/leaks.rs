@@ -446,3 +446,21 @@ fn an_ignored_file_that_the_user_wrote_in_the_runs_folder_is_private() {
     project.baton(&["revise", "-m", "More"]).assert_code(0);
     assert_refused(&project, &["b.txt:1: content of my.local"]);
 }
+
+#[test]
+fn a_later_file_is_private_but_for_what_it_has_from_the_run() {
+    const OWN: &str = "The order was saved for the customer of the test.";
+    let project = private_project();
+    let script = Script::new().on("develop", [write("src/app.txt", format!("log('{OWN}');\n"))]);
+    project.play(
+        script
+            .on("develop", [write("b.txt", "b\n")])
+            .on("develop", [write("b.txt", "Kim,010-4821-7753,Seoul\n")]),
+    );
+    project.start("quick", &[]).assert_code(0);
+    project.write(project.workdir().join("app.local"), format!("{OWN}\nKim,010-4821-7753,Seoul\n"));
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.baton(&["pr"]).assert_code(0);
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.baton(&["pr"]).assert_code(1).assert_says("b.txt:1: content of app.local");
+}

@@ -119,6 +119,20 @@ impl Private {
                 .any(|hit| self.copied.contains(&hit.hash))
     }
 
+    pub(super) fn source_count(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Forgets what `texts` have of the sources from `first` on.
+    pub(super) fn forget(&mut self, first: usize, texts: &[Vec<u8>]) {
+        let mut shared = Public::default();
+        texts.iter().for_each(|text| self.clear(text, &mut shared));
+        self.known.retain(|hash, known| known.source < first || !shared.0.contains(hash));
+        self.sources[first..]
+            .iter_mut()
+            .for_each(|source| source.lines.retain(|hash| !shared.0.contains(hash)));
+    }
+
     /// Notes that anyone may read `text`.
     pub(super) fn clear(&self, text: &[u8], public: &mut Public) {
         public.0.extend(Some(self.hash_of_file(text)).filter(|hash| self.known.contains_key(hash)));

@@ -2,7 +2,7 @@
 //! the checkout ignores.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -15,7 +15,7 @@ use super::private::{Private, is_text};
 
 use super::remembered::Remembered;
 use crate::origin::base_commit;
-use crate::{Project, Record, Result};
+use crate::{Entry, Project, Record, Result};
 
 /// A larger file is recognised only whole.
 const FILE_BYTES: u64 = 4 << 20;
@@ -39,7 +39,8 @@ impl Sources {
         for (snapshot, others) in snapshots(repo, record)? {
             sources.add_uncommitted(repo, &snapshot, &others, is_users)?;
         }
-        let (output, mut room) = (Output::of(record), TOTAL_BYTES);
+        let (results, mut room) = (results(record), TOTAL_BYTES);
+        let mut by_result = BTreeMap::<_, Vec<_>>::new();
         let (mut files, mut copies) = (Vec::new(), Vec::new());
         for remembered in Remembered::all(&record.dir)? {
             match remembered {
@@ -56,16 +57,18 @@ impl Sources {
             // What baton cannot read, no process of a run can either.
             let Some(found) = file.metadata().ok().filter(fs::Metadata::is_file) else { continue };
             if found.len() > room.min(FILE_BYTES) {
-                if !output.includes(&path, &found, b"") {
-                    sources.unread.entry(found.len()).or_default().push((path, file));
-                }
+                sources.unread.entry(found.len()).or_default().push((path, file));
                 continue;
             }
-            let contents = fs::read(&file).unwrap_or_default();
             room -= found.len();
-            if !output.includes(&path, &found, &contents) {
-                sources.add(&path, &contents, &[]);
-            }
+            let result = results
+                .iter()
+                .rposition(|result| found.modified().is_ok_and(|at| at >= result.since));
+            by_result.entry(result).or_default().push((path, fs::read(&file).unwrap_or_default()));
+        }
+        for (result, files) in by_result {
+            let own = result.map(|index| results[index].files(repo)).transpose()?;
+            sources.add_all_except(&files, &own.unwrap_or_default());
         }
         copies.iter().for_each(|(source, contents)| sources.private.add_copy(source, contents));
         Ok(sources)
@@ -76,6 +79,24 @@ impl Sources {
         let mut same_size = self.unread.get(&(contents.len() as u64))?.iter();
         let found = same_size.find(|(_, file)| fs::read(file).is_ok_and(|read| read == contents));
         found.map(|(path, _)| path.as_str())
+    }
+
+    /// Takes in `files`, but for what they have from `own`, as a build, a log or a saved patch does.
+    fn add_all_except(&mut self, files: &[(String, Vec<u8>)], own: &[Vec<u8>]) {
+        let (first_source, first_passwords) = (self.private.source_count(), self.passwords.len());
+        files.iter().for_each(|(path, contents)| self.add(path, contents, &[]));
+        self.private.forget(first_source, own);
+        let own = LazyCell::new(|| String::from_utf8_lossy(&own.concat()).into_owned());
+        for passwords in &mut self.passwords[first_passwords..] {
+            let is_new = |line: &&str| {
+                line.trim_end().split_once('=').is_some_and(|(_, value)| !own.contains(value))
+            };
+            *passwords = String::from_utf8_lossy(passwords)
+                .split_inclusive('\n')
+                .filter(is_new)
+                .collect::<String>()
+                .into();
+        }
     }
 
     /// `others` are the commit under the snapshot, and then any tree with the run's own work.
@@ -159,30 +180,40 @@ fn snapshots(repo: &Repo, record: &Record) -> Result<Vec<(Oid, Vec<Oid>)>> {
     taken.into_iter().map(with_others).chain(claimed.into_iter().map(Ok)).collect()
 }
 
-/// Tells the ignored files that were made from the run's own work, such as a compiled file or a
-/// saved patch.
-struct Output<'a> {
-    /// When that work could first reach the checkout.
-    since: Option<SystemTime>,
-    paths: Vec<&'a str>,
+/// The run's work at a time when the user could make other files from it.
+struct Work {
+    since: SystemTime,
+    base: Oid,
+    head: Oid,
 }
 
-impl<'a> Output<'a> {
-    fn of(record: &'a Record) -> Self {
-        let (state, mut entries) = (&record.state, record.entries.iter());
-        let first = entries.find(|e| state.in_place() || matches!(e.event, Event::Finished { .. }));
-        let paths = state.work.changed().keys().map(String::as_str).collect();
-        Output { since: first.and_then(|entry| entry.at.try_into().ok()), paths }
+impl Work {
+    /// The contents of the files that it changed.
+    fn files(&self, repo: &Repo) -> Result<Vec<Vec<u8>>> {
+        let (changes, mut files) = (repo.changes(&self.base, &self.head)?, Vec::new());
+        let changes = changes.iter().filter(|change| change.mode != Mode::Submodule);
+        let blobs: Vec<_> = changes.filter_map(|change| change.blob.as_ref()).collect();
+        repo.each_blob(&blobs, |_, contents| files.push(contents.to_vec()))?;
+        Ok(files)
     }
+}
 
-    /// It was written since, and is named after one of the run's files or names one.
-    fn includes(&self, path: &str, found: &fs::Metadata, contents: &[u8]) -> bool {
-        if !self.since.zip(found.modified().ok()).is_some_and(|(since, written)| written >= since) {
-            return false;
-        }
-        let (stem, text) = (Path::new(path).file_prefix(), String::from_utf8_lossy(contents));
-        self.paths.iter().any(|own| Path::new(own).file_prefix() == stem || text.contains(own))
+/// The work at each stop, oldest first. In place, builds write into the checkout from the start.
+fn results(record: &Record) -> Vec<Work> {
+    let work = |state: &State, entry: &Entry| {
+        let [base, head] = [state.work.base(), state.work.head()].map(|at| Oid::from(&*at.tree));
+        Some(Work { since: entry.at.try_into().ok()?, base, head })
+    };
+    if record.state.in_place() {
+        return Vec::from_iter(record.entries.first().and_then(|start| work(&record.state, start)));
     }
+    let mut results = Vec::new();
+    record.replay(|state, entry| {
+        if matches!(entry.event, Event::Finished { .. } | Event::Asked { .. } | Event::Paused) {
+            results.extend(work(state, entry));
+        }
+    });
+    results
 }
 
 /// Any two projects with a dependency in common have its lines in common.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -11,8 +12,8 @@ use crate::error::At;
 use crate::path::path_on_disk;
 use crate::{Folder, Result, caches, disk};
 
-/// A file's length and the time when it was written.
-pub(super) type Stamp = (u64, SystemTime);
+/// A file's length, its mode, and the time when it was written.
+pub(super) type Stamp = (u64, u32, SystemTime);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MadeFiles {
@@ -95,5 +96,5 @@ fn file(folder: &Folder) -> PathBuf {
 
 pub(super) fn stamp(folder: &Folder, path: &str) -> Option<Stamp> {
     let found = disk::look(folder.path(), path)?;
-    Some((found.len(), found.modified().ok()?))
+    Some((found.len(), found.mode(), found.modified().ok()?))
 }

@@ -74,7 +74,7 @@ impl SetupState {
         Ok(foreign)
     }
 
-    /// What somebody changed in set-up's files is not for the next owner, who sets up anew.
+    /// Discards the files of set-up's that were changed since, and makes it due again.
     pub(super) fn discard_edited(&mut self, folder: &Folder) -> Result<()> {
         let edited = MadeFiles::read(folder).unwrap_or_default().edited(folder);
         if edited.is_empty() {
@@ -91,6 +91,8 @@ impl SetupState {
         if is_changed {
             self.fingerprint = None;
             self.save()?;
+            // A set-up may leave alone a file that is already there.
+            self.discard_edited(folder)?;
         }
         Ok(is_changed)
     }
