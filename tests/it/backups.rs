@@ -440,3 +440,14 @@ fn what_is_saved_among_set_ups_files_during_the_checks_is_kept() {
     let said = project.start("quick", &[]).assert_code(0).stderr.clone();
     assert_eq!(copy_told_in(&project, &said, "data/db"), "seed\nmine\n");
 }
+
+#[test]
+fn a_set_up_that_skips_what_is_done_starts_afresh_after_an_edit() {
+    let setup = "[ -d data ] || { mkdir -p data/empty; echo seed | tee data/db > data/other; }";
+    let project = project_on(Host::Command, &format!("workspace.setup = '{setup}'"));
+    project.write(".gitignore", "data/\n");
+    project.write("check.sh", "grep seed data/db && echo row > data/db\n");
+    project.start("quick", &[]).assert_code(0);
+    project.baton(&["revise", "-m", "More"]).assert_code(0);
+    project.baton(&["run", "Next", "-w", "quick"]).assert_code(0);
+}

@@ -464,3 +464,14 @@ fn a_later_file_is_private_but_for_what_it_has_from_the_run() {
     project.baton(&["revise", "-m", "More"]).assert_code(0);
     project.baton(&["pr"]).assert_code(1).assert_says("b.txt:1: content of app.local");
 }
+
+#[test]
+fn uncommitted_work_from_after_the_start_is_private() {
+    let (project, line) =
+        (private_project(), "Ask Kim whether the night shift can stay until May.\n");
+    project.play(Script::new().on("develop", [write("b.txt", format!("b\n{line}"))]));
+    project.start("feature", &[]).assert_code(3);
+    project.write("todo.md", line);
+    project.baton(&["approve"]).assert_code(0);
+    assert_refused(&project, &["b.txt:2: content of todo.md"]);
+}

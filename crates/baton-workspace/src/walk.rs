@@ -19,20 +19,20 @@ pub fn files_named(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String>
 }
 
 impl Repo {
-    /// The files that git ignores, nearest first, less caches, build output and other worktrees.
-    pub fn ignored_files(&self) -> Result<Vec<String>> {
+    /// The files that are untracked, modified or ignored now, nearest first, less caches, build output and other worktrees.
+    pub fn private_files(&self) -> Result<Vec<String>> {
         let list = |options: &[&str]| {
             let git = self.git_in("ls-files", self.root(), &self.git_dir().join("index"));
             git.args(["-z", "--others", "--exclude-standard"]).args(options).list()
         };
-        let (ignored, untracked) = both(|| list(&["--ignored", "--directory"]), || list(&[]));
-        // git lists a separate repository as a folder. No snapshot has its files either.
-        let repositories = untracked?.into_iter().filter(|path| path.ends_with('/'));
+        let (ignored, uncommitted) =
+            both(|| list(&["--ignored", "--directory"]), || list(&["--modified"]));
+
         let may_enter = |folder: &str| {
             !path_on_disk(self.root(), folder).join(".git").is_file()
                 && !caches::is_output_folder(self.root(), folder)
         };
-        let mut listed = innermost(ignored?.into_iter().chain(repositories).collect());
+        let mut listed = innermost(ignored?.into_iter().chain(uncommitted?).collect());
         listed.retain(|path| {
             parents(path).all(|folder| {
                 !caches::is_cache(self.root(), folder)

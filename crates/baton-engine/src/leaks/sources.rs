@@ -1,5 +1,5 @@
 //! Which of the user's files are private to a run: what was uncommitted in its snapshots, and what
-//! the checkout ignores.
+//! is uncommitted or ignored in the checkout now.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -52,7 +52,7 @@ impl Sources {
             }
         }
         let on_disk = |path: String| (path.clone(), path_on_disk(repo.root(), &path));
-        files.extend(repo.ignored_files()?.into_iter().map(on_disk));
+        files.extend(repo.private_files()?.into_iter().map(on_disk));
         for (path, file) in files.into_iter().filter(|(path, _)| is_users(path)) {
             // What baton cannot read, no process of a run can either.
             let Some(found) = file.metadata().ok().filter(fs::Metadata::is_file) else { continue };

@@ -63,8 +63,12 @@ impl MadeFiles {
         self.files.get(path).is_some_and(|made| stamp(folder, path).as_ref() == Some(made))
     }
 
-    pub(super) fn edited(&self, folder: &Folder) -> Vec<String> {
-        self.files.keys().filter(|path| !self.is_unedited(folder, path)).cloned().collect()
+    pub(super) fn has_edits(&self, folder: &Folder) -> bool {
+        self.files.keys().any(|path| !self.is_unedited(folder, path))
+    }
+
+    pub(super) fn is_build_output(&self, path: &str) -> bool {
+        self.whole.contains(path)
     }
 
     /// These files are somebody's work, so they keep the standing that they had in `earlier`.

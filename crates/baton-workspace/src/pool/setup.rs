@@ -74,15 +74,18 @@ impl SetupState {
         Ok(foreign)
     }
 
-    /// Discards the files of set-up's that were changed since, and makes it due again.
-    pub(super) fn discard_edited(&mut self, folder: &Folder) -> Result<()> {
-        let edited = MadeFiles::read(folder).unwrap_or_default().edited(folder);
-        if edited.is_empty() {
+    /// If a file of set-up's was changed, discards them all and makes set-up due. It may skip its
+    /// work when it finds any part of it done.
+    pub(super) fn discard_if_edited(&mut self, folder: &Folder) -> Result<()> {
+        let made = MadeFiles::read(folder).unwrap_or_default();
+        if !made.has_edits(folder) {
             return Ok(());
         }
         self.fingerprint = None;
         self.save()?;
-        folder.discard(&edited)
+        folder
+            .discard_except(self.made.iter().cloned().collect(), &|path| made.is_build_output(path))
+            .map(drop)
     }
 
     pub(super) fn expire_if_changed(mut self, folder: &Folder) -> Result<bool> {
@@ -91,8 +94,8 @@ impl SetupState {
         if is_changed {
             self.fingerprint = None;
             self.save()?;
-            // A set-up may leave alone a file that is already there.
-            self.discard_edited(folder)?;
+
+            self.discard_if_edited(folder)?;
         }
         Ok(is_changed)
     }

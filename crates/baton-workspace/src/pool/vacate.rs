@@ -46,7 +46,7 @@ fn vacate(slot: &Slot, owner: &str, backups: &Backups) -> Result<Option<SavedWor
     let (hidden, untracked) = both(|| folder.discard_hidden_edits(), || folder.untracked());
     hidden?;
     folder.refuse_foreign(&setup.discard_others(&folder, untracked?, &|_| false)?)?;
-    setup.discard_edited(&folder)?;
+    setup.discard_if_edited(&folder)?;
     folder.discard_own_git()?;
     Ok(saved)
 }
